@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: setup test demo
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fieldgym needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,dev]"
+	touch $@
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+demo: setup
+	$(BIN)/python -m fieldgym.sim.gl
+	$(BIN)/fieldgym train PlugInsert-v0 --out $(DEMO)
+	$(BIN)/fieldgym eval PlugInsert-v0 --policy $(DEMO) --episodes 1000
+	$(BIN)/fieldgym video PlugInsert-v0 --policy $(DEMO) --out $(DEMO)/video.mp4
+	@echo "Learning curve: $(DEMO)/curve.png"

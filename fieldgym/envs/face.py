@@ -1,0 +1,110 @@
+"""What the Gymnasium and PettingZoo faces of a task have in common."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fieldgym.envs.engine import Engine
+from fieldgym.envs.registry import lookup
+from fieldgym.envs.screen import Screen
+from fieldgym.envs.task import TaskConfig
+from fieldgym.errors import unknown
+from fieldgym.sim.snapshot import Snapshot
+
+RENDER_MODES = ["rgb_array", "human"]
+
+
+class Face:
+    """The keywords and the attributes of `env.unwrapped` that every environment has."""
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task_id: str,
+        num_envs: int = 1,
+        *,
+        num_threads: int | None = None,
+        max_episode_steps: int | None = None,
+        difficulty: str = "standard",
+        config: Any = None,
+        privileged: bool = False,
+        render_mode: str | None = None,
+        render_size: tuple[int, int] = (960, 540),
+        camera: str | None = None,
+        overlay: bool = True,
+        **settings: Any,
+    ) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", render_mode, RENDER_MODES)
+        entry = lookup(task_id)
+        resolved = entry.make_config(difficulty, config, **settings)
+        self.engine = Engine(entry, resolved, num_envs, num_threads, privileged, max_episode_steps)
+        self.screen = Screen(self.engine, render_size, camera, overlay)
+        self.render_mode = render_mode
+        self.metadata = {**type(self).metadata, "render_modes": list(RENDER_MODES), "render_fps": 1 / self.dt}
+
+    @property
+    def dt(self) -> float:
+        """Seconds per agent step."""
+        return self.engine.task.dt
+
+    @property
+    def config(self) -> TaskConfig:
+        """The settings with which new episodes start."""
+        return self.engine.task.config
+
+    @property
+    def observation_slices(self) -> dict[str, slice]:
+        return dict(self.engine.observations.slices)
+
+    @property
+    def action_slices(self) -> dict[str, slice]:
+        return dict(self.engine.actions.slices)
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        """The physics model. Edits reach every world at the next call, and last over resets."""
+        return self.engine.mirror.model
+
+    @property
+    def data(self) -> mujoco.MjData:
+        """The first world. Edits to its state take effect at the next call."""
+        return self.engine.mirror.data
+
+    def configure(self, config: Any) -> None:
+        """Lay settings over the current ones. Each world takes them at its next reset."""
+        self.engine.configure(config)
+
+    def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
+        """A snapshot of some worlds, by default all."""
+        return self.engine.get_state(worlds)
+
+    def set_state(self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None) -> Any:
+        """Restore a snapshot, and return the observation. One world's snapshot can go to many.
+
+        With a `seed`, the future noise is drawn afresh, and differently in each world.
+        """
+        return self._present(self.engine.set_state(state, worlds, seed))
+
+    def _present(self, observation: np.ndarray) -> Any:
+        """The engine's observation of all worlds, in this face's form."""
+        return observation
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.screen.show()
+
+    def _render(self, world: int = 0) -> np.ndarray | None:
+        self._show()
+        return self.screen.frame(world) if self.render_mode == "rgb_array" else None
+
+
+def world_info(info: dict[str, np.ndarray], world: int) -> dict[str, Any]:
+    """One world's part of the engine's info, with Python scalars."""
+    return {
+        name: values.item(world) if values.ndim == 1 else values[world].copy()
+        for name, values in info.items()
+    }

@@ -1,0 +1,83 @@
+"""The table of task ids. It imports no task, so that `import fieldgym` stays quick."""
+
+import dataclasses
+import importlib
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+import gymnasium as gym
+
+from fieldgym.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from fieldgym.envs.task import Task, TaskConfig
+
+DIFFICULTIES = ("easy", "standard", "hard")
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """A registered task. `task` and `scripted` are classes, or "module:name" strings that lead to them."""
+
+    id: str
+    task: Any
+    scripted: Any = None
+    team: bool = False
+    summary: str = ""
+
+    @property
+    def name(self) -> str:
+        """The id without its namespace."""
+        return self.id.rpartition("/")[2]
+
+    def task_class(self) -> "type[Task[Any]]":
+        return resolve(self.task)
+
+    def make_config(self, difficulty: str = "standard", config: Any = None, **settings: Any) -> "TaskConfig":
+        """The difficulty's preset, then `config`, then top-level settings given as keywords."""
+        if difficulty not in DIFFICULTIES:
+            raise unknown("difficulty", difficulty, DIFFICULTIES)
+        task = self.task_class()
+        return task.config_class().merged(task.presets.get(difficulty)).merged(config).merged(settings)
+
+
+_entries: dict[str, Entry] = {}
+
+
+def register(id: str, task: Any, *, scripted: Any = None, team: bool = False, summary: str = "") -> None:
+    """Give a `Task` subclass an id in Gymnasium, or for a `team` in PettingZoo, and in the command line."""
+    _entries[id] = Entry(id, task, scripted, team, summary)
+    if team:
+        import pettingzoo
+
+        pettingzoo.register("parallel", id, "fieldgym.envs.team:TeamEnv", kwargs={"task_id": id})
+    else:
+        gym.register(
+            id,
+            entry_point="fieldgym.envs.single:TaskEnv",
+            vector_entry_point="fieldgym.envs.vector:TaskVectorEnv",
+            kwargs={"task_id": id},
+        )
+
+
+def entries() -> list[Entry]:
+    return list(_entries.values())
+
+
+def lookup(id: str) -> Entry:
+    """The entry for an id, with or without its namespace. "module:id" first imports a module that registers it."""
+    module, _, id = id.rpartition(":")
+    if module:
+        try:
+            importlib.import_module(module)
+        except (ModuleNotFoundError, TypeError) as error:
+            raise InputError(f"cannot import {module!r} to find {id!r}: {error}") from None
+    names = {entry.name: entry for entry in reversed(_entries.values())}
+    if id not in _entries and id not in names:
+        raise unknown("environment", id, _entries if "/" in id else reversed(names))
+    return _entries.get(id) or names[id]
+
+
+def resolve(target: Any) -> Any:
+    """The object that "module:name" leads to. Anything else is returned as it is."""
+    return pkgutil.resolve_name(target) if isinstance(target, str) else target

@@ -1,0 +1,1 @@
+"""A batch of worlds, their snapshots, and pictures of them."""

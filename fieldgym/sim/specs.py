@@ -1,0 +1,96 @@
+"""Loading and editing `MjSpec`s."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from fieldgym.errors import InputError, unknown
+
+ASSETS = Path(__file__).parents[1] / "assets"
+
+# Geoms in this group that cannot collide are scenery: they are drawn, and left out of the physics model.
+SCENERY_GROUP = 2
+
+_PLURALS = {"body": "bodies", "equality": "equalities", "mesh": "meshes"}
+_JOINT_SIZES = {mujoco.mjtJoint.mjJNT_FREE: (7, 6), mujoco.mjtJoint.mjJNT_BALL: (4, 3)}
+
+
+def load_mjcf(name: str) -> mujoco.MjSpec:
+    """One of the package's MJCF files, by its path under `assets/mjcf`."""
+    return mujoco.MjSpec.from_file(str(ASSETS / "mjcf" / name))
+
+
+def find(spec: mujoco.MjSpec, kind: str, name: str) -> Any:
+    """A named body, geom, site or joint of a spec, or an error that lists the valid names."""
+    element = getattr(spec, kind)(name) if name else None
+    if element is None:
+        raise unknown(kind, name, (each.name for each in getattr(spec, _PLURALS.get(kind, kind + "s"))))
+    return element
+
+
+def index(model: mujoco.MjModel, kind: str, name: str) -> int:
+    """The id of an element that a part relies on."""
+    try:
+        return int(getattr(model, kind)(name).id)
+    except KeyError:
+        raise InputError(
+            f"the model has no {kind} {name!r}: attach the part to the spec before compiling it"
+        ) from None
+
+
+def add_contact_sensor(spec: mujoco.MjSpec, name: str, first: Any, second: Any = None) -> None:
+    """A sensor of the net contact force, in the world frame, that `first` exerts on `second`.
+
+    Each is `(kind, name)`, where kind is "geom", "body" or "subtree". Without `second`, all contacts count.
+    """
+    kinds = {
+        "geom": mujoco.mjtObj.mjOBJ_GEOM,
+        "body": mujoco.mjtObj.mjOBJ_BODY,
+        "subtree": mujoco.mjtObj.mjOBJ_XBODY,
+    }
+    force_only, net_force, slots = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3, 1
+    sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT)
+    sensor.intprm = [force_only, net_force, slots]
+    sensor.objtype, sensor.objname = kinds[first[0]], first[1]
+    if second is not None:
+        sensor.reftype, sensor.refname = kinds[second[0]], second[1]
+
+
+@contextlib.contextmanager
+def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
+    """Keep each keyframe's values with their joints while the block adds joints to the spec."""
+    if not spec.keys:
+        yield
+        return
+    before = spec.compile()
+    addresses = [
+        (joint, int(before.jnt_qposadr[joint.id]), int(before.jnt_dofadr[joint.id])) for joint in spec.joints
+    ]
+    for key in spec.keys:
+        key.qpos, key.qvel = [], []
+    yield
+    after = spec.compile()
+    for number, key in enumerate(spec.keys[: before.nkey]):
+        qpos, qvel = after.qpos0.copy(), np.zeros(after.nv)
+        for joint, position, velocity in addresses:
+            nq, nv = _JOINT_SIZES.get(joint.type, (1, 1))
+            qpos[after.jnt_qposadr[joint.id] :][:nq] = before.key_qpos[number, position:][:nq]
+            qvel[after.jnt_dofadr[joint.id] :][:nv] = before.key_qvel[number, velocity:][:nv]
+        key.qpos, key.qvel = qpos, qvel
+
+
+def without_scenery(spec: mujoco.MjSpec) -> mujoco.MjSpec:
+    """A copy without scenery geoms and textures, which would cost time and memory in every world."""
+    lean = spec.copy()
+    for geom in lean.geoms:
+        if geom.group == SCENERY_GROUP and not (geom.contype or geom.conaffinity):
+            lean.delete(geom)
+    for material in lean.materials:
+        material.textures = [""] * len(material.textures)
+    for texture in lean.textures:
+        lean.delete(texture)
+    return lean

@@ -1,0 +1,48 @@
+"""The physics against reference values.
+
+Each family is a module or package here with `checks(timestep, cases) -> Iterable[Check]`. `timestep` is `None`
+for the family's default; `cases` is `None`, or a file of further cases for a family that reads one.
+"""
+
+import dataclasses
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from fieldgym.errors import unknown
+
+
+@dataclasses.dataclass(frozen=True)
+class Check:
+    """A measured value that must lie within an absolute `tolerance` of the expected one."""
+
+    name: str
+    measured: float
+    expected: float
+    tolerance: float
+    unit: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return bool(abs(self.measured - self.expected) <= self.tolerance)
+
+
+def within(name: str, measured: float, expected: float, share: float, unit: str = "") -> Check:
+    """A check whose tolerance is a share of the expected value."""
+    return Check(name, float(measured), expected, abs(expected) * share, unit)
+
+
+def holds(name: str, observed: object) -> Check:
+    """A check that something is true, shown as 1 or 0."""
+    return Check(name, float(bool(observed)), 1.0, 0.0)
+
+
+def families() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+
+
+def run(family: str, timestep: float | None = None, cases: Path | None = None) -> Iterable[Check]:
+    if family not in families():
+        raise unknown("family", family, families())
+    return importlib.import_module(f"{__name__}.{family}").checks(timestep, cases)
