@@ -76,13 +76,9 @@ class Config:
             except InputError as error:
                 raise InputError(f"{changes}: {error}") from None
         if not isinstance(changes, Mapping):
-            raise InputError(
-                f"config must be a {type(self).__name__}, a dict or a TOML path, got {changes!r}"
-            )
+            raise InputError(f"config must be a {type(self).__name__}, a dict or a TOML path, got {changes!r}")
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        return self.from_dict(
-            values | {key: _over(key, values.get(key), new) for key, new in changes.items()}
-        )
+        return self.from_dict(values | {key: _over(key, values.get(key), new) for key, new in changes.items()})
 
     def to_dict(self) -> dict[str, Any]:
         """A nested dict that `from_dict` and `merged` accept."""

@@ -34,9 +34,7 @@ class Policy:
         """(rows, action size) from (rows, observation size). A team's agents are consecutive rows."""
         raise NotImplementedError
 
-    def memory(
-        self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0
-    ) -> np.ndarray:
+    def memory(self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0) -> np.ndarray:
         """An array with one entry per row, which `reset` refills."""
         values = np.full((self.rows, *shape), fill, dtype)
         self._memories.append((values, fill))
@@ -59,9 +57,7 @@ class Policy:
         if isinstance(observation, Mapping):
             if not self.agents:
                 return self(observation["state"])
-            return dict(
-                zip(self.agents, self(np.stack([observation[name] for name in self.agents])), strict=True)
-            )
+            return dict(zip(self.agents, self(np.stack([observation[name] for name in self.agents])), strict=True))
         values = np.asarray(observation, np.float32)
         if values.shape[-1:] != (self.observation_size,) or (
             self._memories and values.size != self.rows * self.observation_size

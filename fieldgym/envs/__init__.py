@@ -1,4 +1,4 @@
-"""The task base, its faces, and the task families. Each family's package registers its ids and imports no task."""
+"""The task base, its faces, and the families, whose packages register their ids and import no task."""
 
 from fieldgym.envs import subsea, tactile, tunnel, vehicle
 

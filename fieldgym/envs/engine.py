@@ -75,23 +75,19 @@ class Engine:
         self._substeps = round(config.dt / config.timestep)
 
         self._numbers = _episode_numbers(config)
-        self._episode_numbers = worlds.array(
-            "settings", (len(self._numbers),), fill=list(self._numbers.values())
-        )
+        self._episode_numbers = worlds.array("settings", (len(self._numbers),), fill=list(self._numbers.values()))
         task.episode = _namespace(dict(zip(self._numbers, self._episode_numbers.T, strict=True)))
         task.steps = worlds.array("steps", dtype=np.int64)
         self.episode_seed = worlds.array("episode_seed", dtype=np.int64, fill=-1, keep=True)
         self.ended = worlds.array("ended", dtype=bool)
-        self._last_observation = worlds.array(
-            "observation", (*self.lead[1:], self.observations.size), np.float32
-        )
+        self._last_observation = worlds.array("observation", (*self.lead[1:], self.observations.size), np.float32)
         task.setup()
         worlds.forward()
 
     def reset(self, ids: ArrayLike | None = None, seed: int | Sequence[int | None] | None = None) -> Step:
         """Start new episodes in some worlds, and describe all of them.
 
-        World i takes `seed + i`, or `seed[i]` from a list. Without a seed, it takes the successor of its last.
+        World i takes `seed + i`, or `seed[i]` from a list. Without one, it takes the successor of its last.
         """
         chosen = self.worlds.indices(ids)
         seeds = self._seeds(chosen, seed)
@@ -149,9 +145,7 @@ class Engine:
         before, after = _fixed_settings(self.task.config), _fixed_settings(config)
         for name in after:
             if before.get(name) != after[name]:
-                raise InputError(
-                    f"{name} shapes the model or the spaces: make a new environment to change it"
-                )
+                raise InputError(f"{name} shapes the model or the spaces: make a new environment to change it")
         self.task.config, self._numbers = config, _episode_numbers(config)
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
@@ -159,9 +153,7 @@ class Engine:
         arrays = self.worlds.save(self.worlds.indices(worlds))
         return Snapshot(self.entry.id, _fixed_settings(self.task.config), arrays)
 
-    def set_state(
-        self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None
-    ) -> np.ndarray:
+    def set_state(self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None) -> np.ndarray:
         """Restore worlds, and return the observation of all. `seed + i` redraws world i's future noise."""
         if not isinstance(state, Snapshot):
             raise InputError(f"set_state takes a snapshot from get_state, got {type(state).__name__}")
@@ -169,9 +161,7 @@ class Engine:
             raise InputError(f"the snapshot is of {state.task}, not of {self.entry.id}")
         for name, value in _fixed_settings(self.task.config).items():
             if state.settings.get(name, value) != value:
-                raise InputError(
-                    f"the snapshot was taken with {name} = {state.settings[name]!r}, not {value!r}"
-                )
+                raise InputError(f"the snapshot was taken with {name} = {state.settings[name]!r}, not {value!r}")
         chosen = self.worlds.indices(worlds)
         if len(state) not in (1, len(chosen)):
             raise InputError(f"a snapshot of {len(state)} worlds cannot be set into {len(chosen)}")
@@ -294,17 +284,11 @@ def _mean_over_agents(term: np.ndarray) -> np.ndarray:
 
 
 def _episode_numbers(config: TaskConfig) -> dict[str, float]:
-    return {
-        leaf.name: leaf.value
-        for leaf in config.leaves()
-        if not leaf.fixed and isinstance(leaf.value, int | float)
-    }
+    return {leaf.name: leaf.value for leaf in config.leaves() if not leaf.fixed and isinstance(leaf.value, int | float)}
 
 
 def _fixed_settings(config: TaskConfig) -> dict[str, Any]:
-    return json.loads(
-        json.dumps({leaf.name: leaf.value for leaf in config.leaves() if leaf.fixed}, default=vars)
-    )
+    return json.loads(json.dumps({leaf.name: leaf.value for leaf in config.leaves() if leaf.fixed}, default=vars))
 
 
 def _namespace(values: dict[str, Any]) -> types.SimpleNamespace:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import gymnasium as gym
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from fieldgym.envs.engine import Engine
 from fieldgym.envs.registry import lookup
 from fieldgym.envs.screen import Screen
 from fieldgym.envs.task import TaskConfig
-from fieldgym.errors import unknown
+from fieldgym.errors import InputError, unknown
 from fieldgym.sim.snapshot import Snapshot
 
 RENDER_MODES = ["rgb_array", "human"]
@@ -19,7 +20,7 @@ RENDER_MODES = ["rgb_array", "human"]
 class Face:
     """The keywords and the attributes of `env.unwrapped` that every environment has."""
 
-    metadata: dict[str, Any] = {"render_modes": RENDER_MODES}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES}
 
     def __init__(
         self,
@@ -35,6 +36,7 @@ class Face:
         render_size: tuple[int, int] = (960, 540),
         camera: str | None = None,
         overlay: bool = True,
+        pixels: int | None = None,
         **settings: Any,
     ) -> None:
         if render_mode is not None and render_mode not in RENDER_MODES:
@@ -43,6 +45,11 @@ class Face:
         resolved = entry.make_config(difficulty, config, **settings)
         self.engine = Engine(entry, resolved, num_envs, num_threads, privileged, max_episode_steps)
         self.screen = Screen(self.engine, render_size, camera, overlay)
+        if pixels is not None and not self.engine.task.observation_camera:
+            raise InputError(f"{entry.id} has no camera to observe through: leave out `pixels`")
+        if pixels is not None and (type(pixels) is not int or not 8 <= pixels <= min(render_size)):
+            raise InputError(f"pixels is the side of a square image, 8 to {min(render_size)}, got {pixels!r}")
+        self.pixels = pixels
         self.render_mode = render_mode
         self.metadata = {**type(self).metadata, "render_modes": list(RENDER_MODES), "render_fps": 1 / self.dt}
 
@@ -89,9 +96,26 @@ class Face:
         """
         return self._present(self.engine.set_state(state, worlds, seed))
 
+    def agent_observation_space(self) -> gym.Space[Any]:
+        """What one agent of one world observes."""
+        numbers = self.engine.observations.space()
+        if not self.pixels:
+            return numbers
+        image = gym.spaces.Box(0, 255, (self.pixels, self.pixels, 3), np.uint8)
+        return gym.spaces.Dict({"image": image, "state": numbers})
+
+    def with_image(self, observation: np.ndarray, world: int | None = None) -> Any:
+        """The observation of one world or of all, with the camera's image if `pixels` asks for it."""
+        if not self.pixels:
+            return observation
+        camera, size = self.engine.task.observation_camera, (self.pixels, self.pixels)
+        worlds = range(self.engine.count) if world is None else [world]
+        images = np.stack([self.screen.camera_image(each, camera, size) for each in worlds])
+        return {"image": images if world is None else images[0], "state": observation}
+
     def _present(self, observation: np.ndarray) -> Any:
         """The engine's observation of all worlds, in this face's form."""
-        return observation
+        return self.with_image(observation)
 
     def _show(self) -> None:
         if self.render_mode == "human":
@@ -104,7 +128,4 @@ class Face:
 
 def world_info(info: dict[str, np.ndarray], world: int) -> dict[str, Any]:
     """One world's part of the engine's info, with Python scalars."""
-    return {
-        name: values.item(world) if values.ndim == 1 else values[world].copy()
-        for name, values in info.items()
-    }
+    return {name: values.item(world) if values.ndim == 1 else values[world].copy() for name, values in info.items()}

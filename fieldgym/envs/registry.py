@@ -65,7 +65,7 @@ def entries() -> list[Entry]:
 
 
 def lookup(id: str) -> Entry:
-    """The entry for an id, with or without its namespace. "module:id" first imports a module that registers it."""
+    """The entry for an id, with or without its namespace. "module:id" first imports that module."""
     module, _, id = id.rpartition(":")
     if module:
         try:

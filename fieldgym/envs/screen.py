@@ -23,12 +23,8 @@ class Screen:
     """Opens its GL context at the first frame, and frees it on `close`."""
 
     def __init__(self, engine: Engine, size: tuple[int, int], camera: str | None, overlay: bool) -> None:
-        if np.shape(size) != (2,) or not all(
-            isinstance(n, numbers.Integral) and 0 < int(n) <= _LARGEST for n in size
-        ):
-            raise InputError(
-                f"render_size must be (width, height), each 1 to {_LARGEST} pixels, got {size!r}"
-            )
+        if np.shape(size) != (2,) or not all(isinstance(n, numbers.Integral) and 0 < int(n) <= _LARGEST for n in size):
+            raise InputError(f"render_size must be (width, height), each 1 to {_LARGEST} pixels, got {size!r}")
         if camera is not None:
             aim(mujoco.MjvCamera(), engine.worlds.model, camera)
         self._engine, self._size, self._camera, self._overlay = (
@@ -55,6 +51,18 @@ class Screen:
         task.annotate(world, overlay, self._history(world))
         return overlay.finish()
 
+    def note_signals(self, world: int) -> None:
+        """Add this instant to the overlay's plots, as drawing a frame does."""
+        task, episode = self._engine.task, int(self._engine.episode_seed[world])
+        now = {"time": float(task.steps[world] * task.dt)}
+        now |= {name: float(values[world]) for name, values in task.signals().items()}
+        if world not in self._histories or self._histories[world][0] != episode:
+            self._histories[world] = (episode, collections.deque(maxlen=_HISTORY))
+        rows = self._histories[world][1]
+        while rows and rows[-1]["time"] >= now["time"]:
+            rows.pop()
+        rows.append(now)
+
     def camera_image(self, world: int, camera: str, size: tuple[int, int]) -> np.ndarray:
         """What one of the model's cameras sees, without shadows or overlay."""
         return self._draw(self._scene(world, None), camera, size, False)
@@ -80,7 +88,7 @@ class Screen:
             self._renderer.close()
         if self._window is not None:
             self._window[0].close()
-            # The viewer's thread tears down its window after `close` returns, and crashes if Python exits first.
+            # The viewer's thread takes its window down later, and crashes if Python exits first.
             deadline = time.monotonic() + 5.0
             while self._window[0].m is not None and time.monotonic() < deadline:
                 time.sleep(0.01)
@@ -125,13 +133,6 @@ class Screen:
         return scene
 
     def _history(self, world: int) -> dict[str, np.ndarray]:
-        task, episode = self._engine.task, int(self._engine.episode_seed[world])
-        now = {"time": float(task.steps[world] * task.dt)}
-        now |= {name: float(values[world]) for name, values in task.signals().items()}
-        if world not in self._histories or self._histories[world][0] != episode:
-            self._histories[world] = (episode, collections.deque(maxlen=_HISTORY))
+        self.note_signals(world)
         rows = self._histories[world][1]
-        while rows and rows[-1]["time"] >= now["time"]:
-            rows.pop()
-        rows.append(now)
-        return {name: np.array([row[name] for row in rows]) for name in now}
+        return {name: np.array([row[name] for row in rows]) for name in rows[-1]}

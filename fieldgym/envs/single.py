@@ -12,7 +12,7 @@ from fieldgym.envs.face import Face, world_info
 class TaskEnv(Face, gym.Env[np.ndarray, np.ndarray]):
     def __init__(self, task_id: str, **keywords: Any) -> None:
         super().__init__(task_id, 1, **keywords)
-        self.observation_space = self.engine.observations.space()
+        self.observation_space = self.agent_observation_space()
         self.action_space = self.engine.actions.space()
 
     def reset(
@@ -21,14 +21,14 @@ class TaskEnv(Face, gym.Env[np.ndarray, np.ndarray]):
         step = self.engine.reset(seed=seed)
         gym.Env.reset(self, seed=None if seed is None else int(seed))
         self._show()
-        return step.observation[0], world_info(step.info, 0)
+        return self._present(step.observation), world_info(step.info, 0)
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.engine.step(
             as_action(action, (self.engine.actions.size,))[None]
         )
         self._show()
-        return observation[0], reward.item(), terminated.item(), truncated.item(), world_info(info, 0)
+        return self._present(observation), reward.item(), terminated.item(), truncated.item(), world_info(info, 0)
 
     def render(self) -> Any:
         return self._render()
@@ -37,4 +37,4 @@ class TaskEnv(Face, gym.Env[np.ndarray, np.ndarray]):
         self.screen.close()
 
     def _present(self, observation: np.ndarray) -> Any:
-        return observation[0]
+        return self.with_image(observation[0], 0)

@@ -72,6 +72,8 @@ class Task(Generic[ConfigT]):
     stages: ClassVar[Sequence[str]] = ()
     #: Whether pictures fade into the model's fog colour with distance.
     fog: ClassVar[bool] = False
+    #: The camera whose image the `pixels` keyword adds to a single agent's observation.
+    observation_camera: ClassVar[str] = ""
 
     episode: Any
     worlds: BatchWorlds
@@ -130,9 +132,7 @@ class Task(Generic[ConfigT]):
     def view(self, world: int, scene: Scene) -> str | Orbit:
         """The camera for pictures of a world."""
         model = self.worlds.model
-        return (
-            model.camera(0).name if model.ncam else Orbit(model.stat.center, 2 * model.stat.extent, 135, -25)
-        )
+        return model.camera(0).name if model.ncam else Orbit(model.stat.center, 2 * model.stat.extent, 135, -25)
 
     def decorate(self, world: int, scene: Scene) -> None:
         """Add shapes that exist only in pictures."""

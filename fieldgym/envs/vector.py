@@ -31,7 +31,7 @@ class TaskVectorEnv(Face, gym.vector.VectorEnv[Any, Any, Any]):
         self.num_envs = num_envs
         self.autoreset_mode = self.metadata["autoreset_mode"] = mode
         self.possible_agents = list(self.engine.task.agents)
-        spaces: list[Any] = [self.engine.observations.space(), self.engine.actions.space()]
+        spaces: list[Any] = [self.agent_observation_space(), self.engine.actions.space()]
         if self.possible_agents:
             spaces = [batch_space(space, len(self.possible_agents)) for space in spaces]
         self.single_observation_space, self.single_action_space = spaces
@@ -77,12 +77,10 @@ class TaskVectorEnv(Face, gym.vector.VectorEnv[Any, Any, Any]):
         if hasattr(self, "screen"):
             self.screen.close()
 
-    def _final(
-        self, observation: np.ndarray, info: dict[str, np.ndarray], ended: np.ndarray
-    ) -> dict[str, Any]:
+    def _final(self, observation: np.ndarray, info: dict[str, np.ndarray], ended: np.ndarray) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
         for world in np.flatnonzero(ended):
-            observations[world] = observation[world].copy()
+            observations[world] = self.with_image(observation[world].copy(), world)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

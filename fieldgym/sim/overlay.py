@@ -35,7 +35,7 @@ def _font(pixels: int, bold: bool) -> ImageFont.FreeTypeFont:
 
 
 class Overlay:
-    """A transparent sheet of 960 x 540 units, whatever the frame's size. A box is (left, top, width, height)."""
+    """A sheet of 960 x 540 units, whatever the frame's size. A box is (left, top, width, height)."""
 
     def __init__(self, frame: np.ndarray) -> None:
         self._frame = Image.fromarray(frame).convert("RGBA")
@@ -87,9 +87,7 @@ class Overlay:
 
     def badge(self, box: Box, text: str, color: Color, lit: bool = True) -> None:
         self.panel(box, color if lit else (60, 74, 86, 190))
-        self.text(
-            (box[0] + box[2] / 2, box[1] + box[3] / 2), text, 13, DARK if lit else GREY, "mm", bold=True
-        )
+        self.text((box[0] + box[2] / 2, box[1] + box[3] / 2), text, 13, DARK if lit else GREY, "mm", bold=True)
 
     def gauge(self, box: Box, fraction: float, color: Color = BLUE) -> None:
         self.panel(box, (60, 74, 86, 190))
@@ -123,9 +121,7 @@ class Overlay:
         xs = np.interp(seconds[shown], (start, start + span), (left, right))
         legend = right
         for (label, values), color in reversed(list(zip(series.items(), SERIES, strict=False))):
-            self.line(
-                np.column_stack([xs, np.interp(np.asarray(values)[shown], limits, (bottom, top))]), color
-            )
+            self.line(np.column_stack([xs, np.interp(np.asarray(values)[shown], limits, (bottom, top))]), color)
             self.text((legend, box[1] + 14), label, 12, color, "rm")
             legend -= 12 + _font(12, False).getlength(label)
 

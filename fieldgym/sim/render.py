@@ -56,17 +56,13 @@ class Scene:
         """Add a "sphere", "box", "cylinder", "capsule" or "ellipsoid", with three sizes as a geom has."""
         self.shapes.append((kind, size, pos, rgba, quat, emission))
 
-    def line(
-        self, start: ArrayLike, end: ArrayLike, radius: float, rgba: ArrayLike, kind: str = "capsule"
-    ) -> None:
+    def line(self, start: ArrayLike, end: ArrayLike, radius: float, rgba: ArrayLike, kind: str = "capsule") -> None:
         """Add a "capsule", "cylinder" or "arrow" between two points."""
         self.lines.append((kind, start, end, radius, rgba))
 
     def pose(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """Set a model with scenery, and its data, to this instant."""
-        solid = (
-            (model.geom_group != SCENERY_GROUP) | (model.geom_contype != 0) | (model.geom_conaffinity != 0)
-        )
+        solid = (model.geom_group != SCENERY_GROUP) | (model.geom_contype != 0) | (model.geom_conaffinity != 0)
         for name, values in self.model_fields.items():
             if name.startswith(_DRAWN_FIELDS) and not name.endswith(("adr", "num", "contype", "conaffinity")):
                 getattr(model, name)[solid if name.startswith("geom_") else ...] = values
@@ -138,9 +134,7 @@ class Renderer:
         scene.pose(self._model, self._data)
         aim(self._camera, self._model, view)
         everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            self._model, self._data, self._option, None, self._camera, everything, self._scene
-        )
+        mujoco.mjv_updateScene(self._model, self._data, self._option, None, self._camera, everything, self._scene)
         scene.add_extras(self._scene)
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = shadows
         viewport, pixels = mujoco.MjrRect(0, 0, *size), np.empty((size[1], size[0], 3), np.uint8)

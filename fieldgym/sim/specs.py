@@ -37,9 +37,7 @@ def index(model: mujoco.MjModel, kind: str, name: str) -> int:
     try:
         return int(getattr(model, kind)(name).id)
     except KeyError:
-        raise InputError(
-            f"the model has no {kind} {name!r}: attach the part to the spec before compiling it"
-        ) from None
+        raise InputError(f"the model has no {kind} {name!r}: attach the part to the spec before compiling it") from None
 
 
 def add_contact_sensor(spec: mujoco.MjSpec, name: str, first: Any, second: Any = None) -> None:
@@ -67,9 +65,7 @@ def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
         yield
         return
     before = spec.compile()
-    addresses = [
-        (joint, int(before.jnt_qposadr[joint.id]), int(before.jnt_dofadr[joint.id])) for joint in spec.joints
-    ]
+    addresses = [(joint, int(before.jnt_qposadr[joint.id]), int(before.jnt_dofadr[joint.id])) for joint in spec.joints]
     for key in spec.keys:
         key.qpos, key.qvel = [], []
     yield

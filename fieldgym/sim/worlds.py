@@ -144,7 +144,8 @@ class SingleWorld(Worlds):
         self.forward()
 
     def field(self, name: str) -> np.ndarray:
-        return getattr(self.data, name)[None]
+        """As for a batch, except that scalars such as `time` are copies."""
+        return np.asarray(getattr(self.data, name))[None]
 
     def model_field(self, name: str) -> np.ndarray:
         return getattr(self.model, name)[None]

@@ -1,7 +1,7 @@
 """The physics against reference values.
 
-Each family is a module or package here with `checks(timestep, cases) -> Iterable[Check]`. `timestep` is `None`
-for the family's default; `cases` is `None`, or a file of further cases for a family that reads one.
+Each family is a module or package here with `checks(timestep, cases) -> Iterable[Check]`. `timestep` is
+`None` for the family's default; `cases` is `None`, or a file of further cases.
 """
 
 import dataclasses

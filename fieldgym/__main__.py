@@ -1,0 +1,3 @@
+from fieldgym.cli import main
+
+main()
