@@ -1,1 +1,11 @@
-"""The tunnel tasks."""
+"""A team of rovers searches tunnels on a limited radio."""
+
+from fieldgym.envs.registry import register
+
+register(
+    "fieldgym/TunnelSearch-v0",
+    "fieldgym.envs.tunnel.search:TunnelSearch",
+    scripted="fieldgym.agents.tunnel_search:TunnelSearchPolicy",
+    team=True,
+    summary="Search tunnels as a team, and get the reports out by radio",
+)
