@@ -72,7 +72,7 @@ def _engine_of(env: Any) -> Engine:
     engine = env if isinstance(env, Engine) else getattr(getattr(env, "unwrapped", env), "engine", None)
     if not isinstance(engine, Engine):
         raise InputError(
-            f"{type(env).__name__} is not a fieldgym environment: use gym.make, or gym.make_vec without a vectorization_mode"
+            f"{type(env).__name__} is not a fieldgym environment: use gym.make, or gym.make_vec in its default mode"
         )
     return engine
 

@@ -38,9 +38,9 @@ class Screen:
         self._window: Any = None
         self._histories: dict[int, tuple[int, collections.deque[dict[str, float]]]] = {}
 
-    def frame(self, world: int = 0, qpos: np.ndarray | None = None) -> np.ndarray:
-        """An RGB picture of a world, or of the world as it would look at `qpos`."""
-        task, scene = self._engine.task, self._scene(world, qpos)
+    def frame(self, world: int = 0, qpos: np.ndarray | None = None, time_offset: float = 0.0) -> np.ndarray:
+        """An RGB picture of a world, or of how it looked at `qpos`, `time_offset` seconds from now."""
+        task, scene = self._engine.task, self._scene(world, qpos, time_offset)
         pixels = self._draw(scene, self._camera or task.view(world, scene), self._size, True)
         if not self._overlay or self._engine.worlds.diverged[world]:
             return pixels
@@ -65,11 +65,11 @@ class Screen:
 
     def camera_image(self, world: int, camera: str, size: tuple[int, int]) -> np.ndarray:
         """What one of the model's cameras sees, without shadows or overlay."""
-        return self._draw(self._scene(world, None), camera, size, False)
+        return self._draw(self._scene(world), camera, size, False)
 
     def show(self) -> None:
         """Show the first world in MuJoCo's viewer, no faster than real time."""
-        scene = self._scene(0, None)
+        scene = self._scene(0)
         if self._window is None:
             self._open_window(scene)
         window, model, data = self._window
@@ -118,7 +118,7 @@ class Screen:
             self._renderer = make_renderer(self._engine.spec.compile(), self._size, self._engine.task.fog)
         return self._renderer.draw(*arguments)
 
-    def _scene(self, world: int, qpos: np.ndarray | None) -> Scene:
+    def _scene(self, world: int, qpos: np.ndarray | None = None, time_offset: float = 0.0) -> Scene:
         self._engine.apply_edits()
         worlds = self._engine.worlds
         mocap_pos, mocap_quat = worlds.field("mocap_pos")[world], worlds.field("mocap_quat")[world]
@@ -127,6 +127,7 @@ class Screen:
             mocap_pos,
             mocap_quat,
             worlds.model_fields(world),
+            time_offset,
         )
         if not worlds.diverged[world]:
             self._engine.task.decorate(world, scene)

@@ -41,6 +41,7 @@ class Scene:
     mocap_pos: np.ndarray
     mocap_quat: np.ndarray
     model_fields: dict[str, np.ndarray]
+    time_offset: float = 0.0  # s from the world's present to this instant, for frames between two steps
     shapes: list[tuple[Any, ...]] = dataclasses.field(default_factory=list)
     lines: list[tuple[Any, ...]] = dataclasses.field(default_factory=list)
 

@@ -90,3 +90,17 @@ def without_scenery(spec: mujoco.MjSpec) -> mujoco.MjSpec:
     for texture in lean.textures:
         lean.delete(texture)
     return lean
+
+
+def free_joint(model: mujoco.MjModel, body: str) -> tuple[int, int, int]:
+    """A floating body's id, and where its joint starts in `qpos` and in `qvel`."""
+    number = index(model, "body", body)
+    joint = model.body_jntadr[number]
+    if joint < 0 or model.jnt_type[joint] != mujoco.mjtJoint.mjJNT_FREE:
+        raise InputError(f"body {body!r} must float: give it a free joint")
+    return number, int(model.jnt_qposadr[joint]), int(model.jnt_dofadr[joint])
+
+
+def sensor_address(model: mujoco.MjModel, name: str) -> int:
+    """Where a part's sensor starts in `sensordata`."""
+    return int(model.sensor_adr[index(model, "sensor", name)])

@@ -46,7 +46,7 @@ class Recording:
             while due <= self.seconds + 1e-9 and not step.info["sim_error"][0]:
                 pose = qpos.copy()
                 mujoco.mj_integratePos(model, pose, motion, (due - self.seconds) / engine.task.dt)
-                yield screen.frame(0, pose)
+                yield screen.frame(0, pose, due - self.seconds)
                 due += self._speed / self._fps
         self.outcome = outcome_of(step.info, 0)
         closing = Overlay(screen.frame(0))

@@ -1,0 +1,39 @@
+"""What subsea pictures show beyond the model: drifting particles, the latch's state and its force."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fieldgym.physics.mating import Mating, State
+from fieldgym.sim.overlay import AMBER, BLUE, GREEN, GREY, Overlay
+from fieldgym.sim.render import Scene
+
+WRIST_BOX = (704, 380, 240, 144)
+
+_SNOW_CORNER, _SNOW_SIZE = np.array([-1.0, -2.0, 0.3]), np.array([5.5, 6.0, 3.7])
+_SNOW = np.random.default_rng(0).random((260, 3)) * _SNOW_SIZE
+_SINKING = np.array([0, 0, -0.02])  # m/s
+
+
+def add_marine_snow(scene: Scene, current: np.ndarray, seconds: float) -> None:
+    """Specks that drift with the current, and so show it."""
+    for position in _SNOW_CORNER + (_SNOW + (current + _SINKING) * (seconds + scene.time_offset)) % _SNOW_SIZE:
+        scene.shape("box", 0.0022, position, (0.75, 0.88, 0.9, 0.55), emission=0.7)
+
+
+def draw_latch(
+    overlay: Overlay, mating: Mating, world: int, socket: int, history: Mapping[str, np.ndarray], current: float
+) -> None:
+    overlay.panel((16, 16, 266, 84))
+    for state, color in zip(State, (BLUE, AMBER, GREEN), strict=True):
+        overlay.badge((26 + 84 * state, 26, 78, 26), state.name, color, lit=mating.state[world, socket] == state)
+    overlay.text((26, 66), "dwell", 12, GREY)
+    overlay.gauge((68, 62, 204, 9), mating.capture_progress()[world, socket], AMBER)
+    overlay.text((26, 86), f"{history['time'][-1]:.1f} s", 13)
+    overlay.text((272, 86), f"current {current:.2f} m/s", 13, anchor="rm")
+
+    levels = {"locks": mating.setting("mating_force")[world, socket]}
+    if mating.grippers:
+        levels["lets go"] = mating.setting("unmating_force")[world, socket]
+    series = {"contact": history["contact force, N"], "latch": history["applied force, N"]}
+    overlay.plot((394, 400, 300, 124), "Force on the plug, N", history["time"], series, (0, 150), levels=levels)

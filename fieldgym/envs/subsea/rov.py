@@ -1,0 +1,106 @@
+"""The ROV as the subsea tasks use it: in a current, on station, with its arm and its wrist sensor."""
+
+import mujoco
+import numpy as np
+
+from fieldgym import rotations
+from fieldgym.envs.layout import Channel
+from fieldgym.envs.subsea.config import SeaConfig
+from fieldgym.physics import rexrov
+from fieldgym.physics.arm import Arm
+from fieldgym.physics.autopilot import Autopilot
+from fieldgym.physics.current import Current, CurrentConfig
+from fieldgym.physics.thrusters import Thrusters
+from fieldgym.physics.water import Water
+from fieldgym.sim.worlds import Part, Worlds
+
+JOINTS = ("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist")
+FINGERS = ("left_finger_tip", "right_finger_tip")
+
+CHANNELS = (
+    Channel("force", 3, "N on the gripper and what it carries, in the tool frame, less their weight", 1000),
+    Channel("torque", 3, "N m, likewise, about the tool point", 300),
+    Channel("joint_position", 6, "rad: " + ", ".join(JOINTS), 7),
+    Channel("joint_velocity", 6, "rad/s", 5),
+    Channel("vehicle_tilt", 2, "rad of roll and pitch", 3.2),
+    Channel("vehicle_velocity", 6, "m/s and rad/s over the ground, in the vehicle's axes", 5),
+)
+
+
+class Rov:
+    """Fits out the vehicle of a spec. Its `parts` go to the task; `bind` follows once they are bound."""
+
+    def __init__(self, spec: mujoco.MjSpec) -> None:
+        spec.body("rov").pos = (3, 0, 4)
+        for name in ("force", "torque"):
+            kind = getattr(mujoco.mjtSensor, f"mjSENS_{name.upper()}")
+            spec.add_sensor(name=f"wrist_{name}", type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="tool")
+        self.current = Current()
+        self.thrusters = Thrusters("rov", rexrov.THRUSTERS)
+        self.autopilot = Autopilot(self.thrusters, rexrov.INERTIA)
+        self.water = Water("rov", rexrov.HYDRODYNAMICS, self.current)
+        self.arm = Arm(JOINTS, "tool")
+        self.parts: list[Part] = [self.current, self.autopilot, self.thrusters, self.water, self.arm]
+
+    def bind(self, worlds: Worlds) -> None:
+        model, self._worlds = worlds.model, worlds
+        joint, site = model.joint("rov"), model.site("tool").id
+        self._dofs = slice(joint.dofadr[0], joint.dofadr[0] + 6)
+        self.pose = worlds.field("qpos")[:, joint.qposadr[0] :][:, :7]
+        self.twist = worlds.field("qvel")[:, self._dofs]
+        self.tool_position, self.tool_attitude = worlds.field("site_xpos")[:, site], worlds.field("site_xquat")[:, site]
+        self._bias, self._passive = worlds.field("qfrc_bias"), worlds.field("qfrc_passive")
+        self._applied = worlds.field("xfrc_applied")[:, model.body("rov").id]
+        self._force, self._torque = worlds.sensor("wrist_force"), worlds.sensor("wrist_torque")
+        self.wrench = worlds.array("wrist_reading", (6,))
+        self._payload = worlds.array("payload", (4,))  # mass beyond the wrist sensor, and its first moment
+
+        data, palm = mujoco.MjData(model), model.body("palm").id
+        mujoco.mj_kinematics(model, data)
+        self._carried = [palm, *np.flatnonzero(model.body_parentid == palm).tolist()]
+        centres = rotations.unrotate(data.site_xquat[site], data.xipos[self._carried] - data.site_xpos[site])
+        self._moments = np.column_stack([np.ones(len(centres)), centres])
+
+    def stir(self, ids: np.ndarray, sea: SeaConfig) -> None:
+        """Draw each world's current."""
+        mean = self._worlds.random.uniform(ids, (sea.speed[0], -np.pi, 0), (sea.speed[1], np.pi, 0), (3,))
+        gusts = CurrentConfig(spread=(sea.gust, sea.veer, 0), correlation_time=sea.gust_time, max_speed=max(sea.speed))
+        self.current.configure(gusts, ids, mean)
+
+    def settle(self, ids: np.ndarray, pose: np.ndarray, joints: np.ndarray) -> None:
+        """Start at rest, as after hovering there for a while: thrusters and servos already bear the steady loads."""
+        self.pose[ids] = pose
+        self.arm.place(ids, joints)
+        self._worlds.forward(ids)
+        load = self._bias[ids] - self._passive[ids]
+        self.arm.place(ids, joints, load[:, self.arm.dofs])
+        trim = load[:, self._dofs]
+        # Until the first step, stand in for the water and the thrusters, so that the wrist feels no free fall.
+        self._applied[ids] = np.hstack([trim[:, :3], rotations.rotate(pose[:, 3:], trim[:, 3:])])
+        trim[:, :3] = rotations.unrotate(pose[:, 3:], trim[:, :3])
+        self.autopilot.hold(ids, trim - self.water.resting_wrench(ids))
+        masses = self._worlds.model_field("body_mass")[ids][:, self._carried]
+        self._payload[ids] = sum(masses[:, n, None] * moment for n, moment in enumerate(self._moments))
+
+    def read_wrist(self, ids: np.ndarray, noise: np.ndarray) -> None:
+        down = rotations.unrotate(self.tool_attitude[ids], self._worlds.model.opt.gravity)
+        payload = self._payload[ids]
+        # MuJoCo reports what the wrist exerts on the gripper, which balances its weight and its contacts.
+        self.wrench[ids, :3] = noise[:, :3] - self._force[ids] - payload[:, :1] * down
+        self.wrench[ids, 3:] = noise[:, 3:] / 20 - self._torque[ids] - rotations.cross(payload[:, 1:], down)
+
+    def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """World poses (worlds, 7) as a position and a rotation vector in the tool frame."""
+        turn = rotations.multiply(rotations.conjugate(self.tool_attitude), pose[:, 3:])
+        return rotations.unrotate(self.tool_attitude, pose[:, :3] - self.tool_position), rotations.to_rotvec(turn)
+
+    def observe(self) -> dict[str, np.ndarray]:
+        attitude = self.pose[:, 3:]
+        return {
+            "force": self.wrench[:, :3],
+            "torque": self.wrench[:, 3:],
+            "joint_position": self.arm.position,
+            "joint_velocity": self.arm.velocity,
+            "vehicle_tilt": rotations.to_rpy(attitude)[:, :2],
+            "vehicle_velocity": np.concatenate([rotations.unrotate(attitude, self.twist[:, :3]), self.twist[:, 3:]], 1),
+        }
