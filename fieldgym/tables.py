@@ -115,9 +115,7 @@ def read_table(path: PathLike, limit: int = LIMIT) -> Table:
         if line.strip(' \t,;|"') and not line.startswith(("```", "sep=", '"sep='))
     ]
     separator = _separator([line for _, line in lines if not _is_comment(line)][-_SAMPLE:])
-    records = [
-        _Record(number, _cells(path, number, line, separator), _is_comment(line)) for number, line in lines
-    ]
+    records = [_Record(number, _cells(path, number, line, separator), _is_comment(line)) for number, line in lines]
     start = _first_row(path, records)
     names = _header(records[:start])
     body = [record for record in records[start:] if not record.comment]
@@ -178,9 +176,7 @@ def _cells(path: PathLike, number: int, line: str, separator: str) -> list[str]:
 
 def _first_row(path: PathLike, records: Sequence[_Record]) -> int:
     """Where the data begins: below the last row of text that comes before a full row of numbers."""
-    sample = [
-        numeric for record in records[-_SAMPLE:] if not record.comment and (numeric := record.numeric())
-    ]
+    sample = [numeric for record in records[-_SAMPLE:] if not record.comment and (numeric := record.numeric())]
     if not sample:
         raise InputError(f"{path}: has no rows of numbers")
     usual = collections.Counter(frozenset(each) for each in reversed(sample)).most_common(1)[0][0]

@@ -1,0 +1,33 @@
+"""Road surfaces, as the coefficients of a tyre's force along its path."""
+
+from typing import NamedTuple
+
+from fieldgym.errors import InputError, unknown
+
+
+class Surface(NamedTuple):
+    """B, C, D and E of the Magic Formula `D sin(C atan(B s - E (B s - atan(B s))))`, per unit of load."""
+
+    stiffness: float
+    shape: float
+    grip: float
+    curvature: float
+
+
+# Typical values, assumed: they are no measurement of one tyre.
+SURFACES = {
+    "dry": Surface(10.0, 1.9, 1.0, 0.97),
+    "wet": Surface(12.0, 2.3, 0.82, 1.0),
+    "snow": Surface(5.0, 2.0, 0.3, 1.0),
+    "ice": Surface(4.0, 2.0, 0.1, 1.0),
+}
+
+
+def find_surface(surface: str | Surface) -> Surface:
+    if isinstance(surface, Surface):
+        if not (min(surface[:3]) > 0 and surface.curvature <= 1):
+            raise InputError(f"a surface needs B, C and D above 0 and E at most 1, got {surface}")
+        return surface
+    if surface not in SURFACES:
+        raise unknown("surface", surface, SURFACES)
+    return SURFACES[surface]
