@@ -1,5 +1,6 @@
 """The communication stack of the DARPA SubT simulator, as a packet API and over arrays. It needs no MuJoCo."""
 
+from fieldgym.comms.acoustic import AcousticLink, AcousticMailbox, Modem
 from fieldgym.comms.batch import BatchLink, Mailbox
 from fieldgym.comms.broker import Broker, Client
 from fieldgym.comms.channel import delivery_rate
@@ -15,6 +16,8 @@ __all__ = [
     "BROADCAST",
     "MTU",
     "MULTICAST",
+    "AcousticLink",
+    "AcousticMailbox",
     "Arrays",
     "BatchLink",
     "Broker",
@@ -24,6 +27,7 @@ __all__ = [
     "Link",
     "LogNormal",
     "Mailbox",
+    "Modem",
     "PathLoss",
     "Radio",
     "RangeOnly",

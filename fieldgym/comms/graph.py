@@ -1,6 +1,7 @@
 """A world as a graph of tiles, and the reader of SubT's `.dot` files."""
 
 import dataclasses
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -138,7 +139,7 @@ class _DotReader:
         weight = _number("an edge's label", attributes.get("label", "1"))
         if weight < 0:
             raise InputError(f"an edge's weight cannot be negative, got {weight:g}")
-        for pair in zip(ids, ids[1:], strict=False):
+        for pair in itertools.pairwise(ids):
             self.edges[pair] = min(weight, self.edges.get(pair, math.inf))
 
     def _add_tile(self, tile: int, attributes: Mapping[str, str]) -> None:

@@ -1,7 +1,7 @@
 """The settings of a radio and of the path between two, and SubT's parameter sets."""
 
 import dataclasses
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 from fieldgym.config import Config, setting
 from fieldgym.errors import InputError, unknown
@@ -48,9 +48,12 @@ class PathLoss(Config):
         )
 
 
-class Preset(NamedTuple):
-    radio: Radio
-    path_loss: PathLoss
+@dataclasses.dataclass(frozen=True)
+class Preset(Config):
+    """A radio with its surroundings. `merged` lays a dict or a TOML file over both."""
+
+    radio: Radio = setting(Radio())
+    path_loss: PathLoss = setting(PathLoss())
 
 
 _SUBT_RADIO = Radio(capacity_bps=1e6, tx_power_dbm=20.0)

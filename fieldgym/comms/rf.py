@@ -35,12 +35,16 @@ RFModel = Callable[[Station, Station], Signal]
 class _PowerLaw:
     """The one formula of which the three models are cases."""
 
+    _follows_tiles = False
+
     def __init__(self, path_loss: PathLoss) -> None:
         self.path_loss = path_loss
         self._law = dataclasses.astuple(path_loss)
 
     def budget(self, power_dbm: float, range_m: float, cost: float = 0.0, relays: int = 0) -> Signal:
         """The signal for a transmit power, antenna gains included, over a known route."""
+        if not self._follows_tiles:
+            cost = relays = 0
         mean = power_dbm - _loss(self._law, float(range_m), float(cost), int(relays))
         return Signal(mean, self.path_loss.fading_var_db2 if mean > -math.inf else 0.0, relays > 0)
 
@@ -88,6 +92,8 @@ class Visibility(_PowerLaw):
     `tiles` is a `TileGraph` with centres, or `TileMaps` for a batch in which each world has its own.
     With those, calls for one pair of radios and the relay methods concern the first world.
     """
+
+    _follows_tiles = True
 
     def __init__(self, tiles: TileGraph | TileMaps, path_loss: PathLoss | None = None) -> None:
         super().__init__(PathLoss().merged(path_loss))
