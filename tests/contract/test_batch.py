@@ -1,0 +1,29 @@
+import math
+
+import pytest
+
+from fieldgym import testing
+from fieldgym.envs.vector import TaskVectorEnv
+from fieldgym.train import evaluate
+
+
+@pytest.mark.parametrize("check", testing.CHECKS)
+def test_contract(any_id, check, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check(any_id)
+    assert not list(tmp_path.iterdir()), "a log file appeared in the working directory"
+
+
+def test_the_task_owns_its_clock(any_id):
+    env = TaskVectorEnv(any_id, 1)
+    env.configure({"time_limit": 3 * env.dt})
+    env.reset(seed=0)
+    assert [env.step(env.action_space.sample() * 0)[3][0] for _ in range(3)] == [False, False, True]
+
+
+@pytest.mark.parametrize("policy", ["random", "idle"])
+def test_chance_does_not_succeed(any_id, policy):
+    """A small sample, which catches a task that is plainly free. `benchmarks/success.py` measures the rate."""
+    episodes = 4
+    chance = 0.1 if "HapticExplore" in any_id else 0.0
+    assert evaluate(any_id, policy, episodes, num_threads=1).success_rate * episodes <= math.ceil(chance * episodes)
