@@ -1,74 +1,72 @@
-"""The scripted policy of PlugInsert, and the insertion skill that the missions share."""
+"""The scripted policy of PlugInsert, and the rules of touch that the missions share."""
 
 import numpy as np
 
 from fieldgym import rotations
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.config import SubseaConfig
 from fieldgym.errors import InputError
 
-_GAIN = 2.0  # 1/s, from an error to a speed
-_TOUCH = 6.0  # N, above the noise and the gripper's own inertia
+GAIN = 2.0  # 1/s, from an error to a speed
+TOUCH = 6.0  # N, above the noise and the gripper's own inertia
+YIELD = 0.0005  # m/s per N of force error
 _MOUTH = 0.075  # m from the seat at which the nose meets the socket
 _SEARCH_FORCE = 25.0  # N against the rim while sliding off it
-_STIFFNESS_GAIN = 0.0005  # m/s per N of force error
+_MOST_CORRECTION = 0.05  # m
 
 
-def insertion_twist(
-    position: np.ndarray, rotation: np.ndarray, push: np.ndarray, wanted_push: np.ndarray, mouth: np.ndarray | float
-) -> np.ndarray:
-    """A tool twist that lines a plug up outside the socket, moves it in, and presses with `wanted_push`.
-
-    `position` and `rotation` lead from the nose to its seat, in the tool frame. `push` is the force felt now.
-    """
+def along_and_across(position: np.ndarray, rotation: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A target's x axis, and the way to it along and across that axis, from its pose in the tool frame."""
     axis = rotations.rotate(rotations.from_rotvec(rotation), (1.0, 0.0, 0.0))
     depth = (position * axis).sum(axis=1)
-    lateral = position - depth[:, None] * axis
-    misfit = rotations.length(lateral) + 0.2 * rotations.length(rotation)
-    lined_up = (misfit < 0.03) | (depth < mouth - 0.015)
-    creep = np.where(push > _TOUCH, _STIFFNESS_GAIN * (wanted_push - push), 0.03 + 1.5 * np.maximum(depth - mouth, 0))
-    forward = np.where(lined_up, creep, _GAIN * (depth - mouth - 0.04))
-    return np.hstack([_GAIN * lateral + np.minimum(forward, 0.1)[:, None] * axis, _GAIN * rotation])
+    return axis, depth, position - depth[:, None] * axis
 
 
-def limited(twist: np.ndarray) -> np.ndarray:
-    """A twist as an action, scaled so that each half keeps its direction."""
-    halves = (twist / site.TOOL_SPEED).reshape(-1, 2, 3)
-    return (halves / np.maximum(np.abs(halves).max(axis=2, keepdims=True), 1)).reshape(-1, 6)
+def feed_speed(gap: np.ndarray, push: np.ndarray, joined: np.ndarray, mating_force: np.ndarray | float) -> np.ndarray:
+    """How fast to move in: slowly near the socket, lightly against the rim, and firmly once joined."""
+    wanted = _SEARCH_FORCE + 1.5 * mating_force * joined
+    return np.where(push > TOUCH, YIELD * (wanted - push), np.minimum(0.03 + 1.5 * np.maximum(gap, 0), 0.1))
 
 
-def felt_offset(force: np.ndarray, torque: np.ndarray, depth: np.ndarray, dt: float) -> np.ndarray:
-    """This step's correction, in the tool frame, to where the socket is believed to be.
+def correct_by_touch(
+    correction: np.ndarray, force: np.ndarray, torque: np.ndarray, depth: np.ndarray, dt: float
+) -> None:
+    """Update the believed error, in the tool frame, of the socket's estimate. `torque` is about the plug's nose.
 
-    A nose that presses on the rim is pressed on the side away from the opening, which the torque about it shows.
+    A nose that presses on the rim is pressed on the side away from the opening, which the torque shows.
     Inside, the wall pushes it towards the axis.
     """
-    push = -force[:, 0]
-    contact = np.column_stack([np.zeros(len(push)), torque[:, 2], -torque[:, 1]]) / np.maximum(push, _TOUCH)[:, None]
-    reach = np.maximum(rotations.length(contact), 0.03)[:, None]
-    on_rim = (push > _TOUCH) & (depth > 0.02)
-    sideways = force * (0, 1, 1)
-    beyond_noise = np.maximum(1 - _TOUCH / np.maximum(rotations.length(sideways), 1e-9), 0)[:, None]
-    return dt * np.where(on_rim[:, None], -0.025 * contact / reach, _STIFFNESS_GAIN * sideways * beyond_noise)
+    push, sideways = -force[:, 0], force * (0, 1, 1)
+    contact = np.column_stack([np.zeros(len(push)), torque[:, 2], -torque[:, 1]]) / np.maximum(push, TOUCH)[:, None]
+    off_rim = -0.025 * contact / np.maximum(rotations.length(contact), 0.03)[:, None]
+    off_wall = YIELD * sideways * np.maximum(1 - TOUCH / np.maximum(rotations.length(sideways), 1e-9), 0)[:, None]
+    correction += dt * np.where(((push > TOUCH) & (depth > 0.02))[:, None], off_rim, off_wall)
+    np.clip(correction, -_MOST_CORRECTION, _MOST_CORRECTION, out=correction)
+
+
+def require_tool_control(config: SubseaConfig) -> None:
+    if config.control != "tool":
+        raise InputError('the scripted policy commands the tool: it needs control="tool"')
 
 
 class PlugInsertPolicy(Policy):
-    """Servos on the pose estimate, and corrects the estimate's bias by touch."""
+    """Lines the plug up outside the socket, feeds it in, and corrects the estimate's bias by touch."""
 
     def setup(self) -> None:
-        if self.config.control != "tool":
-            raise InputError('the scripted policy commands the tool: it needs control="tool"')
+        require_tool_control(self.config)
         self._correction = self.memory((3,))
 
     def act(self, observation: np.ndarray) -> np.ndarray:
         seen = self.named(observation)
-        force, joined = seen["force"], seen["joined"][:, 0] > 0
-        self._correction += felt_offset(force, seen["torque"], seen["socket_position"][:, 0], self.dt)
-        np.clip(self._correction, -0.05, 0.05, out=self._correction)
-        wanted = np.where(joined, 1.5 * self.config.latch.mating_force + _SEARCH_FORCE, _SEARCH_FORCE)
-        position = seen["socket_position"] + self._correction
-        twist = insertion_twist(position, seen["socket_rotation"], -force[:, 0], wanted, _MOUTH)
+        force, rotation, joined = seen["force"], seen["socket_rotation"], seen["joined"][:, 0] > 0
+        correct_by_touch(self._correction, force, seen["torque"], seen["socket_position"][:, 0], self.dt)
+        axis, depth, lateral = along_and_across(seen["socket_position"] + self._correction, rotation)
+        lined_up = (rotations.length(lateral) + 0.2 * rotations.length(rotation) < 0.03) | (depth < _MOUTH - 0.015)
+        feed = feed_speed(depth - _MOUTH, -force[:, 0], joined, self.config.latch.mating_force)
+        forward = np.where(lined_up, feed, np.minimum(GAIN * (depth - _MOUTH - 0.04), 0.1))
+        twist = np.hstack([GAIN * lateral + forward[:, None] * axis, GAIN * rotation])
         # Once joined, the socket guides the plug: yield to it sideways.
-        twist[joined, 1:3] = _STIFFNESS_GAIN * force[joined, 1:]
-        twist[joined, 3:] = 0.0
-        return limited(twist)
+        twist[joined, 1:3], twist[joined, 3:] = YIELD * force[joined, 1:], 0.0
+        halves = (twist / site.TOOL_SPEED).reshape(-1, 2, 3)
+        return (halves / np.maximum(np.abs(halves).max(axis=2, keepdims=True), 1)).reshape(-1, 6)

@@ -8,3 +8,14 @@ register(
     scripted="fieldgym.agents.plug_insert:PlugInsertPolicy",
     summary="Mate a held plug from a floating ROV",
 )
+for _name, _summary in {
+    "PlugMission": "Fetch a plug from a shelf, mate it, and back away",
+    "PlugExtract": "Grasp a mated plug and pull it clear",
+    "PlugPanel": "Take the right plug to the right one of three sockets",
+}.items():
+    register(
+        f"fieldgym/{_name}-v0",
+        f"fieldgym.envs.subsea.missions:{_name}",
+        scripted="fieldgym.agents.plug_job:PlugJobPolicy",
+        summary=_summary,
+    )

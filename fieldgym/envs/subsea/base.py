@@ -52,7 +52,7 @@ class SubseaTask(Task[ConfigT]):
     def build_site(self, sockets: Mapping[str, tuple[str, Any]]) -> tuple[mujoco.MjSpec, list[Socket]]:
         spec = load_mjcf("subsea/scene.xml")
         added = [
-            add_socket(spec, name, gender, "panel", position, site.SOCKET_ATTITUDE, self.config.latch)
+            add_socket(spec, name, gender, "panel", position, site.SOCKET_ATTITUDE, self.config.latch_of(name))
             for name, (gender, position) in sockets.items()
         ]
         self.socket_poses = np.array([[*position, *site.SOCKET_ATTITUDE] for _, position in sockets.values()])
@@ -84,7 +84,8 @@ class SubseaTask(Task[ConfigT]):
         self.rov.stir(ids, config.sea)
         factors = 1 + worlds.random.uniform(ids, -config.variation, config.variation, (worlds.model.nbody + 2,))
         self._friction[ids] *= factors[:, -1, None, None]
-        self.mating.configure(config.latch, ids)
+        for socket in self.mating.sockets:
+            self.mating.configure(config.latch_of(socket.body), ids, socket.body)
         self.mating.setting("mating_force")[ids] *= factors[:, -2, None]
         self.mating.reset(ids)
         masses = factors[:, :-2]

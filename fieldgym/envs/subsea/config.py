@@ -51,6 +51,9 @@ class SubseaConfig(TaskConfig):
     latch: LatchConfig = setting(LatchConfig())
     reward: RewardConfig = setting(RewardConfig())
 
+    def latch_of(self, socket: str) -> LatchConfig:
+        return self.latch
+
 
 PRESETS: dict[str, dict[str, Any]] = {
     "easy": {"sea": {"speed": (0, 0)}, "sensing": {"position_noise": 0, "angle_noise": 0, "force_noise": 0}},

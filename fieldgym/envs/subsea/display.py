@@ -37,3 +37,9 @@ def draw_latch(
         levels["lets go"] = mating.setting("unmating_force")[world, socket]
     series = {"contact": history["contact force, N"], "latch": history["applied force, N"]}
     overlay.plot((394, 400, 300, 124), "Force on the plug, N", history["time"], series, (0, 150), levels=levels)
+
+
+def draw_goal(overlay: Overlay, goal: str, stage: str) -> None:
+    overlay.panel((16, 106, 266, 30))
+    overlay.text((26, 121), goal, 13)
+    overlay.text((272, 121), stage, 13, AMBER, "rm", bold=True)

@@ -89,6 +89,12 @@ class Rov:
         self.wrench[ids, :3] = noise[:, :3] - self._force[ids] - payload[:, :1] * down
         self.wrench[ids, 3:] = noise[:, 3:] / 20 - self._torque[ids] - rotations.cross(payload[:, 1:], down)
 
+    def tare(self, ids: np.ndarray, force: np.ndarray, point: np.ndarray) -> None:
+        """Take a known load, acting at a point of the site, out of the reading."""
+        attitude = self.tool_attitude[ids]
+        self.wrench[ids, :3] -= rotations.unrotate(attitude, force)
+        self.wrench[ids, 3:] -= rotations.unrotate(attitude, rotations.cross(point - self.tool_position[ids], force))
+
     def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World poses (worlds, 7) as a position and a rotation vector in the tool frame."""
         turn = rotations.multiply(rotations.conjugate(self.tool_attitude), pose[:, 3:])

@@ -146,14 +146,14 @@
                     <site name="tool" pos="0.165 0 0" euler="-90 0 0" group="4"/>
                     <!-- A fingertip is rigid with its finger: the two are one body. Its pad lies flat on a 43 mm bar. -->
                     <body name="left_finger_tip" pos="0.0444267 0.0391376 0">
-                      <joint name="left_finger" axis="0 0 1" range="0 60" damping="5"/>
+                      <joint name="left_finger" axis="0 0 1" range="0 60" damping="5" armature="0.2"/>
                       <inertial pos="0.0627 -0.0105 0" mass="2.006" diaginertia="0.0011 0.0045 0.0045"/>
                       <geom name="left_pad" class="pad" size="0.04 0.01 0.028" pos="0.1156 -0.0221 0" euler="0 0 -7.28"/>
                       <geom class="look" type="box" size="0.04 0.018 0.024" pos="0.028 0 0"/>
                       <geom class="look" type="mesh" mesh="jaw" pos="0.0643 0 0"/>
                     </body>
                     <body name="right_finger_tip" pos="0.0444267 -0.0391376 0" euler="180 0 0">
-                      <joint name="right_finger" axis="0 0 1" range="0 60" damping="5"/>
+                      <joint name="right_finger" axis="0 0 1" range="0 60" damping="5" armature="0.2"/>
                       <inertial pos="0.0627 -0.0105 0" mass="2.006" diaginertia="0.0011 0.0045 0.0045"/>
                       <geom name="right_pad" class="pad" size="0.04 0.01 0.028" pos="0.1156 -0.0221 0" euler="0 0 -7.28"/>
                       <geom class="look" type="box" size="0.04 0.018 0.024" pos="0.028 0 0"/>
@@ -173,7 +173,7 @@
     <exclude body1="rov" body2="upper_arm"/>
   </contact>
 
-  <!-- One ram drives both jaws. -->
+  <!-- One ram drives both jaws. Its inertia, assumed, is their armature. -->
   <equality>
     <joint name="jaws" joint1="left_finger" joint2="right_finger" solimp="0.999 0.9999 0.01"/>
   </equality>

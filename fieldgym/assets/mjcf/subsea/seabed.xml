@@ -105,6 +105,9 @@
       <body name="shelf" pos="0.25 2.7 0">
         <inertial pos="0 0 0.8" mass="100" diaginertia="30 20 30"/>
         <geom name="shelf" class="structure" size="0.5 0.75 0.55" pos="0 0 0.55" friction="0.8"/>
+        <geom class="pipe" material="girder" size="0.035" fromto="-0.65 -0.98 0 -0.65 -0.98 1.5"/>
+        <geom class="pipe" material="valve" size="0.1" fromto="-0.65 -1.04 1.5 -0.65 -0.92 1.5"/>
+        <replicate count="2" offset="0 0.13 0"><geom class="pipe" material="black" size="0.15" fromto="-0.65 -1.05 1.5 -0.65 -1.04 1.5"/></replicate>
         <geom class="scenery" material="pipe" size="0.48 0.73 0.02" pos="0 0 1.08"/>
         <geom class="scenery" size="0.5 0.75 0.04" pos="0 0 1.05"/>
         <replicate count="2" offset="0.9 0 0">

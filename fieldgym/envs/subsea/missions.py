@@ -1,0 +1,56 @@
+"""The three mission tasks: one job of fetching, mating and unmating, in three scenes."""
+
+import dataclasses
+
+from fieldgym.config import setting
+from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.goals import CLEAR
+from fieldgym.envs.subsea.job import JobConfig, PlugJob
+from fieldgym.physics.mating import PRESETS, LatchConfig
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugMissionConfig(JobConfig):
+    sockets = {name: gender for name, (gender, _) in site.LONE_SOCKET.items()}
+    plugs = ("male",)
+
+
+class PlugMission(PlugJob):
+    """DAVE's first demo: fetch the plug from the shelf, mate it, let go and back away."""
+
+    config_class = PlugMissionConfig
+    layout = site.LONE_SOCKET
+    default_goals = (("male", "socket"),)
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugExtractConfig(PlugMissionConfig):
+    mated = {"male": "socket"}
+    time_limit: float = setting(60.0, "s, after which an episode is truncated", above=0)
+
+
+class PlugExtract(PlugJob):
+    """Grasp the mated plug, pull it free, and hold it clear."""
+
+    config_class = PlugExtractConfig
+    layout = site.LONE_SOCKET
+    default_goals = (("male", CLEAR),)
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugPanelConfig(JobConfig):
+    sockets = {name: gender for name, (gender, _) in site.SOCKETS.items()}
+    plugs = ("male", "female")
+    latch: LatchConfig = setting(PRESETS["multi_socket_demo"])
+    receptacle_latch: LatchConfig = setting(PRESETS["multi_socket_demo_receptacle"])
+
+    def latch_of(self, socket: str) -> LatchConfig:
+        return self.receptacle_latch if self.sockets[socket] == "male" else self.latch
+
+
+class PlugPanel(PlugJob):
+    """DAVE's second demo: each episode asks for one of the three pairings that fit."""
+
+    config_class = PlugPanelConfig
+    layout = site.SOCKETS
+    default_goals = (("male", "socket"), ("female", "receptacle1"), ("female", "receptacle3"))
