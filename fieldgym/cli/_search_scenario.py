@@ -13,18 +13,22 @@ from fieldgym.envs.tunnel.network import BASE, CENTRES, STEPS
 
 
 class Search(Scenario):
-    """One episode after another, at full size. The tester's packets take nothing from the team's capacity."""
+    """The search at full size. The tester's packets take nothing from the team's capacity.
 
-    def __init__(self, radio: Radio, path_loss: PathLoss, robots: int, seed: int) -> None:
+    When an episode is over, a new one begins if `repeat` is set. If not, the team drives on in the same world.
+    """
+
+    def __init__(self, radio: Radio, path_loss: PathLoss, robots: int, seed: int, repeat: bool) -> None:
         team_radio = radio.merged({"queue": 0})
         self._env = fieldgym.make_team_vec("TunnelSearch-v0", robots=robots, radio=team_radio, path_loss=path_loss)
+        self._step = self._env.step if repeat else self._env.engine.step
         self._task: Any = self._env.engine.task
         self._policy = agents.load("scripted", self._env)
         self._observation, _ = self._env.reset(seed=seed)
         self._follow()
 
     def step(self) -> None:
-        self._observation, *_ = self._env.step(self._policy(self._observation))
+        self._observation, *_ = self._step(self._policy(self._observation))
         self._follow()
 
     def _follow(self) -> None:

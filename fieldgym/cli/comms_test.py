@@ -55,13 +55,14 @@ def command(
             raise InputError(f"--plot takes a file name that ends in one of {', '.join(_FIGURES)}, got {plot}")
         require_new_file(plot, overwrite)
     chosen = comms.preset(preset).merged(config).merged(assignments(settings))
-    scenario = _scenario(chosen, graph, centres, relay or [], robots, seed)
+    live = sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or plot)
+    scenario = _scenario(chosen, graph, centres, relay or [], robots, seed, live)
     broker = comms.Broker(scenario.position, comms.Link(scenario.signal, seed), chosen.radio, scenario.dt)
     tester = LinkTester(broker, [*scenario.robots, BASE_STATION], rate, size)
     for key in keys:
         tester.press(key)
 
-    if sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or plot):
+    if live:
         console.run_live(tester, scenario, seconds or math.inf)
     else:
         while broker.time < (seconds or _SECONDS) - 1e-9:
@@ -78,7 +79,7 @@ def command(
 
 
 def _scenario(
-    chosen: "Preset", graph: Path | None, centres: Path | None, relays: list[int], robots: int, seed: int
+    chosen: "Preset", graph: Path | None, centres: Path | None, relays: list[int], robots: int, seed: int, live: bool
 ) -> "Scenario":
     from fieldgym.comms import TileGraph
     from fieldgym.comms.scenario import Wanderers, read_centres
@@ -88,7 +89,7 @@ def _scenario(
             raise InputError("--centres and --relay go with --graph")
         from fieldgym.cli._search_scenario import Search
 
-        return Search(chosen.radio, chosen.path_loss, robots, seed)
+        return Search(chosen.radio, chosen.path_loss, robots, seed, repeat=live)
     tiles = TileGraph.load(graph, read_centres(centres) if centres else None)
     if not tiles.centres:
         raise InputError(f"{graph} holds no coordinates: add --centres FILE, a table with the columns id, x and y")

@@ -99,7 +99,7 @@ class Broker:
                 callback(Datagram(*packet[:4], rssi, packet.sent, clock.time))
 
     def reset(self, seed: int | None = None) -> None:
-        """Go back to time 0 with no packets, traffic, neighbours or relays. Clients and their bindings stay."""
+        """Go back to time 0 with no packets, traffic or neighbours. Clients, bindings and the RF model stay."""
         if hasattr(self.link, "reset"):
             self.link.reset(seed)
         self.clock = Clock(0, self.clock.dt)

@@ -17,7 +17,7 @@ from fieldgym.comms.scenario import Scenario
 from fieldgym.comms.tester import KEYS, LinkTester
 
 _ARROWS = {"\x1b[A": "k", "\x1b[B": "j", "\x1bOA": "k", "\x1bOB": "j", "\xe0H": "k", "\xe0P": "j"}
-_HEADINGS = ("received", "packets", "tx\nkbit/s", "rx\nkbit/s", "delay\nms", "rssi\ndBm", "Hz", "bytes")
+_HEADINGS = ("received", "packets", "tx\nkbit/s", "rx\nkbit/s", "latency\nms", "rssi\ndBm", "Hz", "bytes")
 
 
 def table(tester: LinkTester, height: int | None = None) -> Table:

@@ -33,12 +33,10 @@ class Link:
         self._waiting: list[Packet] = []
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget waiting packets and counts, and reset the RF model if it has a `reset`."""
+        """Forget waiting packets and counts. Without a seed, the random stream runs on."""
         self._memory.reset(seed=seed)
         self._waiting.clear()
         self.counts.clear()
-        if hasattr(self.rf, "reset"):
-            self.rf.reset()
 
     def __call__(self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet]) -> list[Delivery]:
         deliveries: list[Delivery] = []

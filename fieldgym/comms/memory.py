@@ -27,9 +27,9 @@ class Arrays:
     def __init__(self, count: int = 1, seed: int = 0) -> None:
         if not isinstance(count, numbers.Integral) or count < 1:
             raise InputError(f"the number of worlds must be a whole number of at least 1, got {count!r}")
-        self.count = count
-        self.all = np.arange(count)
-        self.random = Streams(np.zeros((count, 2), np.uint64))
+        self.count: int = count
+        self.all: np.ndarray = np.arange(count)
+        self.random: Streams = Streams(np.zeros((count, 2), np.uint64))
         self._arrays: list[tuple[np.ndarray, ArrayLike]] = []
         self.reset(seed=seed)
 

@@ -107,8 +107,7 @@ class Visibility(_PowerLaw):
         """Start a breadcrumb. Only the first in a tile counts, and the result says whether this was it."""
         return self.maps.add_relay(0, as_position("a relay", position))
 
-    def reset(self) -> None:
-        """Remove the relays."""
+    def clear_relays(self) -> None:
         self.maps.clear_relays(0)
 
     def tile_at(self, position: ArrayLike) -> int:
@@ -125,10 +124,7 @@ class Visibility(_PowerLaw):
         return route.range, route.cost, len(route.relays)
 
     def _paths(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        if len(self.maps.costs) > 1 or len(positions) == 1:
-            return self.maps.between(positions)
-        ranges, costs, hops = zip(*(self.maps.between(world[None]) for world in positions), strict=True)
-        return np.concatenate(ranges), np.concatenate(costs), np.concatenate(hops)
+        return self.maps.between(positions)
 
 
 @kernel

@@ -89,7 +89,7 @@ class TileMaps:
     def between(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Range, cost and number of relays, each (worlds, radios, radios), from (worlds, radios, 3)."""
         shape = (*positions.shape[:2], positions.shape[1])
-        if shape[0] != len(self.costs):
+        if len(self.costs) not in (1, shape[0]):
             raise InputError(f"positions must be given for {len(self.costs)} world(s), got {shape[0]}")
         ranges, costs, hops = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
         tables = (self.centres, self.costs, self.relayed_costs)
@@ -180,12 +180,15 @@ def _all_routes(
     radios = positions.shape[1]
     at, work = np.empty(radios, np.int64), np.empty((3, tiles.shape[1]))
     for w in range(len(positions)):
-        here, relays = positions[w], tiles[w, : counts[w]]
+        own = w if len(counts) > 1 else 0  # a single map serves every world
+        here, relays = positions[w], tiles[own, : counts[own]]
         for a in range(radios):
-            at[a] = _nearest(centres[w], here[a])
+            at[a] = _nearest(centres[own], here[a])
             for b in range(a):
-                cost = relayed[w, at[a], at[b]]
-                reach, count, _ = _best_route(direct[w], cost, relays, places[w], at[a], at[b], here[a], here[b], work)
+                cost = relayed[own, at[a], at[b]]
+                reach, count, _ = _best_route(
+                    direct[own], cost, relays, places[own], at[a], at[b], here[a], here[b], work
+                )
                 ranges[w, a, b] = ranges[w, b, a] = reach
                 costs[w, a, b] = costs[w, b, a] = cost
                 hops[w, a, b] = hops[w, b, a] = count

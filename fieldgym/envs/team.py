@@ -24,7 +24,7 @@ class TeamEnv(Face, ParallelEnv[str, np.ndarray, np.ndarray]):
         engine = self.engine
         self.metadata |= {"name": engine.entry.id, "is_parallelizable": True}
         self.possible_agents = list(engine.task.agents)
-        self.agents = []
+        self.agents: list[str] = []
         self.observation_spaces = {agent: engine.observations.space() for agent in self.possible_agents}
         self.action_spaces = {agent: engine.actions.space() for agent in self.possible_agents}
         self.state_space = gym.spaces.Box(-_STATE_BOUND, _STATE_BOUND, self.state().shape, np.float32)

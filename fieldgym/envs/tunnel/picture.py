@@ -19,6 +19,8 @@ from fieldgym.sim.render import Orbit, Scene
 if TYPE_CHECKING:
     from fieldgym.envs.tunnel.search import TunnelSearch
 
+_Point = tuple[float, ...]
+
 _WEAK_DBM, _FAIR_DBM, _STRONG_DBM = -88.0, -78.0, -62.0
 _LINK_HEIGHT = WALL_HEIGHT + 0.4  # m, above the chase camera
 _FAINTEST = 0.05  # share of packets under which a link is not drawn
@@ -56,9 +58,10 @@ def decorate(task: "TunnelSearch", world: int, scene: Scene) -> None:
         if live >= 0:
             color = _rgba(_RELAY if live <= task.steps[world] else GREY)
             scene.shape("cylinder", (0.2, 0.03, 0), (x * tile, y * tile, 0.04), color)
-    for robot, place in enumerate(task.motion[world, :, :2] * tile):
+    shown = scene.qpos.reshape(task.config.robots, -1)[:, :2]  # a video's frames also fall between steps
+    for robot, place in enumerate(shown):
         scene.shape("cylinder", (0.48, 0.002, 0), (*place, 0.025), _rgba(COLORS[robot], 0.75))
-    for start, end, power in _links(task, world):
+    for start, end, power in _links(task, world, shown):
         scene.line((*start, _LINK_HEIGHT), (*end, _LINK_HEIGHT), 0.05, _rgba(_signal_color(power)))
 
 
@@ -125,19 +128,19 @@ def _tunnels(task: "TunnelSearch", world: int, scene: Scene) -> None:
                 scene.shape("box", size, (x + dx * (half + thick), y + dy * (half + thick), size[2]), _ROCK)
 
 
-def _links(task: "TunnelSearch", world: int) -> list[tuple[tuple[float, ...], tuple[float, ...], float]]:
+def _links(task: "TunnelSearch", world: int, shown: np.ndarray) -> list[tuple[_Point, _Point, float]]:
     """Every leg of every live link, with the power of the strongest link that uses it."""
     maps, signal = task.mission.maps, _signal(task, world)
     places = [*map(tuple, task.motion[world, :, :2] * task.config.tile), (0.0, 0.0)]
-    count = maps.relay_count[world]
+    ends, count = [*map(tuple, shown), places[-1]], maps.relay_count[world]
     relays = dict(
         zip(maps.relay_tiles[world, :count], map(tuple, maps.relay_positions[world, :count, :2]), strict=True)
     )
-    legs: dict[tuple[tuple[float, ...], ...], float] = {}
+    legs: dict[tuple[_Point, ...], float] = {}
     for a, b in itertools.combinations(range(len(places)), 2):
         if _is_live(task, signal, a, b):
             through = maps.route(world, places[a], places[b]).relays if signal.relayed[a, b] else ()
-            for leg in itertools.pairwise([places[a], *(relays[tile] for tile in through), places[b]]):
+            for leg in itertools.pairwise([ends[a], *(relays[tile] for tile in through), ends[b]]):
                 key = tuple(sorted(leg))
                 legs[key] = max(legs.get(key, -math.inf), signal.mean[a, b])
     return [(start, end, power) for (start, end), power in legs.items()]

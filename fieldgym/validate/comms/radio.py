@@ -90,9 +90,9 @@ def _routes() -> Iterator[Check]:
 def _rates() -> Iterator[Check]:
     rf, radio = with_relays(), TUNNEL.radio
     for size, levels in {5: (-3.94, 0.61, 4.26), 100: (4.14, 5.62, 7.30), 1500: (7.01, 7.88, 8.98)}.items():
-        for share, expected in zip((0.1, 0.5, 0.9), levels, strict=True):
+        for share, worked in zip((0.1, 0.5, 0.9), levels, strict=True):
             level = _solve(lambda snr, size=size: comms.delivery_rate(snr - 90, 0, size, radio), share, -20, 20)
-            yield Check(f"signal to noise for {share:.0%} of {size} B packets", level, expected, 0.005, "dB")
+            yield Check(f"signal to noise for {share:.0%} of {size} B packets", level, worked, 0.005, "dB")
     for cost, expected in {0: 374, 1: 241, 4: 89, 7: 45, 10: 27}.items():
         reach = _solve(lambda d, cost=cost: comms.delivery_rate(*rf.budget(20, d, cost)[:2], 100, radio), 0.5, 500, 1)
         yield Check(f"range at which half of 100 B packets arrive, cost {cost}", reach, expected, 0.5, "m")
