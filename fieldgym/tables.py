@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldgym.errors import InputError, unknown
+from fieldgym.errors import InputError
 from fieldgym.files import MEGABYTE, PathLike, read_text
 
 LIMIT = 32 * MEGABYTE
@@ -71,7 +71,9 @@ class Table:
         """As `find`, for a column that must be there."""
         found = self.find(*names)
         if found is None:
-            raise self.error(f"needs a column {names[0]!r}: {unknown('column', names[0], self.names)}")
+            raise self.error(
+                f"needs a column {names[0]!r}. Its header names: {', '.join(self.names)[:400] or 'nothing'}."
+            )
         return found
 
     def texts(self, column: int | str) -> list[str]:

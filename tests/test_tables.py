@@ -59,7 +59,7 @@ def test_infinity_and_blanks_only_on_request(tmp_path):
         ("time,speed\n0,1\n1,\n2,3\n", "line 3: column 'speed' is empty"),
         ("time,speed\n0,1,5\n1,2,5\n", "line 2: has 3 cells"),
         ("time\tspeed\n0\t1,234\n", "decimals or thousands"),
-        ("time,sped\n0,1\n", "Did you mean 'sped'"),
+        ("time,sped\n0,1\n", "needs a column 'speed'. Its header names: time, sped"),
         ("speed,Speed\n0,1\n", "2 columns called"),
     ],
 )

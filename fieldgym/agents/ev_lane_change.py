@@ -10,9 +10,9 @@ from fieldgym.physics.vehicle.spec import GRAVITY
 
 _KNOT_SPACING = 5.0  # m between the control points of the path, a cubic B-spline that starts at x = -10
 # Those from x = 5 to 60, in units of the side lane's offset; then the preview in m, the gains on offset (1/m2),
-# course (1/m) and yaw rate (m), and the braking as a share of grip. Found by a cross-entropy search.
-_DRY = (0, 0, 0.2, 0.58, 0.92, 1.0, 0.95, 0.62, 0.3, 0.1, 0.1, 0.1, 2.5, 0.02, 0.2, 1.5, 0.8)
-_ICE = (0, 0, 0.2, 0.58, 0.92, 1.0, 0.95, 0.62, 0.3, 0.1, 0.1, 0.1, 1.5, 0.02, 0.2, 1.5, 0.8)
+# course (1/m) and yaw rate (m), and the braking as a share of grip. Found with CMA-ES, on the Leaf.
+_DRY = (0, 0.01, -0.01, 0.59, 1.11, 1.01, 1.05, 0.84, 0.29, 0.02, 0.16, 0.08, 1.27, 0.021, 0.24, 1.74, 0.92)
+_ICE = (0, 0.02, -0.07, 0.58, 1.18, 0.94, 1.07, 0.92, 0.25, -0.03, 0.15, 0.07, 1.52, 0.038, 0.6, 1.34, 0.81)
 _KNOTS = 12
 _SAFE_PACE = 12.5  # m/s over the square root of grip, below which it does not brake
 _SPEED_MARGIN = 0.035  # of the entry speed

@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import itertools
 import math
 import re
 from typing import Any, Literal
@@ -35,6 +36,7 @@ _TIME = (
 _CLOCK = r"(gps |utc |local )?(time ?stamp|date ?time|time of day)( .*)?"
 _SPEED = r"(cyc|cycle|target|vehicle|gps)? ?(speed|velocity|vel|v)( .*)?|(cyc ?)?(mps|mph|kph|kmh|km h|m s)"
 _GRADE = r"(cyc|road)? ?(grade|gradient|slope)( .*)?"
+_DATE_FORMS = ("", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y")
 _BREAK = 60.0  # s without a sample, after which a log is taken to start another trip
 _BREAK_STOP, _BREAK_RATE = 5.0, 1.0  # s at rest, and m/s2 down to it and up again, that stand in for a break
 
@@ -124,25 +126,54 @@ def _speed_factor(table: Table, name: str, stated: str | None) -> float:
 def _times(table: Table, column: int, name: str) -> np.ndarray:
     texts = table.texts(column)
     if ":" in texts[0]:
-        times = np.array([_clock(table, text, row) for row, text in enumerate(texts)])
+        times = _clock_times(table, texts)
     else:
         factor = next((each for each, unit in _TIME_UNITS.items() if re.search(rf"\b({unit})\b", name)), 1.0)
         times = table.numbers(column) * factor
+        step = float(np.median(np.abs(np.diff(times))))
+        # A numeric timestamp may as well count a spreadsheet's days, or milliseconds.
+        if 0 < step < 1e-3 or (step > _BREAK and factor == 1 and re.fullmatch(_CLOCK, name)):
+            raise table.error(
+                f"its times are {step:.3g} apart, hardly seconds: give seconds, or call the column time_ms"
+            )
     for row in np.flatnonzero(np.diff(times) <= 0)[:1]:
         how = "runs backwards" if times[row + 1] < times[row] else "stands still"
         raise table.error(f"time {how}, from {texts[row]} to {texts[row + 1]}", row + 1)
     return times - times[0]
 
 
-def _clock(table: Table, text: str, row: int) -> float:
-    if parts := re.fullmatch(r"(\d+):(\d\d):(\d\d([.,]\d+)?)", text):
-        return 3600 * float(parts[1]) + 60 * float(parts[2]) + float(parts[3].replace(",", "."))
+def _clock_times(table: Table, texts: list[str]) -> np.ndarray:
+    """Seconds from clock times, with or without dates. A date's order is taken from the dates themselves."""
+    readings, furthest = [], 0
+    for form in _DATE_FORMS:
+        seconds = list(itertools.takewhile(math.isfinite, (_clock(text, form) for text in texts)))
+        furthest = max(furthest, len(seconds))
+        if len(seconds) == len(texts):
+            readings.append(np.subtract(seconds, seconds[0]))
+            if not form:
+                break
+    mend = "write seconds, 13:05:59 or 2024-01-31 13:05:59"
+    if not readings:
+        raise table.error(f"cannot read the time {texts[furthest][:40]!r}: {mend}", furthest)
+    if not all(np.array_equal(each, readings[0]) for each in readings):
+        raise table.error(f"its dates may have the day or the month first: {mend}")
+    return readings[0]
+
+
+def _clock(text: str, date_form: str) -> float:
+    """Seconds, or NaN. Without a form, a date must be in ISO 8601."""
+    parts = re.fullmatch(r"(.+ )?(\d+):(\d\d):(\d\d(?:[.,]\d+)?)", text)
     try:
-        moment = datetime.datetime.fromisoformat(text)
+        if parts and bool(parts[1]) == bool(date_form):
+            day = (
+                datetime.datetime.strptime(re.sub(r"[-./]", " ", parts[1]).strip(), date_form).toordinal()
+                if parts[1]
+                else 0
+            )
+            return 86_400 * day + 3600 * float(parts[2]) + 60 * float(parts[3]) + float(parts[4].replace(",", "."))
+        moment = datetime.datetime.fromisoformat("" if date_form else text)
     except ValueError:
-        raise table.error(
-            f"cannot read the time {text[:40]!r}: write seconds, 13:05:59 or 2024-01-31 13:05:59", row
-        ) from None
+        return math.nan
     return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp()
 
 

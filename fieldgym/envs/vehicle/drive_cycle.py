@@ -45,17 +45,17 @@ class DriveCycleConfig(DrivingConfig):
 
 class DriveCycle(DrivingTask[DriveCycleConfig]):
     config_class = DriveCycleConfig
-    presets = {  # noqa: RUF012
+    presets = {
         "easy": {"duration": 100.0, "top_speed": 22.0, "briskness": 1.1, "hills": 0.0},
-        "hard": {"duration": 600.0, "top_speed": 36.0, "briskness": 2.8, "hills": 0.06, "wind": 8.0},
+        "hard": {"duration": 600.0, "top_speed": 36.0, "briskness": 2.2, "hills": 0.05, "wind": 8.0},
     }
-    reward_terms = {  # noqa: RUF012
+    reward_terms = {
         "following": "time spent within the tolerance",
         "energy": "battery energy, less what went into speed and height and can be had back",
         "margin": "being in the outer half of the tolerance",
         "failure": "leaving the tolerance",
     }
-    failure_causes = {  # noqa: RUF012
+    failure_causes = {
         "too_slow": "the speed fell below the tolerance",
         "too_fast": "the speed rose above the tolerance",
     }
@@ -161,10 +161,10 @@ class DriveCycle(DrivingTask[DriveCycleConfig]):
         return {**super().signals(), "schedule_km/h": 3.6 * self._now[:, _TARGET]}
 
     def view(self, world: int, scene: Scene) -> str | Orbit:
-        return self.chase(world, ahead=0.0, distance=9.5, turn=128.0, elevation=-9.0, yaw=0.0)
+        return self.chase(scene, ahead=0.0, distance=9.5, turn=128.0, elevation=-9.0, yaw=0.0)
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene, self.motion[world])
+        scenery.follow_with_sun(scene)
         scenery.highway(scene, self.motion[world, 0], self.surface_name(world))
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:

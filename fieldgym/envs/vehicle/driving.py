@@ -13,6 +13,7 @@ from fieldgym.envs.layout import Channel
 from fieldgym.envs.task import Task, TaskConfig
 from fieldgym.errors import InputError
 from fieldgym.physics.vehicle import SURFACES, Car, CarSpec, load_car
+from fieldgym.rotations import to_rpy
 from fieldgym.sim.render import Orbit, Scene
 from fieldgym.sim.specs import load_mjcf
 
@@ -115,14 +116,14 @@ class DrivingTask(Task[ConfigT]):
         return list(SURFACES)[self.surface[world]]
 
     def view(self, world: int, scene: Scene) -> str | Orbit:
-        return self.chase(world, ahead=3.0, distance=13.0, turn=16.0, elevation=-15.0)
+        return self.chase(scene, ahead=2.0, distance=13.0, turn=16.0, elevation=-14.0)
 
     def chase(
-        self, world: int, ahead: float, distance: float, turn: float, elevation: float, yaw: float | None = None
+        self, scene: Scene, ahead: float, distance: float, turn: float, elevation: float, yaw: float | None = None
     ) -> Orbit:
         """A view from behind the car, turned by some degrees, of a point ahead of it."""
-        x, y, own_yaw = self.motion[world, :3]
-        yaw = own_yaw if yaw is None else yaw
+        x, y = scene.qpos[:2]
+        yaw = float(to_rpy(scene.qpos[3:7])[2]) if yaw is None else yaw
         size = self.car.spec.body.length / 4.5
         point = (x + size * ahead * math.cos(yaw), y + size * ahead * math.sin(yaw), 0.6 * size)
         return Orbit(point, size * distance, math.degrees(yaw) + turn, elevation)

@@ -73,17 +73,17 @@ class LaneChangeConfig(DrivingConfig):
 
 class LaneChange(DrivingTask[LaneChangeConfig]):
     config_class = LaneChangeConfig
-    presets = {  # noqa: RUF012
+    presets = {
         "easy": {"entry_kmh": (40.0, 50.0), "surfaces": ("dry",)},
         "hard": {"entry_kmh": (68.0, 80.0), "wind": 10.0},
     }
-    reward_terms = {  # noqa: RUF012
+    reward_terms = {
         "progress": "distance gained along the course",
         "clearance": "passing within 15 cm of a cone",
         "steering": "changes of the steering angle",
         "ending": "the bonus for a clean run, or the penalty for a failure",
     }
-    failure_causes = {  # noqa: RUF012
+    failure_causes = {
         "cone": "the body's outline touched a cone's base",
         "missed_lane": "the car passed outside a lane, or left the course",
         "too_slow": "the speed fell below `speed_kept` of the entry speed",
@@ -168,10 +168,10 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
         return {**super().signals(), "x_m": self.motion[:, 0], "y_m": self.motion[:, 1]}
 
     def view(self, world: int, scene: Scene) -> str | Orbit:
-        return self.chase(world, ahead=3.0, distance=14.0, turn=20.0, elevation=-19.0, yaw=0.0)
+        return self.chase(scene, ahead=2.0, distance=14.0, turn=22.0, elevation=-15.0, yaw=0.0)
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene, self.motion[world])
+        scenery.follow_with_sun(scene)
         scenery.course(scene, self.lanes, self.cones, CONE_RADIUS, self.surface_name(world))
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:

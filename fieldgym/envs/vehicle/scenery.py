@@ -19,9 +19,9 @@ _KERB_RADIUS = 90.0  # m, below which a corner has kerbs
 _SUN = np.array([6.0, 8.0, 20.0])
 
 
-def follow_with_sun(scene: Scene, position: np.ndarray) -> None:
+def follow_with_sun(scene: Scene) -> None:
     """Keep the small patch in which shadows are drawn around the car."""
-    scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (*position[:2], 0))[None]}
+    scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (*scene.qpos[:2], 0))[None]}
 
 
 def highway(scene: Scene, x: float, surface: str) -> None:
@@ -43,7 +43,7 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
     leftward = 1j * np.exp(1j * points[:, HEADING])
     edges = (xy - points[:, RIGHT] * leftward, xy + points[:, LEFT] * leftward)
     distances = np.abs(xy - complex(*position))
-    row = 0
+    row = piece = 0
     while row < len(points):
         bend = abs(points[row, CURVATURE])
         # Straights need few pieces.
@@ -53,7 +53,8 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
             ends = [(edge[row], edge[after]) for edge in edges]
             middle = [(ends[0][end] + ends[1][end]) / 2 for end in (0, 1)]
             overlap = max(abs(end - start) for start, end in ends) / abs(middle[1] - middle[0]) + 0.1
-            _strip(scene, *middle, abs(ends[0][0] - ends[1][0]), 0.0, _ROADS[surface], overlap)
+            step = 0.003 * (piece % 4)  # faces in one plane would be lit twice where they overlap
+            _strip(scene, middle[0], middle[1], abs(ends[0][0] - ends[1][0]), -step, _ROADS[surface], overlap)
             for side, (start, end) in zip((-1, 1), ends, strict=True):
                 if bend * _KERB_RADIUS > 1:
                     shift = [0.45 * side * leftward[each] for each in (row, after)]
@@ -68,7 +69,7 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
                     )
                 else:
                     _strip(scene, start, end, 0.2, 0.015, _WHITE, 1.02)
-        row += stride
+        row, piece = row + stride, piece + 1
     for row in range(0, len(points), max(round(14 / spacing), 1)):
         spot = xy[row] + leftward[row] * math.copysign(20 + 35 * _scatter(row), _scatter(row + 0.5) - 0.5)
         if distances[row] < _SIGHT and (np.abs(xy - spot) > points[:, RIGHT:].max(axis=1) + 12).all():

@@ -56,7 +56,7 @@ class TrackConfig(DrivingConfig):
 
 class Lap(DrivingTask[TrackConfig]):
     config_class = TrackConfig
-    presets = {  # noqa: RUF012
+    presets = {
         "easy": {"length": 900.0, "tightest": 25.0, "width": 14.0, "pace": 10.0},
         "hard": {
             "length": 2200.0,
@@ -67,13 +67,13 @@ class Lap(DrivingTask[TrackConfig]):
             "wind": 10.0,
         },
     }
-    reward_terms = {  # noqa: RUF012
+    reward_terms = {
         "progress": "distance gained along the centre line",
         "margin": "a wheel within 1 m of an edge",
         "steering": "changes of the steering angle",
         "ending": "the bonus for a lap, or the penalty for a failure",
     }
-    failure_causes = {  # noqa: RUF012
+    failure_causes = {
         "off_track": "the centre of a wheel crossed an edge",
         "stalled": "the car made no progress for `stall_time`",
     }
@@ -179,14 +179,14 @@ class Lap(DrivingTask[TrackConfig]):
         }
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene, self.motion[world])
+        scenery.follow_with_sun(scene)
         points, spacing = self._points[world % len(self._points)], self._spacing[world]
         scenery.circuit(scene, points, spacing, self.motion[world, :2], self.surface_name(world))
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
         dashboard.draw(overlay, self.car, world, history)
-        metrics = self.metrics()
-        title = f"{metrics['lap_time'][world]:.1f} s   {max(metrics['completed'][world], 0):.0%} of {self.lengths[world] / 1e3:.1f} km"
+        now = {name: values[world] for name, values in self.metrics().items()}
+        title = f"{now['lap_time']:.1f} s   {max(now['completed'], 0):.0%} of {now['track_length'] / 1e3:.1f} km"
         dashboard.circuit_map(overlay, self._points[world % len(self._points), :, :2], self.motion[world, :2], title)
 
 

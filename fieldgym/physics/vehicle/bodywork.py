@@ -131,7 +131,7 @@ def _loft(car: CarSpec, stations: np.ndarray) -> np.ndarray:
 
 
 def _smooth(stations: np.ndarray, line: tuple[tuple[float, ...], ...]) -> np.ndarray:
-    return np.mean([np.interp(stations + shift, *line) for shift in np.linspace(-0.02, 0.02, 7)], axis=0)
+    return np.mean([np.interp(stations + shift, line[0], line[1]) for shift in np.linspace(-0.02, 0.02, 7)], axis=0)
 
 
 def _finish(station: float, band: int, roof: tuple[float, ...]) -> str:

@@ -80,6 +80,10 @@ class Car(Part):
         self.tyres.attach(spec)
 
     def bind(self, worlds: Worlds) -> None:
+        if worlds.timestep > (longest := chassis.longest_step(self.spec)):
+            raise InputError(
+                f"this suspension and wheel mass need a timestep under {longest:.2g} s, got {worlds.timestep:g}"
+            )
         record = laws.constants(self.spec, worlds.model, self.name)
         self.tyres.bind(worlds)
         first = np.zeros(laws.COLUMNS)

@@ -26,6 +26,14 @@ def steering_stiffness(car: CarSpec) -> float:
     return 80 * car.mass * car.wheels.radius
 
 
+def longest_step(car: CarSpec) -> float:
+    """s, beyond which stiff springs or light wheels start to chatter. Both factors are measured."""
+    suspension, omega = car.suspension, 2 * math.pi * car.suspension.frequency
+    carried = car.mass * max(car.body.front_share, 1 - car.body.front_share) / 2
+    damping = 2 * suspension.damping_ratio * carried * omega
+    return min(0.3 / (omega * math.sqrt(1 + suspension.anti_roll)), 9 * car.wheels.mass / damping)
+
+
 def add_chassis(spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, ...], yaw: float) -> None:
     body, wheels = car.body, car.wheels
     front, rear = car.axles

@@ -9,6 +9,7 @@ import mujoco
 from fieldgym.errors import InputError
 from fieldgym.files import PathLike
 from fieldgym.physics.vehicle.car import Car
+from fieldgym.physics.vehicle.chassis import longest_step
 from fieldgym.physics.vehicle.spec import CarSpec, load_car
 from fieldgym.sim.specs import load_mjcf
 from fieldgym.sim.worlds import SingleWorld
@@ -16,12 +17,10 @@ from fieldgym.sim.worlds import SingleWorld
 _LONGEST_STOP = 600.0  # s
 
 
-def on_open_road(car: Car, timestep: float = 0.01) -> SingleWorld:
-    """A level world that holds only this car."""
+def on_open_road(car: Car, timestep: float | None = None) -> SingleWorld:
+    """A level world that holds only this car. By default it takes steps of 10 ms, or 2 ms if the car needs them."""
     spec = load_mjcf("vehicle/ground.xml")
-    spec.option.timestep = timestep
-    for texture in spec.textures:  # they take far longer to make than the rest of the model
-        texture.width = texture.height = min(texture.width, 64)
+    spec.option.timestep = timestep or (0.01 if longest_step(car.spec) >= 0.01 else 0.002)
     car.attach(spec)
     return SingleWorld(mujoco.MjData(spec.compile()), (car,))
 

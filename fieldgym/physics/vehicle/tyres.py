@@ -32,7 +32,9 @@ _WEIGHT_X = (13.276, 13.778, 1.2568, 0.65225)
 _WEIGHT_Y = (7.1433, 9.1916, 1.0719, -0.27572)
 
 _CREEP = 1.0  # m/s, below which a sliding tyre's stretch falls back to what a parked one can hold
-_DAMPING_TIME, _DAMPING_SPEED = 0.04, 3.0  # s and m/s: tread damping, which rolling makes needless
+# A body rocks on its parked tyres at about sqrt(_ROCKING / relaxation length) rad/s. The tread damps that until
+# rolling does, and the length has a floor so that a step resolves it.
+_ROCKING, _DAMPING_SPEED, _STEPS_PER_RADIAN = 187.5, 3.0, 3.0  # m/s2, m/s, and a count
 
 _WHEEL = np.dtype(
     [(name, np.int64) for name in ("body", "dof", "sensor")]
@@ -53,7 +55,8 @@ class Tyres(Part):
         geoms: the names of the wheels' geoms.
         surface: "dry", "wet", "snow", "ice" or a `Surface`.
         cornering_stiffness: side force per load and radian on dry asphalt, for all wheels or for each.
-        relaxation_length: m rolled while the force builds; by default the wheel's radius.
+        relaxation_length: m rolled while the force builds; by default the wheel's radius. For stability it
+            is at least 0.17 m at a timestep of 10 ms, and 7 mm at 2 ms.
         rolling_resistance: Crr.
 
     Attributes:
@@ -105,7 +108,8 @@ class Tyres(Part):
             hinge = model.body_jntadr[body] + model.body_jntnum[body] - 1
             oval = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_ELLIPSOID
             wheel["radius"] = model.geom_size[geom].max() if oval else model.geom_size[geom, 0]
-            wheel["relaxation"] = self._relaxation or wheel["radius"]
+            shortest = _ROCKING * (_STEPS_PER_RADIAN * worlds.timestep) ** 2
+            wheel["relaxation"] = max(self._relaxation or wheel["radius"], shortest)
             wheel["body"], wheel["dof"], wheel["axis"] = body, model.jnt_dofadr[hinge], model.jnt_axis[hinge]
             wheel["sensor"] = model.sensor_adr[index(model, "sensor", f"{name}/load")]
             wheel["centre"], wheel["mass_centre"] = model.geom_pos[geom], model.body_ipos[body]
@@ -119,14 +123,13 @@ class Tyres(Part):
         bodies = self.wheels["body"].tolist()
         fields = [worlds.field(name) for name in ("qpos", "qvel", "sensordata", "qfrc_applied")]
         forces = worlds.forces_on(*bodies)
-        self._arguments = (self.wheels, chains(model, bodies), state, *fields, forces, worlds.timestep)
+        self._arguments: Any = (self.wheels, chains(model, bodies), state, *fields, forces, worlds.timestep)
 
     def set_surface(self, surface: str | Surface, ids: Any = slice(None), wheels: Any = slice(None)) -> None:
         """Change the road under some wheels of some worlds, until their next reset."""
-        chosen = np.ix_(
-            *(np.atleast_1d(np.arange(n)[each]) for n, each in zip(self.load.shape, (ids, wheels), strict=True))
-        )
-        self.state[(*chosen, slice(STIFFNESS, CURVATURE + 1))] = find_surface(surface)
+        chosen = np.zeros((2, *self.load.shape), bool)
+        chosen[0, ids] = chosen[1][:, wheels] = True
+        self.state[chosen.all(axis=0), STIFFNESS : CURVATURE + 1] = find_surface(surface)
 
     def relax(self, ids: Any) -> None:
         """Forget the tyres' stretch, after a write to the wheels' state."""
@@ -159,7 +162,7 @@ def _roll(wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float,
     friction = max(tyre[BRAKE], 0.0) + rolling
 
     # The tread's stretch s obeys sigma ds/dt + |vx| s = slip velocity, stepped by backward Euler.
-    lag, lead = 1 / (sigma + dt * abs(vx)), _DAMPING_TIME / dt / (1 + (vx / _DAMPING_SPEED) ** 2)
+    lag, lead = 1 / (sigma + dt * abs(vx)), math.sqrt(sigma / _ROCKING) / dt / (1 + (vx / _DAMPING_SPEED) ** 2)
     creep = 1 / max(abs(vx), _CREEP)
     stiffness_y = wheel.cornering / (_LATERAL_SHAPE * math.sqrt(tyre[GRIP]))
     most = max(2 / stiffness_y, abs(vy) * creep)

@@ -1,5 +1,6 @@
 """Proving-ground trials, each of which drives the full MuJoCo car and returns what it measured."""
 
+import itertools
 import math
 from collections.abc import Callable
 
@@ -88,8 +89,8 @@ def yaw_rate_gain(spec: CarSpec, timestep: float, speed: float) -> float:
     return trial.car.motion()[0, 5] / angle
 
 
-def creep(spec: CarSpec, timestep: float, grade: float, heading: float, seconds: float) -> float:
-    """The furthest that a wheel gets from where it was set down, braked, on a road that really slopes."""
+def creep(spec: CarSpec, timestep: float, grade: float, heading: float, seconds: float, settle: float = 0.0) -> float:
+    """The furthest that a wheel gets from where it was `settle` seconds after being set down, braked, on a slope."""
     slope = math.atan(grade)
     model = mujoco.MjSpec()
     model.option.timestep = timestep
@@ -101,11 +102,12 @@ def creep(spec: CarSpec, timestep: float, grade: float, heading: float, seconds:
     mujoco.mju_mulPose(car.qpos[0, :3], car.qpos[0, 3:], np.zeros(3), tilt, *np.split(car.qpos[0].copy(), [3]))
     world.forward()
     car.command[0] = (0, 0, 0, 1)
+    world.step(round(settle / timestep))
     wheels = car.tyres.wheels["body"]
     start, furthest = world.data.xpos[wheels], 0.0
     for _ in range(round(seconds / timestep / 5)):
         world.step(5)
-        furthest = max(furthest, np.abs(np.linalg.norm(world.data.xpos[wheels] - start, axis=1)).max())
+        furthest = max(furthest, np.linalg.norm(world.data.xpos[wheels] - start, axis=1).max())
     return furthest
 
 
@@ -137,7 +139,7 @@ def cycle_consumption(spec: CarSpec, timestep: float, times: np.ndarray, speeds:
     """Wh/km at the wall socket, following a level schedule as exactly as a dynamometer's robot driver."""
     trial, period = Trial(spec, timestep, speeds[0]), 0.2
     targets = np.interp(np.arange(times[0], times[-1] + period / 2, period), times, speeds).tolist()
-    for now, soon in zip(targets, targets[1:], strict=False):
+    for now, soon in itertools.pairwise(targets):
         speed = trial.car.qvel[0, 0]
         wanted = (soon - now) / period + 2 * (now - speed)
         trial.press(float(pedal_for(spec, speed, wanted)) if now or soon else -0.2)
