@@ -9,6 +9,7 @@ from fieldgym.errors import InputError
 
 if TYPE_CHECKING:
     from fieldgym.config import Config, setting
+    from fieldgym.envs.comms_limited import CommsLimited
     from fieldgym.envs.layout import Channel
     from fieldgym.envs.task import Outcome, Task, TaskConfig
     from fieldgym.envs.vector import TaskVectorEnv
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Channel",
+    "CommsLimited",
     "Config",
     "InputError",
     "Outcome",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use: MuJoCo and Numba take a second to load.
 _LAZY = {
     "Channel": "envs.layout",
+    "CommsLimited": "envs.comms_limited",
     "Config": "config",
     "Outcome": "envs.task",
     "Snapshot": "sim.snapshot",

@@ -27,9 +27,10 @@ _VERBS = ("goto", "grasp", "mate", "release", "unmate", "stow", "hover", "rest")
 _GOTO, _GRASP, _MATE, _RELEASE, _UNMATE, _STOW, _HOVER, _REST = range(len(_VERBS))
 
 _OPEN, _CLOSING, _EMPTY = 0.45, 0.4, 0.07  # rad of the jaws: wide enough, committed to a grasp, and shut on nothing
+_DEEP_GRIP = 0.015  # m past the tool point, so that a bar seen too near still lies between the pads
 _STANDOFF = 0.3  # m, at which the tool lines up
 _MOUTH = {"male": 0.075, "female": 0.095}  # m from the seat at which each plug meets its socket
-_DWELL_DEPTH = {"male": 0.0, "female": 0.05}  # m from the seat to wait at; deeper, the cone is too narrow
+_DWELL_DEPTH = {"male": 0.0, "female": 0.08}  # m from the seat to wait at; deeper, the cone is too narrow
 _PATIENCE = 6.0  # s beyond the dwell, after which a capture counts as refused
 _BACK_OFF = 3.5  # s before the next try
 
@@ -101,7 +102,7 @@ class PlugJobPolicy(Policy):
         target[hovering] = site.tool_frame(sockets[rows, socket], 0.45)[hovering]
 
         target[:, :3] += rotations.rotate(
-            tool[:, 3:], self._correction + np.outer(self._deeper * (skill == _GRASP), (1, 0, 0))
+            tool[:, 3:], self._correction + np.outer((_DEEP_GRIP + self._deeper) * (skill == _GRASP), (1, 0, 0))
         )
         position = rotations.unrotate(tool[:, 3:], target[:, :3] - tool[:, :3])
         rotation = rotations.to_rotvec(rotations.multiply(rotations.conjugate(tool[:, 3:]), target[:, 3:]))
@@ -204,7 +205,11 @@ class PlugJobPolicy(Policy):
         """Correct the socket's estimate by touch, and start a retry after a missed grasp or a refused capture."""
         force = seen["force"] * ((skill == _MATE) & (depth < 0.15))[:, None]
         lever = np.outer(self._bar[plug] - self._nose[plug], (1, 0, 0))
-        correct_by_touch(self._correction, force, seen["torque"] - rotations.cross(lever, force), depth, self.dt)
+        # A sleeve is touched on the side towards the pin, where a nose is touched on the side away from the opening.
+        side = np.where(np.array(self.config.plugs)[plug] == "female", -1.0, 1.0)[:, None]
+        correct_by_touch(
+            self._correction, force, side * (seen["torque"] - rotations.cross(lever, force)), depth, self.dt
+        )
         self._waited[:] = (self._waited + self.dt) * waiting
         refused = self._waited > self._latches[socket, 2] + _PATIENCE
         missed = (skill == _GRASP) & (seen["jaws"][:, 0] < _EMPTY) & (self._backing <= 0)

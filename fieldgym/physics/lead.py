@@ -33,6 +33,7 @@ class LeadConfig(Config):
     drag_coefficient: float = setting(1.2, "of a cylinder in cross flow", least=0)
     stiffness: float = setting(2000.0, "N/m beyond the length", least=0)
     damping: float = setting(60.0, "N s/m while taut", least=0)
+    max_tension: float = setting(800.0, "N at which the reel's brake slips", above=0)
 
 
 class Lead(Part):
@@ -59,7 +60,7 @@ class Lead(Part):
         drag = 0.5 * SEA_WATER * lead.drag_coefficient * lead.diameter
         points = np.array([self._anchor, self._point, self._point - worlds.model.body_ipos[body]])
         self._arguments = (
-            points, np.array([lead.length, lead.stiffness, lead.damping, drag, lead.wet_weight]),
+            points, np.array([lead.length, lead.stiffness, lead.damping, drag, lead.wet_weight, lead.max_tension]),
             worlds.field("qpos")[:, position : position + 7], worlds.field("qvel")[:, velocity : velocity + 6],
             np.zeros((worlds.count, 3)) if self._current is None else self._current.velocity,
             self.tension, self._load, worlds.forces_on(body)[:, body],
@@ -82,7 +83,7 @@ class Lead(Part):
 
 @k.kernel
 def _pull(points: Any, lead: Any, pose: Any, twist: Any, flow: Any, tension: Any, load: Any, applied: Any) -> None:
-    length, stiffness, damping, drag, wet_weight = lead[0], lead[1], lead[2], lead[3], lead[4]
+    length, stiffness, damping, drag, wet_weight, most = lead[0], lead[1], lead[2], lead[3], lead[4], lead[5]
     anchor, point, lever = k.vec(points[0], 0), k.vec(points[1], 0), k.vec(points[2], 0)
     for i in range(len(pose)):
         q = k.quat(pose[i], 3)
@@ -94,7 +95,7 @@ def _pull(points: Any, lead: Any, pose: Any, twist: Any, flow: Any, tension: Any
         across = k.sub(stream, k.scale(along, k.dot(stream, along)))
         spread = k.scale(k.add(k.scale(across, drag * k.norm(across)), (0.0, 0.0, -wet_weight)), min(chord, length))
         stretch = chord - length
-        tension[i] = max(stiffness * stretch - damping * k.dot(velocity, along), 0.0) if stretch > 0 else 0.0
+        tension[i] = k.clip(stiffness * stretch - damping * k.dot(velocity, along), 0.0, most) if stretch > 0 else 0.0
         force = k.add(k.scale(spread, 0.5), k.scale(along, tension[i]))
         k.put(load[i], 0, spread)
         k.push(applied[i], force, k.cross(k.rotate(q, lever), force))

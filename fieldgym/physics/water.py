@@ -118,11 +118,18 @@ def _times(m: Any, a: k.Vec, b: k.Vec) -> tuple[k.Vec, k.Vec]:
 
 
 @k.helper
-def _drag(constants: Any, start: int, v: k.Vec) -> k.Vec:
+def _resistance(constants: Any, rigid: Any, axis: int, speed: float, dt: float) -> float:
+    """Drag on one axis. It never does more than stop the body within a step, however small and fast that is."""
+    slope = constants[6, axis] + constants[7, axis] * abs(speed)
+    return min(slope, (rigid[axis, axis] + constants[axis, axis]) / dt) * speed
+
+
+@k.helper
+def _drag(constants: Any, rigid: Any, first: int, v: k.Vec, dt: float) -> k.Vec:
     return (
-        (constants[6, start] + constants[7, start] * abs(v[0])) * v[0],
-        (constants[6, start + 1] + constants[7, start + 1] * abs(v[1])) * v[1],
-        (constants[6, start + 2] + constants[7, start + 2] * abs(v[2])) * v[2],
+        _resistance(constants, rigid, first, v[0], dt),
+        _resistance(constants, rigid, first + 1, v[1], dt),
+        _resistance(constants, rigid, first + 2, v[2], dt),
     )
 
 
@@ -158,9 +165,11 @@ def _push(
         a, b = _times(constants, v, w)
         # In turning axes, dv/dt is the acceleration less w x v. The current itself changes too slowly to count.
         turn_force, turn_torque = _times(constants, k.cross(w, v), none)
-        force = k.sub(k.add(lift, turn_force), k.add(_drag(constants, 0, v), k.cross(w, a)))
+        force = k.sub(k.add(lift, turn_force), k.add(_drag(constants, rigid, 0, v, dt), k.cross(w, a)))
         coriolis = k.add(k.cross(v, a), k.cross(w, b))
-        torque = k.sub(k.add(k.cross(buoyancy_centre, lift), turn_torque), k.add(_drag(constants, 3, w), coriolis))
+        torque = k.sub(
+            k.add(k.cross(buoyancy_centre, lift), turn_torque), k.add(_drag(constants, rigid, 3, w, dt), coriolis)
+        )
 
         other_force = k.add(k.unrotate(q, k.vec(applied[i], 0)), k.scale(down, rigid[0, 0]))
         other_torque = k.sub(k.unrotate(q, k.vec(applied[i], 3)), k.cross(w, _times(rigid, none, w)[1]))

@@ -40,19 +40,21 @@ def index(model: mujoco.MjModel, kind: str, name: str) -> int:
         raise InputError(f"the model has no {kind} {name!r}: attach the part to the spec before compiling it") from None
 
 
-def add_contact_sensor(spec: mujoco.MjSpec, name: str, first: Any, second: Any = None) -> None:
+def add_contact_sensor(spec: mujoco.MjSpec, name: str, first: Any, second: Any = None, gap: bool = False) -> None:
     """A sensor of the net contact force, in the world frame, that `first` exerts on `second`.
 
     Each is `(kind, name)`, where kind is "geom", "body" or "subtree". Without `second`, all contacts count.
+    With `gap`, it reads the least distance among those contacts instead: negative if they overlap.
     """
     kinds = {
         "geom": mujoco.mjtObj.mjOBJ_GEOM,
         "body": mujoco.mjtObj.mjOBJ_BODY,
         "subtree": mujoco.mjtObj.mjOBJ_XBODY,
     }
-    force_only, net_force, slots = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 3, 1
+    field = mujoco.mjtConDataField.mjCONDATA_DIST if gap else mujoco.mjtConDataField.mjCONDATA_FORCE
+    least_distance, net_force, slots = 1, 3, 1
     sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT)
-    sensor.intprm = [force_only, net_force, slots]
+    sensor.intprm = [1 << int(field), least_distance if gap else net_force, slots]
     sensor.objtype, sensor.objname = kinds[first[0]], first[1]
     if second is not None:
         sensor.reftype, sensor.refname = kinds[second[0]], second[1]

@@ -33,10 +33,10 @@ class SensingConfig(Config):
 class RewardConfig(Config):
     kind: Literal["dense", "sparse"] = setting("dense", "sparse keeps the success term only", fixed=True)
     success: float = setting(10.0, "once, on success")
-    failure: float = setting(3.0, "cost of a failure")
+    failure: float = setting(10.0, "cost of a failure")
     progress: float = setting(1.0, "weight of the change in the task's potential")
     time: float = setting(0.1, "cost per s")
-    force: float = setting(0.01, "cost per N s of contact force beyond half the limit")
+    force: float = setting(0.05, "cost per N s of contact force beyond half the limit")
     roughness: float = setting(0.02, "cost per s of the squared change in the action")
 
 

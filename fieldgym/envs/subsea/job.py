@@ -62,7 +62,7 @@ class JobConfig(SubseaConfig):
 
 
 class PlugJob(SubseaTask[JobConfig]):
-    """The tool point lies between the jaws, where a held bar's centre is. The level frame is the vehicle's, untilted."""
+    """The tool point lies between the jaws, where a held bar's centre is. The level frame is the hull's, untilted."""
 
     layout: ClassVar[Mapping[str, tuple[str, Any]]]
     default_goals: ClassVar[Sequence[tuple[str, str]]]

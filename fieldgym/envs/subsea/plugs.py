@@ -1,5 +1,7 @@
 """The loose plugs of a mission: in the water, on their leads, and between the jaws."""
 
+import itertools
+
 import mujoco
 import numpy as np
 
@@ -75,5 +77,5 @@ class FreePlugs:
     def draw_leads(self, world: int, scene: Scene) -> None:
         for lead in self.leads:
             points = lead.curve(world, scene.qpos)
-            for start, end in zip(points[:-1], points[1:], strict=True):
+            for start, end in itertools.pairwise(points):
                 scene.line(start, end, lead.config.diameter / 2, _COLOURS[lead.body])

@@ -67,7 +67,7 @@ class Mating(Part):
             weld = spec.add_equality(name=name, type=mujoco.mjtEq.mjEQ_WELD, active=False, solimp=_STIFF)
             weld.objtype, weld.name1, weld.name2 = mujoco.mjtObj.mjOBJ_BODY, f"{socket}/carriage", plug
             weld.data[:11] = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1)  # anchor, relative pose, torque scale
-            # The kernel reads these five in this order, from the first one's address.
+            # The kernel reads these six in this order, from the first one's address.
             for kind in ("FRAMEPOS", "FRAMEQUAT", "FRAMELINVEL"):
                 sensor = spec.add_sensor(
                     name=f"{name}/{kind.lower()}", type=getattr(mujoco.mjtSensor, f"mjSENS_{kind}")
@@ -75,6 +75,7 @@ class Mating(Part):
                 sensor.objtype, sensor.objname, sensor.reftype, sensor.refname = body, plug, body, socket
             spec.add_sensor(name=f"{name}/attitude", type=mujoco.mjtSensor.mjSENS_FRAMEQUAT, objtype=body, objname=plug)
             add_contact_sensor(spec, f"{name}/plate", plates[s], ("body", plug))
+            add_contact_sensor(spec, f"{name}/gap", plates[s], ("body", plug), gap=True)
         for plug in (each.body for each in self.plugs):
             for gripper in self.grippers:
                 add_contact_sensor(spec, f"{plug}/{gripper}/pull", ("body", gripper), ("body", plug))

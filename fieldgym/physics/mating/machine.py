@@ -24,8 +24,9 @@ NO_LINK = (FREE, -1, -1, 0)
 # A socket's real numbers: hold-off left, time since capture, mean force, force, and offset and turn at capture
 WAIT, _DRAWN, MEAN, FORCE, _OFFSET, _TURN, NUMBER_SIZE = 0, 1, 2, 3, 6, 9, 12
 
-# A pair's sensors: the plug's position, quaternion and velocity in the socket, its world attitude, the plate's force
-_POSITION, _QUATERNION, _VELOCITY, _ATTITUDE, _PLATE = 0, 3, 7, 10, 14
+# A pair's sensors: the plug's position, quaternion and velocity in the socket, its world attitude, and the plate's
+# force and gap
+_POSITION, _QUATERNION, _VELOCITY, _ATTITUDE, _PLATE, _GAP = 0, 3, 7, 10, 14, 17
 
 RIGID, _CAUGHT_GIVE = 0.9995, 0.8  # a constraint's impedance, and what a weld's lacks of 1 at capture
 _ROUNDING = 1e-9  # s, so that a sum of time steps equals the duration that it should
@@ -130,5 +131,7 @@ def advance(
                 active[i, weld] = 0
                 _enter(FREE, 0.0, link, number, samples[i, s])
             elif number[MEAN] > limits[_MATING_FORCE] and qpos[i, slide] <= limits[_LOCK_DEPTH]:
-                equalities[i, lock, 0], active[i, lock] = qpos[i, slide], 1
+                # Lock at the plate's surface: locked any deeper, the plug would press on the plate for ever.
+                equalities[i, lock, 0] = max(qpos[i, slide], sensors[i, at] - sensors[i, at + _GAP])
+                active[i, lock] = 1
                 _enter(FIXED, limits[_LOCK_HOLD_OFF], link, number, samples[i, s])
