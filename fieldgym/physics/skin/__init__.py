@@ -1,0 +1,39 @@
+"""A taxel skin for any body of any model: forces, spikes and iCub `skinContactList`s."""
+
+from fieldgym.physics.skin.contacts import ContactStream, SkinContact, find_contacts, from_bottle, to_bottle
+from fieldgym.physics.skin.laws import FINGERTIP, ICUB_READOUT, PALM, Events, Readout, Spread
+from fieldgym.physics.skin.layouts import (
+    Taxels,
+    box_grid,
+    capsule_grid,
+    icub_fingertip,
+    icub_palm,
+    sphere_grid,
+)
+from fieldgym.physics.skin.part import Link, Patch, Skin
+from fieldgym.physics.skin.positions import PositionFile, read_positions
+
+__all__ = [
+    "FINGERTIP",
+    "ICUB_READOUT",
+    "PALM",
+    "ContactStream",
+    "Events",
+    "Link",
+    "Patch",
+    "PositionFile",
+    "Readout",
+    "Skin",
+    "SkinContact",
+    "Spread",
+    "Taxels",
+    "box_grid",
+    "capsule_grid",
+    "find_contacts",
+    "from_bottle",
+    "icub_fingertip",
+    "icub_palm",
+    "read_positions",
+    "sphere_grid",
+    "to_bottle",
+]
