@@ -13,7 +13,7 @@ from fieldgym.config import setting
 from fieldgym.envs.layout import Channel
 from fieldgym.envs.task import Outcome
 from fieldgym.envs.vehicle import cycles, dashboard, scenery
-from fieldgym.envs.vehicle.driving import PEDAL, DrivingConfig, DrivingTask
+from fieldgym.envs.vehicle.driving import PEDAL, DrivingConfig, DrivingTask, listed
 from fieldgym.physics.vehicle.spec import GRAVITY, MPH
 from fieldgym.sim.overlay import BLUE, GREEN, GREY, Overlay
 from fieldgym.sim.render import Orbit, Scene
@@ -68,7 +68,7 @@ class DriveCycle(DrivingTask[DriveCycleConfig]):
     def observation_channels(self) -> Sequence[Channel]:
         return [
             Channel("speed", 1, "m/s", 150),
-            Channel("schedule", len(PREVIEW), f"m/s above the present speed, at {PREVIEW} s ahead", 150),
+            Channel("schedule", len(PREVIEW), f"m/s above the present speed, at {listed(PREVIEW)} s ahead", 150),
             Channel("room", 2, "m/s down to the lowest allowed speed, and up to the highest", 20),
             Channel("grade", 1, "rise over run", 1),
             Channel("acceleration", 1, "m/s2 over the last step", 20),
@@ -164,7 +164,6 @@ class DriveCycle(DrivingTask[DriveCycleConfig]):
         return self.chase(scene, ahead=0.0, distance=9.5, turn=128.0, elevation=-9.0, yaw=0.0)
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene)
         scenery.highway(scene, self.motion[world, 0], self.surface_name(world))
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:

@@ -25,6 +25,10 @@ STEERING = Channel("steering", 1, "positive to the right, as a share of `steerin
 _RANGE_ACCELERATION, _RANGE_SLIP = 10.0, 0.15  # m/s2 and rad
 
 
+def listed(numbers: Sequence[float]) -> str:
+    return ", ".join(f"{number:g}" for number in numbers)
+
+
 def steering_range(car: CarSpec, speed: np.ndarray) -> np.ndarray:
     """rad at a steering action of 1: full lock when slow, and at speed what the tyres can use."""
     turning = car.body.wheelbase * _RANGE_ACCELERATION / np.maximum(speed * speed, 1.0)

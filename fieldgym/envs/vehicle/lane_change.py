@@ -171,7 +171,6 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
         return self.chase(scene, ahead=2.0, distance=14.0, turn=22.0, elevation=-15.0, yaw=0.0)
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene)
         scenery.course(scene, self.lanes, self.cones, CONE_RADIUS, self.surface_name(world))
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:

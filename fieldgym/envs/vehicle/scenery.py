@@ -10,22 +10,26 @@ from fieldgym.sim.render import Scene
 _ROADS = {
     "dry": (0.27, 0.275, 0.29, 1),
     "wet": (0.15, 0.17, 0.2, 1),
-    "snow": (0.86, 0.88, 0.92, 1),
+    "snow": (0.78, 0.8, 0.84, 1),
     "ice": (0.6, 0.74, 0.84, 1),
 }
 _WHITE, _RED, _ORANGE, _BLACK = (0.93, 0.93, 0.93, 1), (0.82, 0.1, 0.1, 1), (1.0, 0.38, 0.05, 1), (0.08, 0.08, 0.08, 1)
+_GRASS, _SNOW = (0.33, 0.5, 0.24, 1), (0.93, 0.95, 0.98, 1)
 _SIGHT = 280.0  # m, beyond which the fog hides everything
 _KERB_RADIUS = 90.0  # m, below which a corner has kerbs
 _SUN = np.array([6.0, 8.0, 20.0])
 
 
-def follow_with_sun(scene: Scene) -> None:
-    """Keep the small patch in which shadows are drawn around the car."""
-    scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (*scene.qpos[:2], 0))[None]}
+def _surroundings(scene: Scene, surface: str) -> None:
+    """The fields, and a sun that keeps the small patch in which shadows are drawn around the car."""
+    x, y = scene.qpos[:2]
+    scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (x, y, 0))[None]}
+    _slab(scene, (x, y), (1.5 * _SIGHT, 1.5 * _SIGHT), -0.04, _SNOW if surface in ("snow", "ice") else _GRASS)
 
 
 def highway(scene: Scene, x: float, surface: str) -> None:
     """Two lanes along the x axis. The car drives in the right one."""
+    _surroundings(scene, surface)
     _slab(scene, (x, 1.8), (_SIGHT, 4.6), 0.0, _ROADS[surface])
     for y in (-1.8, 5.4):
         _slab(scene, (x, y), (_SIGHT, 0.07), 0.012, _WHITE)
@@ -39,6 +43,7 @@ def highway(scene: Scene, x: float, surface: str) -> None:
 
 
 def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarray, surface: str) -> None:
+    _surroundings(scene, surface)
     xy = points[:, 0] + 1j * points[:, 1]
     leftward = 1j * np.exp(1j * points[:, HEADING])
     edges = (xy - points[:, RIGHT] * leftward, xy + points[:, LEFT] * leftward)
@@ -82,6 +87,7 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
 
 
 def course(scene: Scene, lanes: np.ndarray, cones: np.ndarray, radius: float, surface: str) -> None:
+    _surroundings(scene, surface)
     _slab(scene, (60, 2), (_SIGHT, 14), 0.0, _ROADS[surface])
     paint = (0.3, 0.42, 0.62, 1) if surface in ("snow", "ice") else _WHITE
     for start, end, right, left in lanes:

@@ -13,7 +13,7 @@ from fieldgym.config import setting
 from fieldgym.envs.layout import Channel
 from fieldgym.envs.task import Outcome
 from fieldgym.envs.vehicle import dashboard, scenery, tracks
-from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask
+from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, listed
 from fieldgym.envs.vehicle.tracks import CURVATURE, HEADING, LEFT, RIGHT, X, Y
 from fieldgym.errors import InputError
 from fieldgym.sim.overlay import Overlay
@@ -97,8 +97,15 @@ class Lap(DrivingTask[TrackConfig]):
             Channel("steering", 1, "rad, positive to the right", 1),
             Channel("heading", 1, "rad to the left of the centre line's direction", math.pi),
             Channel("edges", 2, "m from the car's centre to the right and the left edge", 50),
-            Channel("bearings", len(AIM_POINTS), f"rad to the left, of the centre line {AIM_POINTS} m on", math.pi),
-            Channel("curvatures", len(STRETCHES) - 1, f"1/m, positive left: the sharpest between {STRETCHES} m on", 1),
+            Channel(
+                "bearings", len(AIM_POINTS), f"rad to the left, of the centre line {listed(AIM_POINTS)} m on", math.pi
+            ),
+            Channel(
+                "curvatures",
+                len(STRETCHES) - 1,
+                f"1/m, positive left: the sharpest between each two of {listed(STRETCHES)} m on",
+                1,
+            ),
             Channel("grip", 1, "the road's friction coefficient", 2),
         ]
 
@@ -179,7 +186,6 @@ class Lap(DrivingTask[TrackConfig]):
         }
 
     def decorate(self, world: int, scene: Scene) -> None:
-        scenery.follow_with_sun(scene)
         points, spacing = self._points[world % len(self._points)], self._spacing[world]
         scenery.circuit(scene, points, spacing, self.motion[world, :2], self.surface_name(world))
 

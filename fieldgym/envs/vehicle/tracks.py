@@ -124,15 +124,16 @@ def generate(random: Any, ids: Any, length: float, tightest: float, width: float
     x, y, edge, heading = np.zeros(most), np.zeros(most), np.zeros(most), np.zeros(most)
     turn, radius, cut = np.zeros(most), np.zeros(most), np.zeros(most)
     for i in ids:
-        size, total, count = 0.17 * length, 0.0, most
+        size, total, count = (0.16 + 0.05 * next_uniform(random, i)) * length, 0.0, most
         while total < length:
             size *= 1.01  # so that any settings come to an end
             count = 9 + int(next_uniform(random, i) * (most - 8))
             mirror = 1.0 if next_uniform(random, i) < 0.5 else -1.0
             stretch = 1 + 0.35 * next_uniform(random, i)
+            gap = 0.6 + 1.5 * next_uniform(random, i)  # rad without a corner, across which the main straight runs
             for n in range(count):
-                angle = 2 * math.pi * (n + 0.7 * next_uniform(random, i)) / count
-                reach = size * (0.4 + 0.75 * next_uniform(random, i))
+                angle = math.pi / 2 + gap / 2 + (2 * math.pi - gap) * (n + 0.7 * next_uniform(random, i)) / count
+                reach = size * (0.4 + 0.75 * next_uniform(random, i) if 0 < n < count - 1 else 1.15)
                 x[n], y[n] = reach * stretch * math.cos(angle), mirror * reach / stretch * math.sin(angle)
             for n in range(count):  # edge n leads to corner n
                 dx, dy = x[n] - x[(n - 1) % count], y[n] - y[(n - 1) % count]
@@ -145,13 +146,13 @@ def generate(random: Any, ids: Any, length: float, tightest: float, width: float
             for n in range(count):
                 tangent = math.tan(abs(turn[n]) / 2)
                 fitting = 0.48 * min(edge[n], edge[(n + 1) % count]) / tangent
-                radius[n] = min(tightest * (1.0 if n == sharpest else 10.0 ** next_uniform(random, i)), fitting)
+                radius[n] = min(tightest * (1.0 if n == sharpest else 16.0 ** next_uniform(random, i)), fitting)
                 cut[n] = radius[n] * tangent
                 total += edge[n] - 2 * cut[n] + radius[n] * abs(turn[n]) if radius[n] >= tightest else -math.inf
 
         spacing[i] = total / out.shape[1]
         half = width / 2 * (1 + 0.2 * next_uniform(random, i))
-        n, begun = 0, -(edge[0] - cut[0] - cut[count - 1]) / 2  # the lap starts halfway along a straight
+        n, begun = 0, -(edge[0] - cut[0] - cut[count - 1]) / 8  # the lap starts early on the main straight
         for point in range(out.shape[1]):
             while True:
                 straight = edge[n] - cut[n] - cut[(n - 1) % count]

@@ -41,3 +41,8 @@ def test_impossible_cars_are_refused_by_name(tmp_path, old, new, message):
 def test_an_unknown_name_suggests_a_shipped_car():
     with pytest.raises(InputError, match="Did you mean 'model3'"):
         load_car("model 3")
+
+
+def test_the_docs_list_every_key():
+    page = (ASSETS.parents[1] / "docs/parts/car-files.md").read_text()
+    assert [leaf.name for leaf in load_car().leaves() if f"| `{leaf.name}` |" not in page] == []
