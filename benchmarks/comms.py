@@ -1,4 +1,7 @@
-"""The cost of the radio: per send attempt, in memory, and as a share of a TunnelSearch step. Prints JSON."""
+"""The cost of the radio: per send attempt, in memory, and as a share of a TunnelSearch step. Prints JSON.
+
+It takes about two minutes, most of them in tracing memory.
+"""
 
 import json
 import time
@@ -64,7 +67,7 @@ def radio_share(worlds: int, steps: int) -> float:
 
     task.mission.exchange = timed
     observation, _ = env.reset(seed=0)
-    for step in range(-100, steps):  # the first steps load the kernels
+    for step in range(-400 // worlds, steps):  # the first steps load the kernels
         if step == 0:
             spent.update(radio=0.0, step=0.0)
         action, started = policy(observation), time.process_time()
@@ -81,6 +84,6 @@ if __name__ == "__main__":
             for radios in (10, 100)
         },
         "bytes_gained_over_1M_packets": {f"{n} radios": bytes_gained_over_a_million_packets(n) for n in (10, 100)},
-        "radio_share_of_a_step": {"1 world": radio_share(1, 3000), "256 worlds": radio_share(256, 200)},
+        "radio_share_of_a_step": {"1 world": radio_share(1, 3000), "256 worlds": radio_share(256, 300)},
     }
     print(json.dumps(results, indent=2))

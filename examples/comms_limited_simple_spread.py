@@ -2,22 +2,23 @@
 
 import numpy as np
 from mpe2 import simple_spread_v4
+from pettingzoo import ParallelEnv
 
 from fieldgym import CommsLimited, comms
 
 METRES = 100.0  # to one unit of the arena
 
 
-def positions(env):
+def positions(env: ParallelEnv) -> dict:
     return {agent.name: METRES * agent.state.p_pos for agent in env.unwrapped.world.agents}
 
 
-def own_view(agent, observation):
+def own_view(agent: str, observation: np.ndarray) -> np.ndarray:
     """Velocity, position and landmarks, without the other agents."""
     return np.where(np.arange(len(observation)) < 10, observation, 0)
 
 
-def act(seen):
+def act(seen: dict) -> dict:
     """Broadcast my position. Share out the landmarks among those I have heard, nearest pair first."""
     velocity, place, offsets = np.split(seen["observation"][:10], [2, 4])
     landmarks = place + offsets.reshape(3, 2)

@@ -11,7 +11,7 @@ from fieldgym.comms.channel import charge, receive
 from fieldgym.comms.memory import Memory, shaped
 from fieldgym.comms.radio import Radio
 from fieldgym.comms.rf import Signal
-from fieldgym.kernels import kernel
+from fieldgym.kernels import helper, kernel
 
 
 class BatchLink:
@@ -100,7 +100,7 @@ class Mailbox(Inbox):
         _exchange(state, relayed, mail, self._rings, self._cursors, self._bounds, self.size, self.dt)
 
 
-@kernel
+@helper
 def _attempt(state: Any, w: int, sender: int, receiver: int, size: int) -> float:
     mean, variance, windows, ticks, limits, random = state
     if sender == receiver:

@@ -29,7 +29,7 @@ def limits(radio: Radio, dt: float) -> tuple[float, float, float]:
 
 
 def check_size(size: int) -> None:
-    if not isinstance(size, numbers.Integral) or size < 0:
+    if not isinstance(size, (int, np.integer)) or size < 0:
         raise InputError(f"the size of a payload is a whole number of bytes, got {size!r}")
     if size > MTU:
         raise InputError(f"a payload of {size} bytes is over the limit of {MTU}: split it into several")

@@ -40,6 +40,8 @@ class _PowerLaw:
     def __init__(self, path_loss: PathLoss) -> None:
         self.path_loss = path_loss
         self._law = dataclasses.astuple(path_loss)
+        self._radios: tuple[Radio, ...] = ()
+        self._antennas = np.empty((0, 2))
 
     def budget(self, power_dbm: float, range_m: float, cost: float = 0.0, relays: int = 0) -> Signal:
         """The signal for a transmit power, antenna gains included, over a known route."""
@@ -58,9 +60,11 @@ class _PowerLaw:
         if len(shape) != 3:
             raise InputError(f"positions must have shape (worlds, {len(radios)}, 2 or 3), got {shape}")
         ranges, costs, hops = self._paths(points("positions", positions, (shape[0], len(radios))))
-        antennas = np.array([(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios])
+        if tuple(radios) != self._radios:
+            self._radios = tuple(radios)
+            self._antennas = np.array([(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios])
         # The two arrays are needed no more, so they take the results.
-        _budgets(self._law, antennas, ranges, costs, hops)
+        _budgets(self._law, self._antennas, ranges, costs, hops)
         return Signal(ranges, costs, hops > 0)
 
     def _path(self, start: Sequence[float], end: Sequence[float]) -> tuple[float, float, int]:

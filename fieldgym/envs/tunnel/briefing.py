@@ -35,7 +35,7 @@ def _start_from(field: Any, x: float, y: float) -> None:
         field[tile] = min(field[tile], math.hypot(cx - x, cy - y))
 
 
-@kernel
+@helper
 def _way(seen: Any, field: Any, pose: Any, out: Any) -> None:
     """The direction of the next cell towards a tile whose `field` is 0, and the length of the way; or zeros."""
     spread(seen, field, False)
@@ -66,14 +66,8 @@ def plan(ids: Any, knowledge: Any, poses: Any, ways: Any, relay_costs: Any) -> N
     """Each robot's ways, over its own map: to an unsearched tile, to an unclaimed one, and to the base."""
     maps, finds, contacts, _ = knowledge
     fields = np.empty((6, TILES))
-    unsearched, unclaimed, base, relays, mine, theirs = (
-        fields[0],
-        fields[1],
-        fields[2],
-        fields[3],
-        fields[4],
-        fields[5],
-    )
+    unsearched, unclaimed, base = fields[0], fields[1], fields[2]
+    relays, mine, theirs = fields[3], fields[4], fields[5]
     for w in ids:
         for r in range(maps.shape[1]):
             seen, pose = maps[w, r], poses[w, r]

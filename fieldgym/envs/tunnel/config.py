@@ -20,7 +20,7 @@ class Sensors(Config):
     """All assumed. Lengths are full-size."""
 
     lidar_range: float = setting(30.0, "m that a ray reaches", least=10)
-    lidar_noise: float = setting(0.1, "m, the standard deviation of a range", least=0)
+    lidar_noise: float = setting(0.1, "m, the standard deviation of a range's evenly spread error", least=0)
     pose_noise: float = setting(0.25, "m, that of the slowly drifting error in a robot's position", least=0)
     detector_range: float = setting(12.0, "m within which an artifact in view can be sighted", above=0)
     detector_chance: float = setting(0.7, "of a sighting in each step", above=0, most=1)

@@ -8,7 +8,7 @@ import numpy as np
 from fieldgym.comms.memory import Memory
 from fieldgym.envs.tunnel.config import ARTIFACTS
 from fieldgym.envs.tunnel.network import BASE, TILES
-from fieldgym.kernels import kernel
+from fieldgym.kernels import helper, kernel
 
 #: The bits of a tile in a map, above its exits.
 SEARCHED, RELAY = 16, 32
@@ -49,7 +49,7 @@ class Knowledge(NamedTuple):
         return tuple(self)
 
 
-@kernel
+@helper
 def is_pending(find: Any) -> bool:
     """Whether a find has a position that the base station is not known to have judged."""
     return find[WEIGHT] > find[REFUSED] and not find[SCORED]

@@ -73,9 +73,7 @@ class Mission:
         """The signals between all radios, for robots at these true positions."""
         if self._fixed_signal is not None:
             return self._fixed_signal
-        places = np.zeros((*self._pairs[:2], 3))
-        np.multiply(positions[..., :2], self._tile, out=places[:, :-1, :2])
-        return self.rf.batch(self._link.radios, places)
+        return self.rf.batch(self._link.radios, _in_metres(positions, self._tile))
 
     def exchange(
         self,
@@ -89,11 +87,11 @@ class Mission:
         """Run one step of the radio. `choices` says which robots are SHARING, REPORTING and DROPPING."""
         link, knowledge = self._link, known.arrays()
         addressed = np.zeros((3, *self._pairs), bool)
-        robots = (self.carried, self._reloaded, self.packets)
+        robots = (self.carried, self._reloaded, self.packets, self._next_relay)
         shares, reports, beacons, crumbs = _address(steps, choices, known.finds, self._rules, robots, addressed)
         if crumbs:
             self._drop(steps, choices, positions, known)
-        self._wake_relays(steps)
+            self._wake_relays(steps)
         link.advance()
         if not (shares or reports or beacons):
             return
@@ -136,13 +134,24 @@ class Mission:
 
 
 @kernel
+def _in_metres(positions: Any, tile: float) -> Any:
+    """Where all radios stand: the robots, then the base station at the origin."""
+    places = np.zeros((len(positions), positions.shape[1] + 1, 3))
+    for w in range(len(positions)):
+        for r in range(positions.shape[1]):
+            places[w, r, 0], places[w, r, 1] = positions[w, r, 0] * tile, positions[w, r, 1] * tile
+    return places
+
+
+@kernel
 def _address(steps: Any, choices: Any, finds: Any, rules: Any, robots: Any, addressed: Any) -> Any:
-    """Who sends to whom, for shares, reports and beacons; and whether there are any of those, or drops."""
-    carried, reloaded, packets = robots
+    """Who sends to whom, for shares, reports and beacons; and whether any are due, or a breadcrumb is."""
+    carried, reloaded, packets, next_relay = robots
     base = choices.shape[1]
     shares = reports = beacons = crumbs = False
     for w in range(len(steps)):
         beacon = (steps[w] - 1) % int(rules[w, 2]) == 0
+        crumbs |= next_relay[w] == steps[w]
         for r in range(base):
             share, report = choices[w, r, SHARING], False
             for find in finds[w, r]:

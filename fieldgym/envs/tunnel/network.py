@@ -67,19 +67,20 @@ def weight(exits: Any, a: int, b: int) -> float:
 @kernel
 def spread(exits: Any, field: Any, by_visibility: bool) -> None:
     """Lower each tile's value to the least of any other's plus the way between, in tiles or in visibility cost."""
-    changed, order = True, 1
-    while changed:
-        changed, order = False, -order
-        for step in range(TILES):
-            tile = step if order < 0 else TILES - 1 - step
-            if field[tile] == np.inf:
-                continue
-            for direction in range(4):
-                if exits[tile] >> direction & 1:
-                    other = tile + STEPS[direction]
-                    value = field[tile] + (weight(exits, tile, other) if by_visibility else 1.0)
-                    if value < field[other]:
-                        field[other], changed = value, True
+    # The tiles whose neighbours may need lowering, as the bits of one number.
+    waiting = 0
+    for tile in range(TILES):
+        waiting |= (field[tile] < np.inf) << tile
+    while waiting:
+        tile = math.frexp(waiting & -waiting)[1] - 1
+        waiting &= waiting - 1
+        for direction in range(4):
+            if exits[tile] >> direction & 1:
+                other = tile + STEPS[direction]
+                value = field[tile] + (weight(exits, tile, other) if by_visibility else 1.0)
+                if value < field[other]:
+                    field[other] = value
+                    waiting |= 1 << other
 
 
 @helper

@@ -30,6 +30,7 @@ COLORS = (
 _WHEELS = ("front_left", "rear_left", "front_right", "rear_right")
 _WHEEL_RADIUS, _HALF_TRACK = 0.1, 0.19
 _WALLS = 3  # for each rover
+_BURIED = -10.0  # m, the height of a block that is not needed
 
 
 def build(names: tuple[str, ...], tile: float) -> mujoco.MjSpec:
@@ -55,9 +56,8 @@ def build(names: tuple[str, ...], tile: float) -> mujoco.MjSpec:
                 solimp=(0, 0.9, 0.02, 0.5, 2),
             )
     for name, wall in itertools.product(names, range(_WALLS)):
-        block = spec.worldbody.add_body(name=f"{name}/rock_{wall}", mocap=True, pos=(0, 0, -10))
-        size = (tile / 4, tile / 4, WALL_HEIGHT)
-        block.add_geom(name=block.name, type=mujoco.mjtGeom.mjGEOM_BOX, size=size)
+        block = spec.worldbody.add_geom(name=f"{name}/rock_{wall}", type=mujoco.mjtGeom.mjGEOM_BOX)
+        block.size, block.pos = (tile / 4, tile / 4, WALL_HEIGHT), (0, 0, _BURIED)
         spec.add_pair(geomname1=block.name, geomname2=f"{name}/bumper", condim=1)
     for first, second in itertools.combinations(names, 2):
         spec.add_pair(geomname1=f"{first}/bumper", geomname2=f"{second}/bumper", condim=1)
@@ -77,7 +77,8 @@ class Rovers:
         lead = (worlds.count, robots, -1)
         self._qpos, self._qvel = worlds.field("qpos").reshape(lead), worlds.field("qvel").reshape(lead)
         self._ctrl = worlds.field("ctrl").reshape(lead)
-        self._blocks = worlds.field("mocap_pos")
+        first = worlds.model.geom("floor").id + 1
+        self._blocks = worlds.model_field("geom_pos")[:, first : first + _WALLS * robots]
 
     def start(self, ids: np.ndarray) -> None:
         jitter = self._worlds.random.uniform(ids, -1, 1, (self._qpos.shape[1], 3))
@@ -115,7 +116,7 @@ def _drive(command: Any, positions: Any, networks: Any, tile: float, ctrl: Any, 
                 a, b = i + across * (wall != 1), j + along * (wall != 0)
                 block = blocks[w, _WALLS * r + wall]
                 block[0], block[1] = a / 2 * tile, (b / 2 - BASE_ROW) * tile
-                block[2] = -10.0 if is_open(networks[w], a, b) else 0.0
+                block[2] = _BURIED if is_open(networks[w], a, b) else 0.0
 
 
 @kernel

@@ -29,7 +29,7 @@ class TunnelSearch(Task[TunnelConfig]):
     config_class = TunnelConfig
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "easy": {"tiles": 12, "loops": 1, "artifacts": 3, "success_share": 0.66, "breadcrumbs": 6},
-        "hard": {"tiles": 34, "loops": 3, "artifacts": 8, "attempts": 14, "breadcrumbs": 2, "time_limit": 60.0},
+        "hard": {"tiles": 34, "loops": 3, "artifacts": 8, "attempts": 14, "breadcrumbs": 2, "time_limit": 50.0},
     }
     reward_terms: ClassVar[Mapping[str, str]] = {
         "score": "an artifact was credited by the base station",

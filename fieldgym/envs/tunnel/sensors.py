@@ -61,23 +61,23 @@ class Senses:
         _search(ids, world, artifacts, self._drift, known.maps, known.finds, tallies)
 
 
-@kernel
+@helper
 def _cast(exits: Any, x: float, y: float, dx: float, dy: float, reach: float, seen: Any, mapping: bool) -> float:
     """The distance to rock along a unit vector, up to `reach`. If `mapping`, passages crossed go into `seen`."""
     i, j = cell_at(x, y)
     across, along = 1 if dx > 0 else -1, 1 if dy > 0 else -1
     next_x = ((i + across / 2) / 2 - x) / dx if dx != 0 else np.inf
     next_y = ((j + along / 2) / 2 - BASE_ROW - y) / dy if dy != 0 else np.inf
-    travelled = 0.0
+    travelled, stride_x, stride_y = 0.0, 0.5 / abs(dx), 0.5 / abs(dy)
     while travelled < reach and is_open(exits, i, j):
         if mapping and (i | j) & 1:
             first, second = ends(i, j)
             seen[first] |= EAST if i & 1 else NORTH
             seen[second] |= WEST if i & 1 else SOUTH
         if next_x < next_y:
-            travelled, next_x, i = next_x, next_x + 0.5 / abs(dx), i + across
+            travelled, next_x, i = next_x, next_x + stride_x, i + across
         else:
-            travelled, next_y, j = next_y, next_y + 0.5 / abs(dy), j + along
+            travelled, next_y, j = next_y, next_y + stride_y, j + along
     return min(travelled, reach)
 
 
@@ -109,7 +109,7 @@ def _scan(ids: Any, world: Any, radius: float, keep: float, maps: Any, drift: An
                 free = _to_robots(robots, r, dx, dy, radius, reach)
                 free = _cast(exits, robots[r, 0], robots[r, 1], dx, dy, free, seen, True)
                 if free < reach:
-                    free += noise * next_normal(random, w)
+                    free += noise * math.sqrt(12.0) * (next_uniform(random, w) - 0.5)
                 ranges[w, r, ray] = min(max(free / reach, 0.0), 1.0)
 
 

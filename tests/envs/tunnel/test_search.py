@@ -86,7 +86,7 @@ def test_rovers_move_by_their_wheels_and_skid_in_a_turn():
 
 
 def test_no_rover_gets_into_the_rock_or_another_however_it_drives():
-    env, task = make(4, robots=8, sensors=EXACT)
+    env, _ = make(4, robots=8, sensors=EXACT)
     random, least = np.random.default_rng(0), 1.0
     for _ in range(15):
         action = np.stack([np.ones((4, 8)), *random.uniform(-0.4, 0.4, (4, 4, 8))], axis=-1)

@@ -1,7 +1,7 @@
 <mujoco model="tunnel search">
   <!-- The task adds the rovers of rover.xml, and draws each episode's tunnels. -->
   <compiler angle="radian"/>
-  <option integrator="implicitfast"/>
+  <option tolerance="1e-4"/>
   <statistic extent="30" center="14 -2 0"/>
 
   <visual>

@@ -1,13 +1,14 @@
 <mujoco model="rover">
   <!-- A skid-steer rover of 17 kg, 0.53 m long and 0.44 m wide. Every number is assumed. -->
   <compiler angle="radian"/>
-  <option integrator="implicitfast"/>
+  <option tolerance="1e-4"/>
 
   <default>
     <!-- Contacts are explicit pairs, which the task adds: that spares the broad phase. -->
     <geom contype="0" conaffinity="0" group="3"/>
-    <joint axis="0 1 0" armature="0.02"/>
-    <velocity kv="3" forcerange="-4 4" ctrlrange="-20 20"/>
+    <!-- kv * timestep stays under a wheel's inertia, so the servo is stable without an implicit integrator. -->
+    <joint axis="0 1 0" armature="0.025"/>
+    <velocity kv="2.5" forcerange="-4 4" ctrlrange="-20 20"/>
     <default class="scenery">
       <geom group="2" rgba="0.16 0.17 0.19 1"/>
       <default class="tyre">
