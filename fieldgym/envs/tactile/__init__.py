@@ -1,1 +1,16 @@
-"""The tactile tasks."""
+"""The iCub's hand, with its skin, feels and lifts YCB objects."""
+
+from fieldgym.envs.registry import register
+
+register(
+    "fieldgym/HapticExplore-v0",
+    "fieldgym.envs.tactile.explore:HapticExplore",
+    scripted="fieldgym.agents.haptic_explore:HapticExplorePolicy",
+    summary="Feel an unknown object with the iCub's hand, then name it",
+)
+register(
+    "fieldgym/TactileGrasp-v0",
+    "fieldgym.envs.tactile.grasp:TactileGrasp",
+    scripted="fieldgym.agents.tactile_grasp:TactileGraspPolicy",
+    summary="Lift an unknown object without dropping or crushing it",
+)

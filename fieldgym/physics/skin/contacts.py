@@ -141,7 +141,11 @@ def _vector(values: np.ndarray) -> Vector:
 def _text(contact: SkinContact) -> str:
     vectors = (contact.cop, contact.force, contact.moment, contact.geo_center, contact.normal)
     # YARP's reader checks types, so a float must never be written as a whole number.
-    lists = [map(int, contact[:4]), *(map(float, each) for each in vectors), map(int, contact.taxels)]
+    lists: list[Iterable[float]] = [
+        map(int, contact[:4]),
+        *(map(float, each) for each in vectors),
+        map(int, contact.taxels),
+    ]
     return "(" + " ".join(f"({' '.join(map(repr, each))})" for each in lists) + f" {float(contact.pressure)!r})"
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import mujoco
 import numpy as np
@@ -126,7 +126,7 @@ class Skin(Part):
             *(readout.rate, readout.noise, readout.counts_per_newton * readout.quantise, readout.threshold),
             *(events.law == "linear", events.gain, events.max_spikes if self.events else 0, events.saturation),
         )
-        self._arguments = (
+        self._arguments: tuple[Any, ...] = (
             *(clock, np.array(table, np.int64), np.array(spreads), np.hstack([self.positions, self.normals])),
             *(tuple(map(float, settings)), worlds.random.state, worlds.array(f"{self.name}.sample", fill=-1)),
             *(self.force, worlds.array(f"{self.name}.reference", (count,)), spikes, self._bursts, self._written),
