@@ -1,5 +1,6 @@
 """Roads, kerbs, cones and trees. They are drawn around the car at each frame, and take no part in the physics."""
 
+import itertools
 import math
 
 import numpy as np
@@ -11,11 +12,12 @@ _ROADS = {
     "dry": (0.27, 0.275, 0.29, 1),
     "wet": (0.15, 0.17, 0.2, 1),
     "snow": (0.78, 0.8, 0.84, 1),
-    "ice": (0.6, 0.74, 0.84, 1),
+    "ice": (0.55, 0.68, 0.78, 1),
 }
 _WHITE, _RED, _ORANGE, _BLACK = (0.93, 0.93, 0.93, 1), (0.82, 0.1, 0.1, 1), (1.0, 0.38, 0.05, 1), (0.08, 0.08, 0.08, 1)
 _GRASS, _SNOW = (0.33, 0.5, 0.24, 1), (0.93, 0.95, 0.98, 1)
 _SIGHT = 280.0  # m, beyond which the fog hides everything
+_CUTS = np.array([-340.0, -200.0, -110.0, -45.0, 45.0, 110.0, 200.0, 340.0])
 _KERB_RADIUS = 90.0  # m, below which a corner has kerbs
 _SUN = np.array([6.0, 8.0, 20.0])
 
@@ -24,15 +26,22 @@ def _surroundings(scene: Scene, surface: str) -> None:
     """The fields, and a sun that keeps the small patch in which shadows are drawn around the car."""
     x, y = scene.qpos[:2]
     scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (x, y, 0))[None]}
-    _slab(scene, (x, y), (1.5 * _SIGHT, 1.5 * _SIGHT), -0.04, _SNOW if surface in ("snow", "ice") else _GRASS)
+    for right, left in itertools.pairwise(y + _CUTS):
+        _ribbon(scene, (right + left) / 2, (left - right) / 2, -0.04, _SNOW if surface in ("snow", "ice") else _GRASS)
+
+
+def _ribbon(scene: Scene, y: float, half_width: float, top: float, rgba: tuple[float, ...]) -> None:
+    """A band along x, from horizon to horizon. It comes in pieces because fog is worked out at the corners."""
+    for start, end in itertools.pairwise(scene.qpos[0] + _CUTS):
+        _slab(scene, ((start + end) / 2, y), ((end - start) / 2, half_width), top, rgba)
 
 
 def highway(scene: Scene, x: float, surface: str) -> None:
     """Two lanes along the x axis. The car drives in the right one."""
     _surroundings(scene, surface)
-    _slab(scene, (x, 1.8), (_SIGHT, 4.6), 0.0, _ROADS[surface])
+    _ribbon(scene, 1.8, 4.6, 0.0, _ROADS[surface])
     for y in (-1.8, 5.4):
-        _slab(scene, (x, y), (_SIGHT, 0.07), 0.012, _WHITE)
+        _ribbon(scene, y, 0.07, 0.012, _WHITE)
     for number in range(int((x - 200) // 12), int((x + 200) // 12)):
         _slab(scene, (12 * number, 1.8), (1.5, 0.07), 0.012, _WHITE)
         side = 1 if number % 2 else -1
@@ -88,7 +97,7 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
 
 def course(scene: Scene, lanes: np.ndarray, cones: np.ndarray, radius: float, surface: str) -> None:
     _surroundings(scene, surface)
-    _slab(scene, (60, 2), (_SIGHT, 14), 0.0, _ROADS[surface])
+    _ribbon(scene, 2, 14, 0.0, _ROADS[surface])
     paint = (0.3, 0.42, 0.62, 1) if surface in ("snow", "ice") else _WHITE
     for start, end, right, left in lanes:
         for y in (right, left):

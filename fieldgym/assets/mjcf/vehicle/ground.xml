@@ -7,7 +7,7 @@
     <headlight ambient="0.45 0.45 0.47" diffuse="0.2 0.2 0.2" specular="0.1 0.1 0.1"/>
     <map znear="0.1" zfar="60" fogstart="9" fogend="30" shadowclip="1"/>
     <rgba fog="0.78 0.86 0.94 1"/>
-    <quality shadowsize="2048"/>
+    <quality shadowsize="2048" numslices="20" numstacks="8" numquads="1"/>
     <global fovy="42"/>
   </visual>
 
