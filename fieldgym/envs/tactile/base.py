@@ -151,7 +151,9 @@ class HandTask(Task[ConfigT]):
         if self.config.tactile == "force":
             self.felt[ids] = self.skin.force[ids]
         elif self.config.tactile == "events":
-            self.felt[ids] = np.maximum(self.skin.on[ids] - self.skin.off[ids], 0) / self.config.events.gain
+            self.felt[ids] = (
+                np.maximum(self.skin.on[ids] - self.skin.off[ids], 0) / self.config.events.spikes_per_newton()
+            )
 
     def observe(self) -> dict[str, np.ndarray]:
         values = {

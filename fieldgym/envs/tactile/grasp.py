@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import mujoco
 import numpy as np
@@ -47,8 +47,8 @@ _INERTIAL = ("mass", "ipos", "iquat", "inertia")
 class TactileGraspConfig(HandConfig):
     time_limit: float = setting(10.0, "s, after which an episode is truncated", above=0)
     objects: tuple[str, ...] = setting(OBJECTS, "the shapes to draw from", fixed=True)
-    mass: tuple[float, float] | None = setting(
-        (0.03, 0.5), "kg, drawn evenly in its logarithm; `None` keeps each object's real mass", above=0
+    mass: tuple[float, float] | Literal["real"] = setting(
+        (0.03, 0.5), 'kg, drawn evenly in its logarithm; "real" keeps each object\'s own', above=0
     )
     friction: tuple[float, float] = setting((0.7, 1.4), "range of the object's friction", above=0)
     offset: float = setting(0.008, "m, radius of the disc in which the object lies", least=0, most=0.08)
@@ -66,7 +66,7 @@ class TactileGraspConfig(HandConfig):
     def check(self) -> None:
         super().check()
         for name, bounds in (("mass", self.mass), ("friction", self.friction)):
-            if bounds is not None and bounds[0] > bounds[1]:
+            if not isinstance(bounds, str) and bounds[0] > bounds[1]:
                 raise InputError(f"{name} must be [lowest, highest], got {list(bounds)}")
 
 
@@ -160,7 +160,7 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         self._friction[ids, :, 0] = random.uniform(ids, *config.friction, (1,))
         for name, values in self._inertial.items():
             values[ids] = self._inertials[name][chosen]
-        if config.mass is not None:
+        if not isinstance(config.mass, str):
             mass = np.exp(random.uniform(ids, *np.log(config.mass)))
             self._inertial["inertia"][ids] *= (mass / self._inertial["mass"][ids])[:, None]
             self._inertial["mass"][ids] = mass
@@ -220,7 +220,7 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         return {"grip_N": self._grip.impulse / self.dt, "load_N": -self._load[:, 2], "height_cm": 100 * self._height()}
 
     def view(self, world: int, scene: Scene) -> Orbit:
-        return Orbit((0.02, 0.0, 0.125), 0.54, 100, -12)
+        return Orbit((0.02, 0.0, 0.125), 0.56, 116, -12)
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
         super().annotate(world, overlay, history)

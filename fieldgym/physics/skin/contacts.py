@@ -52,7 +52,7 @@ def find_contacts(
         if not len(touched):
             continue
         placed = skin.placed(world, link.body or patch.body)
-        reach = max(neighbour_distance, 1.5 * patch.taxels.pitch())
+        reach = max(neighbour_distance, 1.5 * patch.taxels.pitch)
         for members in _clusters(skin.positions[touched], reach):
             columns = touched[members]
             load, points, normals = skin.force[world, columns, None], placed.positions[columns], placed.normals[columns]

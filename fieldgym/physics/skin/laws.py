@@ -55,6 +55,10 @@ class Events(Config):
     saturation: float = setting(5.0, "N of change that gives 90% of `max_spikes`, when saturating", above=0)
     buffer: int = setting(1024, "bursts (one taxel's spikes in one sample) kept for the stream", least=1)
 
+    def spikes_per_newton(self) -> float:
+        """The slope of the law for small changes."""
+        return self.gain if self.law == "linear" else self.max_spikes * math.log(10) / self.saturation
+
 
 FINGERTIP = Spread()
 PALM = Spread(max_spread=0.004, remainder=0.01)

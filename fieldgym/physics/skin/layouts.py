@@ -1,6 +1,7 @@
 """Where taxels sit: the iCub's fingertips and palms, and grids on simple shapes."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -98,6 +99,7 @@ class Taxels:
         ids = None if self.ids is None else self.ids[chosen]
         return Taxels(self.positions[chosen], self.normals[chosen], ids)
 
+    @functools.cached_property
     def pitch(self) -> float:
         """The median distance from a taxel to the nearest one that does not coincide with it."""
         sample = self.positions[:: max(len(self) // 256, 1)]

@@ -110,7 +110,7 @@ class Skin(Part):
         for number, (patch, where) in enumerate(zip(self.patches, self.slices, strict=True)):
             address = model.sensor_adr[index(model, "sensor", f"{self.name}/{number}/linvel")]
             table.append((index(model, "body", patch.body), address, patch.contacts, where.start, where.stop))
-            reach = patch.reach or max(2 * patch.spread.max_spread, patch.taxels.pitch())
+            reach = patch.reach or max(2 * patch.spread.max_spread, patch.taxels.pitch)
             spreads.append((*patch.spread.numbers(), reach))
         self._bodies = np.repeat([row[0] for row in table], [len(patch.taxels) for patch in self.patches])
         self._poses = worlds.field("xpos"), worlds.field("xquat")

@@ -19,7 +19,7 @@ def play(change=lambda action, info: action, **settings):
 
 
 def test_every_world_has_its_own_object_at_rest_with_its_real_mass():
-    engine = make(72, mass=None)
+    engine = make(72, mass="real")
     engine.reset(seed=0)
     for _ in range(10):
         step = engine.step(np.zeros((72, engine.actions.size)))

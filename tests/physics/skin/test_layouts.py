@@ -10,7 +10,7 @@ def test_the_hand_has_the_robots_ids(side):
     tips = [icub_fingertip(name, side) for name in ("index", "middle", "ring", "little", "thumb")]
     assert np.concatenate([tip.ids for tip in tips]).tolist() == list(range(60))
     assert icub_palm(side).ids.tolist() == sorted(set(range(96, 144)) - {107, 119, 131, 139})
-    assert icub_palm(side).pitch() == pytest.approx(0.005)
+    assert icub_palm(side).pitch == pytest.approx(0.005)
 
 
 def test_fingertip_taxels_lie_on_the_surface_around_the_pad():
