@@ -1,6 +1,7 @@
 """A wrapper that lets the agents of any PettingZoo parallel environment talk, over a link that loses packets."""
 
 import functools
+import secrets
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper
 
-from fieldgym.comms import Broker, Client, Datagram, Radio
+from fieldgym.comms import Broker, Client, Datagram, Link, Radio
 from fieldgym.comms.channel import check_size
 from fieldgym.comms.packets import LinkModel, as_position
 from fieldgym.errors import InputError, unknown
@@ -74,6 +75,7 @@ class CommsLimited(BaseParallelWrapper[Any, Any, Any]):
             if agent not in everyone:
                 raise unknown("agent", agent, everyone)
         self._places: dict[str, Any] = {}
+        link = Link(seed=secrets.randbits(60)) if link is None else link  # unseeded copies must not lose alike
         self.broker = Broker(self._places, link, radio, getattr(env.unwrapped, "dt", 0.1) if dt is None else dt)
         self._clients = {agent: Client(self.broker, str(agent), (radios or {}).get(agent)) for agent in everyone}
         self._inboxes: dict[Any, dict[str, Datagram]] = {agent: {} for agent in everyone}

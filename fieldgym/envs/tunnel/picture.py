@@ -77,26 +77,26 @@ def annotate(task: "TunnelSearch", world: int, overlay: Overlay, history: Mappin
 
     robots = task.config.robots
     pitch = min(23, 196 / (len(states) + robots))
-    y = 94.0
+    y, size = 94.0, min(13, 0.85 * pitch)
     for name, state in zip(ARTIFACTS, states, strict=False):
         label, color = _STATES[state]
-        overlay.dot((_TEXT + 5, y), 5, color)
-        overlay.text((_TEXT + 18, y), name, 13)
-        overlay.text((934, y), label, 12, color, "rm")
+        overlay.dot((_TEXT + 5, y), 0.38 * size, color)
+        overlay.text((_TEXT + 18, y), name, size)
+        overlay.text((934, y), label, size - 1, color, "rm")
         y += pitch
-    overlay.text((_TEXT, y + 10), "Link to base", 13, bold=True)
+    overlay.text((_TEXT, y + 10), "Link to base", size, bold=True)
     signal = _signal(task, world)
     for robot in range(robots):
         row, power = y + 12 + pitch * (robot + 1), signal.mean[robot, -1]
-        overlay.dot((_TEXT + 5, row), 5, COLORS[robot])
+        overlay.dot((_TEXT + 5, row), 0.38 * size, COLORS[robot])
         if _is_live(task, signal, robot, robots):
-            overlay.text((_TEXT + 18, row), f"{power:.0f} dBm", 13, _signal_color(power))
+            overlay.text((_TEXT + 18, row), f"{power:.0f} dBm", size, _signal_color(power))
             note = "relayed" if signal.relayed[robot, -1] else "direct"
         else:
-            overlay.text((_TEXT + 18, row), "none", 13, RED)
+            overlay.text((_TEXT + 18, row), "none", size, RED)
             carrying = sum(is_pending(find) for find in task.known.finds[world, robot])
             note = f"carrying {carrying}" if carrying else ""
-        overlay.text((934, row), note, 12, GREY, "rm")
+        overlay.text((934, row), note, size - 1, GREY, "rm")
     _legend(overlay)
 
 

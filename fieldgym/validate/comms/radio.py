@@ -81,8 +81,8 @@ def _routes() -> Iterator[Check]:
         else:
             yield Check(f"{name}: longest leg", route.range, reach, 1e-9, "m")
             yield Check(f"{name}: mean power", mean, expected, 5e-4, "dBm")
-    cost = with_relays(8, 9, 12, 15).route(_CENTRES[7], _CENTRES[14]).cost
-    yield Check("relays in 8, 9, 12, 15, tile 7 to 14: cost", cost, 3, 0)
+    route = with_relays(8, 9, 12, 15).route(_CENTRES[7], _CENTRES[14])
+    yield Check("relays in 8, 9, 12, 15, tile 7 to 14: cost", route.cost, 3, 0)
     logged = comms.LogNormal(TUNNEL.path_loss).budget(20.0, 16.4849).mean
     yield Check("power that SubT logged at 16.4849 m", logged, -50.4272, 5e-5, "dBm")
 
@@ -93,9 +93,9 @@ def _rates() -> Iterator[Check]:
         for share, worked in zip((0.1, 0.5, 0.9), levels, strict=True):
             level = _solve(lambda snr, size=size: comms.delivery_rate(snr - 90, 0, size, radio), share, -20, 20)
             yield Check(f"signal to noise for {share:.0%} of {size} B packets", level, worked, 0.005, "dB")
-    for cost, expected in {0: 374, 1: 241, 4: 89, 7: 45, 10: 27}.items():
+    for cost, metres in {0: 374, 1: 241, 4: 89, 7: 45, 10: 27}.items():
         reach = _solve(lambda d, cost=cost: comms.delivery_rate(*rf.budget(20, d, cost)[:2], 100, radio), 0.5, 500, 1)
-        yield Check(f"range at which half of 100 B packets arrive, cost {cost}", reach, expected, 0.5, "m")
+        yield Check(f"range at which half of 100 B packets arrive, cost {cost}", reach, metres, 0.5, "m")
     for reach, size, share in ((300, 100, 0.7600), (350, 1500, 0.3177), (500, 100, 0.1766)):
         allowed = 4 * math.sqrt(share * (1 - share) / _SAMPLES)
         name = f"{_SAMPLES} packets of {size} B over {reach} m"
