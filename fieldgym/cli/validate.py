@@ -11,12 +11,12 @@ from fieldgym.errors import InputError
 
 def command(
     family: Annotated[str | None, typer.Argument(help=f"{', '.join(validate.families())}.  [default: all]")] = None,
-    cases: Annotated[Path | None, typer.Option(help="A file of further cases, for comms.")] = None,
+    cases: Annotated[Path | None, typer.Option(help="Further cases for comms, or EPA schedules for vehicle.")] = None,
     timestep: Annotated[float | None, typer.Option(min=1e-4, max=0.01, help="The physics step in s.")] = None,
 ) -> None:
     """Run the physics against reference values. Exits with 1 on a miss."""
-    if cases and family != "comms":
-        raise InputError("--cases goes with `validate comms`")
+    if cases and family not in ("comms", "vehicle"):
+        raise InputError("--cases goes with `validate comms` or `validate vehicle`")
     results = []
     for name in [family] if family else validate.families():
         for number, check in enumerate(validate.run(name, timestep, cases)):

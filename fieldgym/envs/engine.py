@@ -280,7 +280,7 @@ def as_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _mean_over_agents(term: np.ndarray) -> np.ndarray:
-    return np.asarray(term, float) if term.ndim == 1 else term.mean(axis=1)
+    return np.asarray(term, float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
 
 
 def _episode_numbers(config: TaskConfig) -> dict[str, float]:

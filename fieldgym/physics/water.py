@@ -98,6 +98,11 @@ class Water(Part):
         munk = np.cross(v, (v[:, None] * self._added[:3, :3]).sum(axis=2))
         return np.hstack([lift - drag, np.cross(hydro.buoyancy_centre, lift) - munk])
 
+    def hold_still(self, ids: np.ndarray, wrench: np.ndarray) -> None:
+        """Start as if at rest under `wrench`, from water and thrusters, in the body's axes: its links balance it."""
+        weight = rotations.unrotate(self._pose[ids, 3:], self._mass[ids, self._id, None] * self._gravity)
+        self._last[ids] = np.hstack([self._pose[ids], np.zeros((len(ids), 6)), wrench[:, :3] + weight, wrench[:, 3:]])
+
     def update(self) -> None:
         _push(
             self._pose, self._velocity, self._flow, self.volume, self._matrices, self._constants,

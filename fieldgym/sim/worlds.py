@@ -204,11 +204,12 @@ class BatchWorlds(Worlds):
         self._own_constants[ids] = True
 
     def step(self, count: int = 1) -> None:
-        for remaining in range(count, 0, -1):
+        calls, each = (count, 1) if self.parts else (1, count)
+        for remaining in range(calls, 0, -1):
             self.update()
             started = time.perf_counter()
             try:
-                self.batch.step(stage=_NO_STAGE if remaining > 1 else _POSITIONS_AND_VELOCITIES)
+                self.batch.step(nstep=each, stage=_NO_STAGE if remaining > 1 else _POSITIONS_AND_VELOCITIES)
             except SimulationError as error:
                 self.diverged[error.ids] = True
             self.engine_seconds += time.perf_counter() - started

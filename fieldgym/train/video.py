@@ -30,6 +30,7 @@ class Recording:
             raise InputError(f"fps must be above 0 and at most 240, and speed above 0; got {fps:g} and {speed:g}")
         self._face, self._policy, self._seed, self._fps, self._speed = face, policy, seed, fps, speed
         self.outcome, self.seconds = "", 0.0
+        self.signals: dict[str, list[float]] = {}  # "time" and the task's signals, at every step so far
 
     def frames(self) -> Iterator[np.ndarray]:
         """Frames between two agent steps show interpolated poses."""
@@ -43,6 +44,8 @@ class Recording:
             self.seconds = float(engine.task.steps[0] * engine.task.dt)
             mujoco.mj_differentiatePos(model, motion, 1.0, before, qpos)
             screen.note_signals(0)
+            for name, values in {"time": [self.seconds], **engine.task.signals()}.items():
+                self.signals.setdefault(name, []).append(float(values[0]))
             while due <= self.seconds + 1e-9 and not step.info["sim_error"][0]:
                 pose = qpos.copy()
                 mujoco.mj_integratePos(model, pose, motion, (due - self.seconds) / engine.task.dt)

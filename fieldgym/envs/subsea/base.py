@@ -149,7 +149,7 @@ class SubseaTask(Task[ConfigT]):
         return {
             "applied force, N": self.mating.mean_force[rows, socket],
             "contact force, N": self.gauge.force,
-            "latch (0 free, 1 joined, 2 fixed)": self.mating.state[rows, socket],
+            "latch: 0 free / 1 joined / 2 fixed": self.mating.state[rows, socket],
         }
 
     def decorate(self, world: int, scene: Scene) -> None:

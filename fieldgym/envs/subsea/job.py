@@ -78,6 +78,8 @@ class PlugJob(SubseaTask[JobConfig]):
         spec, sockets = self.build_site(self.layout)
         # Only this integrator solves contacts together with the servos' damping, which a pinched plug needs.
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
+        # Soft friction creeps under a steady pull, in inverse proportion to impratio, which needs elliptic cones.
+        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 100
         self.plugs = FreePlugs(spec, self.config.plugs, self.config.lead, self.rov.current)
         self.mating = Mating(sockets, self.plugs.plugs, rov.FINGERS)
         self.gauge = ImpactGauge("impact", ["rov", *self.config.plugs], "panel")
@@ -237,7 +239,7 @@ class PlugJob(SubseaTask[JobConfig]):
         return self._socket
 
     def view(self, world: int, scene: Scene) -> str | Orbit:
-        x, y, z = scene.qpos[:3]
+        x, y, z = scene.qpos[self.worlds.model.joint("rov").qposadr[0] :][:3]
         return Orbit((0.5 * x + 0.25, y + 0.4, 0.5 * z + 0.6), 3.2 + 0.45 * x, 112, -12)
 
     def decorate(self, world: int, scene: Scene) -> None:

@@ -79,6 +79,7 @@ class Rov:
         self._applied[ids] = np.hstack([trim[:, :3], rotations.rotate(pose[:, 3:], trim[:, 3:])])
         trim[:, :3] = rotations.unrotate(pose[:, 3:], trim[:, :3])
         self.autopilot.hold(ids, trim - self.water.resting_wrench(ids))
+        self.water.hold_still(ids, trim)
         masses = self._worlds.model_field("body_mass")[ids][:, self._carried]
         self._payload[ids] = sum(masses[:, n, None] * moment for n, moment in enumerate(self._moments))
 

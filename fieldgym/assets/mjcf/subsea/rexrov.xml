@@ -10,7 +10,8 @@
     <default class="solid">
       <geom group="3" contype="0" conaffinity="3" friction="0.3" solimp="0.99 0.9999 0.002"/>
       <default class="hull"><geom type="box" contype="1" conaffinity="1"/></default>
-      <default class="pad"><geom type="box" friction="1" solimp="0.9995 0.9999 0.002"/></default>
+      <!-- A pad gives by about a millimetre. Between harder ones, a plug rocks from corner to corner and walks out. -->
+      <default class="pad"><geom type="box" friction="1" priority="1" solref="0.02 4" solimp="0.99 0.99 0.001"/></default>
     </default>
     <default class="look">
       <geom group="2" contype="0" conaffinity="0" material="steel"/>

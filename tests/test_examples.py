@@ -1,0 +1,20 @@
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from fieldgym.envs import registry
+
+TESTS = Path(__file__).parent
+CHECKED_CLOSELY = "".join(path.read_text(encoding="utf-8") for path in TESTS.glob("examples/*.py"))
+EXAMPLES = [path for path in sorted(TESTS.parent.glob("examples/*.py")) if path.stem not in CHECKED_CLOSELY]
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_runs_and_says_something(example, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [str(example)])
+    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+    runpy.run_path(str(example), run_name="__main__")
+    assert capsys.readouterr().out.strip()
