@@ -6,23 +6,35 @@ from typing import Annotated
 import typer
 
 from fieldgym.cli import _options as options
+from fieldgym.envs.registry import entries
 from fieldgym.errors import InputError
 
 
 def command(
-    run: Annotated[str, typer.Argument(help="A run or checkpoint folder.")],
-    out: Annotated[Path, typer.Option(help="A .npz file.")],
+    run: Annotated[
+        str, typer.Argument(help="A run or checkpoint folder, a .npz file, or an id for its pretrained policy.")
+    ],
+    out: Annotated[Path, typer.Option(help="A .npz or .onnx file.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
-    """Write a run's policy, with its normalisation, as the file that --policy reads."""
+    """Write a run's policy, with its normalisation, as the file that --policy reads or as ONNX."""
     from fieldgym.agents.loading import network_file
     from fieldgym.agents.network import Network
+    from fieldgym.train.extras import require
 
-    if out.suffix.lower() != ".npz":
-        raise InputError(f"{out}: the name must end in .npz")
-    if not (path := network_file(run)):
-        raise InputError(f"{run}: no such run folder")
+    if (suffix := out.suffix.lower()) not in (".npz", ".onnx"):
+        raise InputError(f"{out}: the name must end in .npz or .onnx")
+    if suffix == ".onnx":
+        require("onnx", "An .onnx file")
+    entry = next((each for each in entries() if run in (each.id, each.name)), None)
+    if not (path := network_file(run) or network_file("pretrained", entry)):
+        raise InputError(f"{run} has no pretrained policy" if entry else f"{run}: no such run folder")
     network = Network.load(path)
     options.require_new_file(out, overwrite)
-    network.save(out)
+    if suffix == ".onnx":
+        from fieldgym.train.onnx_file import write_onnx
+
+        write_onnx(network, out)
+    else:
+        network.save(out)
     print(f"Wrote {out}")

@@ -24,6 +24,7 @@ def command(
     resume: Annotated[bool, typer.Option("--resume", help="Continue from the run's last checkpoint.")] = False,
     algo: Annotated[str | None, typer.Option(help="ppo or sac.  [default: the task's]")] = None,
     from_policy: Annotated[str | None, typer.Option(help="Clone this policy first, or `none`.")] = None,
+    from_dataset: Annotated[str | None, typer.Option(help="Clone this dataset first: a Minari id or a folder.")] = None,
     config: options.ConfigFile = None,
     settings: options.Settings = None,
     recipe: Annotated[Path | None, typer.Option(help="A TOML file of learner settings, over the task's.")] = None,
@@ -37,6 +38,8 @@ def command(
 
     entry = lookup(id)
     require_extra("fieldgym train")
+    if from_policy is not None and from_dataset is not None:
+        raise InputError("give --from-policy or --from-dataset, not both")
     from fieldgym.files import require_writable
     from fieldgym.train.recipe import Recipe, default_recipe
     from fieldgym.train.run import Description, Run
@@ -56,6 +59,8 @@ def command(
     flags: dict[str, Any] = {"algorithm": algo.lower()} if algo else {}
     if from_policy is not None:
         flags["clone"] = {"teacher": "" if from_policy == "none" else from_policy}
+    if from_dataset is not None:
+        flags["clone"] = {"teacher": "", "dataset": from_dataset}
     task = saved_config.merged(config).merged(options.assignments(settings))
     learner = saved_recipe.merged(recipe).merged(options.assignments(tune)).merged(flags)
     if resume:

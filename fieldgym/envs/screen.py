@@ -14,6 +14,7 @@ from fieldgym.errors import InputError, MissingDependencyError
 from fieldgym.sim import gl
 from fieldgym.sim.overlay import Overlay
 from fieldgym.sim.render import Scene, aim, make_renderer
+from fieldgym.sim.viewers import FRAME_SECONDS, NativeViewer, Viewer, between
 
 _HISTORY = 3000  # frames of signals kept for the overlay's plots
 _LARGEST = 8192  # pixels
@@ -27,26 +28,24 @@ class Screen:
             raise InputError(f"render_size must be (width, height), each 1 to {_LARGEST} pixels, got {size!r}")
         if camera is not None:
             aim(mujoco.MjvCamera(), engine.worlds.model, camera)
-        self._engine, self._size, self._camera, self._overlay = (
-            engine,
-            (int(size[0]), int(size[1])),
-            camera,
-            overlay,
-        )
+        self._engine, self._size, self._overlay = engine, (int(size[0]), int(size[1])), overlay
+        self.camera, self.shadows = camera, True
+        self.viewer: Viewer | None = None  # `show` opens MuJoCo's own, unless another is put here
+        self._shown: tuple[Any, ...] = ()
+        self._due = 0.0
         self._pid = os.getpid()
         self._renderer: Any = None
-        self._window: Any = None
         self._histories: dict[int, tuple[int, collections.deque[dict[str, float]]]] = {}
 
     def frame(self, world: int = 0, qpos: np.ndarray | None = None, time_offset: float = 0.0) -> np.ndarray:
         """An RGB picture of a world, or of how it looked at `qpos`, `time_offset` seconds from now."""
         task, scene = self._engine.task, self._scene(world, qpos, time_offset)
-        pixels = self._draw(scene, self._camera or task.view(world, scene), self._size, True)
+        pixels = self._draw(scene, self.camera or task.view(world, scene), self._size, self.shadows)
         if not self._overlay or self._engine.worlds.diverged[world]:
             return pixels
         overlay = Overlay(pixels)
         for camera, box in task.insets().items():
-            if camera != self._camera:
+            if camera != self.camera:
                 overlay.image(box, self._draw(scene, camera, overlay.pixels(box), False), camera)
         task.annotate(world, overlay, self._history(world))
         return overlay.finish()
@@ -67,49 +66,41 @@ class Screen:
         """What one of the model's cameras sees, without shadows or overlay."""
         return self._draw(self._scene(world), camera, size, False)
 
-    def show(self) -> None:
-        """Show the first world in MuJoCo's viewer, no faster than real time."""
-        scene = self._scene(0)
-        if self._window is None:
-            self._open_window(scene)
-        window, model, data = self._window
-        if not window.is_running():
-            return
-        with window.lock():
-            scene.pose(model, data)
-            window.user_scn.ngeom = 0
-            scene.add_extras(window.user_scn)
-        window.sync()
-        time.sleep(max(self._next_frame - time.monotonic(), 0.0))
-        self._next_frame: float = time.monotonic() + self._engine.task.dt
+    def show(self, speed: float = 1.0, outcome: str = "") -> bool:
+        """Show the first world in the viewer for one step of `speed` times real time. False once it is closed."""
+        engine, task = self._engine, self._engine.task
+        if self.viewer is None:
+            if not gl.has_display():
+                raise MissingDependencyError('render_mode="human" needs a display: use render_mode="rgb_array"')
+            self.viewer = NativeViewer(engine.spec.compile(), task.fog)
+        engine.apply_edits()
+        seed, steps, qpos = int(engine.episode_seed[0]), int(task.steps[0]), engine.worlds.field("qpos")[0].copy()
+        before = self._shown[2] if self._shown[:2] == (seed, steps - 1) and not engine.worlds.diverged[0] else None
+        readings = {"seed": str(seed), "time, s": f"{steps * task.dt:.1f}"}
+        readings |= {name: f"{float(values[0]):.1f}" for name, values in task.signals().items()}
+        readings |= {"outcome": outcome} if outcome else {}
+        self._shown, duration = (seed, steps, qpos), task.dt / speed
+        # The time that a step took to compute comes out of its frames, but a longer delay is not made up for.
+        self._due = max(self._due + duration, time.monotonic())
+        while self.viewer.is_running():
+            started = time.monotonic()
+            left = 0.0 if before is None else min(max(self._due - started - FRAME_SECONDS, 0.0) / duration, 1.0)
+            pose = qpos if before is None else between(engine.worlds.model, before, qpos, 1 - left)
+            scene = self._scene(0, pose, -left * task.dt)
+            self.viewer.show(scene, self.camera or task.view(0, scene), readings)
+            time.sleep(max(min(started + FRAME_SECONDS, self._due) - time.monotonic(), 0.0))
+            if time.monotonic() >= self._due:
+                return True
+        return False
 
     def close(self) -> None:
-        if self._renderer is not None:
-            self._renderer.close()
-        if self._window is not None:
-            self._window[0].close()
-            # The viewer's thread takes its window down later, and crashes if Python exits first.
-            deadline = time.monotonic() + 5.0
-            while self._window[0].m is not None and time.monotonic() < deadline:
-                time.sleep(0.01)
-        self._renderer = self._window = None
+        for each in (self._renderer, self.viewer):
+            if each is not None:
+                each.close()
+        self._renderer = self.viewer = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Screen, (self._engine, self._size, self._camera, self._overlay)
-
-    def _open_window(self, scene: Scene) -> None:
-        if not gl.has_display():
-            raise MissingDependencyError('render_mode="human" needs a display: use render_mode="rgb_array"')
-        from mujoco import viewer
-
-        model = self._engine.spec.compile()
-        data = mujoco.MjData(model)
-        window = viewer.launch_passive(model, data, show_left_ui=False, show_right_ui=False)
-        with window.lock():
-            window.opt.sitegroup[:] = 0
-            window.user_scn.flags[mujoco.mjtRndFlag.mjRND_FOG] = self._engine.task.fog
-            aim(window.cam, model, self._camera or self._engine.task.view(0, scene))
-        self._window, self._next_frame = (window, model, data), 0.0
+        return Screen, (self._engine, self._size, self.camera, self._overlay)
 
     def _draw(self, *arguments: Any) -> np.ndarray:
         if self._pid != os.getpid():

@@ -39,6 +39,13 @@ def dagger(learner: Learner, engine: Engine, teacher: Policy, seed: int, on_roun
         on_round(number + 1, f"loss {loss:.4f}, {sum(successes)} of {len(successes)} episodes succeeded")
 
 
+def imitate(learner: Learner, observations: np.ndarray, actions: np.ndarray) -> float:
+    """Behaviour cloning: fit recorded actions, with no simulation. Returns the final loss."""
+    recipe = learner.recipe.clone
+    learner.fix_normalisation(observations)
+    return fit(learner, observations, actions, recipe.dataset_updates, recipe.learning_rate)
+
+
 def fit(learner: Learner, observations: np.ndarray, actions: np.ndarray, updates: int, rate: float) -> float:
     """Regress the actor on labelled observations, and return the final loss."""
     actor = learner.actor()

@@ -85,7 +85,7 @@ class Learner:
 
     def _ppo(self, seed: int) -> PPO:
         recipe, ppo = self.recipe, self.recipe.ppo
-        cloned = bool(recipe.clone.teacher)
+        cloned = recipe.clones
         rate = recipe.clone.tuning_rate if cloned else ppo.learning_rate
         return PPO(
             "MlpPolicy",

@@ -42,6 +42,9 @@ class CloneRecipe(Config):
     """DAgger (Ross, Gordon and Bagnell, 2011), and how PPO then fine-tunes its result."""
 
     teacher: str = setting("", "the policy to clone first, as `--from-policy` gives it; empty for none")
+    dataset: str = setting("", "the dataset to clone first, as `--from-dataset` gives it; it takes a teacher's place")
+    dataset_updates: int = setting(10_000, "gradient steps on a dataset", least=1)
+    successes_only: bool = setting(False, "whether to leave out a dataset's failed episodes")
     rounds: int = setting(10, "of gathering and fitting", least=1)
     worlds: int = setting(64, "worlds in the batch", least=1)
     samples: int = setting(30_000, "labelled steps per round", least=1)
@@ -64,6 +67,10 @@ class Recipe(Config):
     ppo: PPORecipe = setting(PPORecipe())
     sac: SACRecipe = setting(SACRecipe())
     clone: CloneRecipe = setting(CloneRecipe())
+
+    @property
+    def clones(self) -> bool:
+        return bool(self.clone.teacher or self.clone.dataset)
 
     @property
     def learner(self) -> PPORecipe | SACRecipe:

@@ -1,10 +1,8 @@
 """Training a run to its end, from the start or from its last checkpoint."""
 
 import contextlib
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +15,9 @@ from fieldgym import agents
 from fieldgym.agents.network import interface
 from fieldgym.envs.engine import Engine
 from fieldgym.errors import InputError
-from fieldgym.train.cloning import dagger
+from fieldgym.train.cloning import dagger, imitate
+from fieldgym.train.extras import require
+from fieldgym.train.interrupts import on_interrupt
 from fieldgym.train.learner import Learner
 from fieldgym.train.recipe import Recipe
 from fieldgym.train.run import Description, Run
@@ -43,8 +43,13 @@ def train(run: Run, description: Description, resume: bool, threads: int | None,
     about = interface(engine) | {"settings": _own_settings(engine), "command": description.command}
     learner = Learner(env, recipe, description.seed % 2**32, about | {"difficulty": description.difficulty})
     checkpoints = run.checkpoints() if resume else []
-    teaching = None
-    if recipe.clone.teacher and not checkpoints:
+    teaching = demonstrations = None
+    if recipe.clone.dataset and not checkpoints:
+        require("data", "--from-dataset")
+        from fieldgym.train.dataset import read_demonstrations
+
+        demonstrations = read_demonstrations(recipe.clone.dataset, engine, recipe.clone.successes_only)
+    elif recipe.clone.teacher and not checkpoints:
         lessons = Engine(engine.entry, engine.task.config, recipe.clone.worlds, threads)
         teaching = (lessons, agents.load(recipe.clone.teacher, lessons))
 
@@ -53,6 +58,9 @@ def train(run: Run, description: Description, resume: bool, threads: int | None,
         run.write_description(description)
         if checkpoints:
             run.publish(checkpoints[-1])
+        if demonstrations:
+            report("cloning", 0, 1, f"{len(demonstrations[1]):,} steps")
+            report("cloning", 1, 1, f"loss {imitate(learner, *demonstrations):.4f}")
         if teaching:
             report("cloning", 0, recipe.clone.rounds, "")
             seed = training_seed(description.seed, "cloning")
@@ -72,7 +80,7 @@ def _learn(run: Run, learner: Learner, monitor: "Monitor", seed: int) -> None:
     set_random_seed(first % 2**32)
     learner.env.seed(first)
     model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
-    with _on_interrupt(monitor.interrupt), contextlib.closing(model.logger):
+    with on_interrupt(monitor.interrupt), contextlib.closing(model.logger):
         model.learn(learner.recipe.learner.steps - done, monitor, log_interval=None, reset_num_timesteps=False)
         monitor.finish()
 
@@ -115,7 +123,7 @@ class Monitor(BaseCallback):
         if recipe.algorithm == "sac":
             filled = model.num_timesteps - self._first_step >= recipe.sac.learning_starts
             model.gradient_steps = recipe.sac.gradient_steps if filled else 0
-        elif recipe.clone.teacher:
+        elif recipe.clones:
             # An untrained critic's advantages would undo the cloning.
             for parameter in (*self._learner.actor().parameters(), model.policy.log_std):
                 parameter.requires_grad_(model.num_timesteps >= recipe.clone.critic_steps)
@@ -147,15 +155,3 @@ def _own_settings(engine: Engine) -> dict[str, Any]:
     defaults = {leaf.name: leaf.value for leaf in engine.entry.make_config().leaves()}
     leaves = engine.task.config.leaves()
     return {leaf.name: leaf.value for leaf in leaves if leaf.fixed and leaf.value != defaults.get(leaf.name)}
-
-
-@contextlib.contextmanager
-def _on_interrupt(action: Callable[[], None]) -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM wait for a moment at which the model is whole."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, lambda *_: action()) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -1,0 +1,224 @@
+"""Minari datasets that are whole at every instant, and reading them back for cloning.
+
+A kill during a write can ruin an HDF5 file. So episodes go into files that are written once, and Minari's
+`main_data.hdf5` holds only links to them. A commit replaces the links, then the metadata that counts them.
+"""
+
+import contextlib
+import dataclasses
+import importlib.metadata
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import gymnasium as gym
+import h5py
+import minari
+import numpy as np
+from gymnasium.vector.utils import batch_space
+from minari.serialization import serialize_space
+
+from fieldgym.agents.network import interface
+from fieldgym.envs.engine import Engine
+from fieldgym.errors import InputError
+from fieldgym.files import MEGABYTE, atomic_path, check_format, read_text, require_writable, write_text
+from fieldgym.train.episodes import Trajectory
+
+FORMAT = 1
+_MINARI_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v\d+")
+_COMPRESSED_FROM = 16_384  # bytes; below it, the chunk index costs more than is saved
+_CLONING_LIMIT = 8192 * MEGABYTE
+
+
+def locate(name: str) -> Path:
+    """A dataset's folder: for a Minari id, under Minari's root, unless a dataset lies at that path here."""
+    if _MINARI_ID.fullmatch(name) and not (Path(name) / "data").is_dir():
+        return Path(os.environ.get("MINARI_DATASETS_PATH", Path.home() / ".minari" / "datasets")) / name
+    return Path(name).expanduser()
+
+
+class DatasetWriter:
+    """A new dataset, or with `resume` one that exists and was made with the same `source` and settings.
+
+    Attributes:
+        progress: the writer's own notes, which are saved with each commit.
+    """
+
+    def __init__(self, name: str, id: str, engine: Engine, source: dict[str, Any], resume: bool) -> None:
+        self.folder = locate(name)
+        self._data = self.folder / "data"
+        self._name, self._resume = name, resume
+        self._identity = json.loads(json.dumps(interface(engine) | source | {"config": engine.task.config.to_dict()}))
+        self._metadata = _new_metadata(name, id, engine, self._identity)
+        self.progress: dict[str, Any] = {}
+
+    @property
+    def episodes(self) -> int:
+        return self._metadata["total_episodes"]
+
+    @property
+    def successes(self) -> int:
+        return self._metadata["fieldgym"]["successes"]
+
+    def summary(self) -> str:
+        """Where the dataset is, what it holds, and how to open it."""
+        known = self._name if self.folder != Path(self._name).expanduser() else str(self.folder.resolve())
+        return (
+            f"{self.folder} holds {self.episodes:,} episodes ({self.successes:,} successful) and "
+            f"{self._metadata['total_steps']:,} steps.\nOpen it with minari.load_dataset({known!r})"
+        )
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        """Keep other writers out. Nothing but the lock is written until the first commit."""
+        if self.folder.is_dir() and not self._data.is_dir() and set(os.listdir(self.folder)) - {".lock"}:
+            raise InputError(f"{self.folder} is not empty and is no dataset: choose another name")
+        require_writable(self.folder)
+        try:
+            lock = filelock.FileLock(self.folder / ".lock", timeout=0).acquire()
+        except filelock.Timeout:
+            raise InputError(f"another process is writing to {self.folder}") from None
+        with lock:
+            if (self._data / "metadata.json").exists():
+                self._continue()
+            for partial in self._data.glob(".partial-*"):
+                partial.unlink()
+            yield
+
+    def commit(self, trajectories: list[Trajectory]) -> None:
+        if not trajectories:
+            return
+        self._data.mkdir(exist_ok=True)
+        first, index = self.episodes, self._data / "main_data.hdf5"
+        part, names = f"episodes-{first:09d}.hdf5", [f"episode_{first + n}" for n in range(len(trajectories))]
+        with atomic_path(self._data / part) as partial, h5py.File(partial, "w", libver=("v108", "v108")) as file:
+            for number, (name, trajectory) in enumerate(zip(names, trajectories, strict=True), first):
+                _write_episode(file.create_group(name), number, trajectory)
+        with atomic_path(index) as partial:
+            if first:
+                shutil.copyfile(index, partial)
+            with h5py.File(partial, "a", track_order=True) as file:
+                for number in range(first, len(file)):  # from a commit that was cut short
+                    del file[f"episode_{number}"]
+                for name in names:
+                    file[name] = h5py.ExternalLink(part, name)
+        successes = self.successes + sum(each.outcome == "success" for each in trajectories)
+        metadata = self._metadata | {
+            "total_episodes": first + len(trajectories),
+            "total_steps": self._metadata["total_steps"] + sum(each.steps for each in trajectories),
+            "dataset_size": round(sum(each.stat().st_size for each in self._data.iterdir()) / 1e6, 1),
+            "fieldgym": self._metadata["fieldgym"] | {"successes": successes, "progress": self.progress},
+        }
+        write_text(self._data / "metadata.json", json.dumps(metadata, indent=1))
+        self._metadata = metadata
+
+    def _continue(self) -> None:
+        if not self._resume:
+            raise InputError(
+                f"{self.folder} already holds a dataset: add --resume to add to it, or choose another name"
+            )
+        self._metadata = _read_metadata(self.folder)
+        own = self._metadata["fieldgym"]
+        for key, value in self._identity.items():
+            if own.get(key) != value:
+                shown = f": {own.get(key)}, not {value}" if isinstance(value, str | int | float) else ""
+                raise InputError(f"{self.folder} was recorded with another {key}{shown}. Choose another name.")
+        self.progress = own["progress"]
+
+
+def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Observations and the actions taken on them, with one row for each agent and step."""
+    folder = locate(name)
+    if not (folder / "data" / "metadata.json").exists():
+        raise InputError(f"there is no dataset at {folder}: `fieldgym collect` writes one")
+    metadata = _read_metadata(folder)
+    own, expected = metadata["fieldgym"], interface(engine)
+    if own["task"] != expected["task"]:
+        raise InputError(f"{name} is a dataset of {own['task']}, not of {expected['task']}")
+    # Settings such as the arm's control mode show in the channels' names.
+    if any(own.get(key) != value for key, value in expected.items()):
+        recorded = engine.entry.make_config(config=own["config"])
+        now = {leaf.name: leaf.value for leaf in engine.task.config.leaves()}
+        changed = [
+            f"--set {each.name}={json.dumps(each.value, default=vars)}"
+            for each in recorded.leaves()
+            if each.fixed and each.value != now.get(each.name)
+        ]
+        raise InputError(f"{name} has other observations or actions than this environment: add {' '.join(changed)}")
+    sizes = engine.observations.size, engine.actions.size
+    if metadata["total_steps"] * max(len(engine.task.agents), 1) * sum(sizes) * 4 > _CLONING_LIMIT:
+        raise InputError(f"{name} is larger than the {_CLONING_LIMIT // MEGABYTE} MB that cloning loads")
+    observations, actions = [], []
+    try:
+        with h5py.File(folder / "data" / "main_data.hdf5") as file:
+            for number in range(metadata["total_episodes"]):
+                episode = file[f"episode_{number}"]
+                if not successes_only or episode.attrs["outcome"] == "success":
+                    observations.append(episode["observations"][:-1].reshape(-1, sizes[0]))
+                    actions.append(episode["actions"][()].reshape(-1, sizes[1]))
+    except (OSError, KeyError, ValueError) as error:
+        raise InputError(f"{folder}: an episode is missing or damaged ({error})") from None
+    if not actions:
+        raise InputError(f"{name} has no {'successful ' * successes_only}episodes")
+    return np.concatenate(observations), np.concatenate(actions)
+
+
+def _read_metadata(folder: Path) -> dict[str, Any]:
+    path = folder / "data" / "metadata.json"
+    text = read_text(path, 64 * MEGABYTE)
+    try:
+        metadata = dict(json.loads(text))
+        if "fieldgym" not in metadata:
+            raise InputError(f"{folder} was not recorded by fieldgym")
+        check_format(path, metadata["fieldgym"].get("format"), FORMAT)
+        missing = {"total_episodes", "total_steps"} - metadata.keys()
+        if missing := missing | ({"task", "config", "progress", "successes"} - metadata["fieldgym"].keys()):
+            raise ValueError(f"it has no {min(missing)}")
+    except InputError:
+        raise
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(f"{path}: damaged ({error})") from None
+    return metadata
+
+
+def _new_metadata(name: str, id: str, engine: Engine, identity: dict[str, Any]) -> dict[str, Any]:
+    team, spaces = len(engine.task.agents), (engine.observations.space(), engine.actions.space())
+    observations, actions = (serialize_space(batch_space(space, team) if team else space) for space in spaces)
+    versions = {package: importlib.metadata.version(package) for package in ("fieldgym", "mujoco", "numpy", "numba")}
+    plain = re.sub(r"[^-\w]", "-", Path(name).resolve().name)
+    metadata = {
+        "dataset_id": next(each for each in (name, plain, f"{plain}-v0") if _MINARI_ID.fullmatch(each)),
+        "total_episodes": 0,
+        "total_steps": 0,
+        "data_format": "hdf5",
+        "jpeg_encoding": False,
+        "observation_space": observations,
+        "action_space": actions,
+        "minari_version": minari.__version__,
+        "algorithm_name": identity["policy"],
+        "description": f"{engine.entry.id}, recorded by fieldgym with the policy {identity['policy']}",
+        "requirements": [f"{package}=={versions[package]}" for package in ("fieldgym", "mujoco")],
+        "fieldgym": {"format": FORMAT, **identity, "versions": versions, "successes": 0, "progress": {}},
+    }
+    if not team:  # Minari recovers Gymnasium environments only
+        keywords = {"task_id": id if ":" in id else engine.entry.id, "config": identity["config"]}
+        metadata["env_spec"] = dataclasses.replace(gym.spec(engine.entry.id), kwargs=keywords).to_json()
+    return metadata
+
+
+def _write_episode(group: h5py.Group, number: int, trajectory: Trajectory) -> None:
+    rewards = trajectory.arrays["rewards"]
+    group.attrs.update(id=number, seed=trajectory.seed, total_steps=trajectory.steps, outcome=trajectory.outcome)
+    group.attrs.update({f"rewards_{name}": getattr(rewards, name)() for name in ("sum", "mean", "std", "max", "min")})
+    for name, values in trajectory.arrays.items():
+        if values.dtype == object:
+            group.create_dataset(name, data=values, dtype=h5py.string_dtype())
+        elif values.nbytes < _COMPRESSED_FROM:
+            group.create_dataset(name, data=values)
+        else:
+            group.create_dataset(name, data=values, compression="gzip", compression_opts=1, shuffle=True)
