@@ -55,7 +55,7 @@ def write_report(folder: Path, evaluation: Evaluation, config: TaskConfig) -> Pa
         f'<meta name="viewport" content="width=device-width, initial-scale=1"><style>{_STYLE}</style>',
         _tag("h1", evaluation.task),
         _tag("p", "Policy {policy}, {difficulty}, {episodes} episodes, seed {seed}".format(**summary), "note"),
-        f"<p>{_tag('span', f'{evaluation.success_rate:.1%}', 'rate')} success, 95% interval {low:.1%} to {high:.1%}</p>",
+        f'<p><b class="rate">{evaluation.success_rate:.1%}</b> success, 95% interval {low:.1%} to {high:.1%}</p>',
         _tag("h2", "Failures"),
         _table(("Cause", "Stage reached", "Episodes", "Share"), failure_rows) if failures else _tag("p", "None."),
         _tag("h2", "Means at the end of an episode"),

@@ -107,8 +107,9 @@ class SubseaTask(Task[ConfigT]):
         turn = rotations.from_rotvec(bias[..., 3:] + noise[..., 3:] * sensing.angle_noise[ids, None, None])
         return np.concatenate([pose[..., :3] + shift, rotations.multiply(turn, pose[..., 3:])], axis=-1)
 
-    def delayed(self, action: np.ndarray) -> np.ndarray:
-        """The action that takes effect now. A latency between two steps blends their actions."""
+    def begin_step(self, action: np.ndarray) -> np.ndarray:
+        """Send an action, and return the one that arrives now. A latency between two steps blends their actions."""
+        self.mating.peak_force[...] = 0.0
         self.commands[:, 1:] = self.commands[:, :-1]
         self.commands[:, 0] = action
         steps, rows = self.episode.latency / self.dt, self.worlds.all
@@ -147,7 +148,7 @@ class SubseaTask(Task[ConfigT]):
     def signals(self) -> Mapping[str, np.ndarray]:
         rows, socket = self.worlds.all, self.socket_in_play()
         return {
-            "applied force, N": self.mating.mean_force[rows, socket],
+            "applied force, N": self.mating.peak_force[rows, socket],
             "contact force, N": self.gauge.force,
             "latch: 0 free / 1 joined / 2 fixed": self.mating.state[rows, socket],
         }

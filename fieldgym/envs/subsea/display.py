@@ -36,7 +36,7 @@ def draw_latch(
     if mating.grippers:
         levels["lets go"] = mating.setting("unmating_force")[world, socket]
     series = {"contact": history["contact force, N"], "latch": history["applied force, N"]}
-    overlay.plot((394, 400, 300, 124), "Force on the plug, N", history["time"], series, (0, 150), levels=levels)
+    overlay.plot((434, 410, 260, 114), "Force on the plug, N", history["time"], series, (0, 150), levels=levels)
 
 
 def draw_goal(overlay: Overlay, goal: str, stage: str) -> None:

@@ -98,7 +98,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self.rov.settle(ids, np.hstack([vehicle, np.tile(_FACING_PANEL, (len(ids), 1))]), joints)
 
     def act(self, action: np.ndarray) -> None:
-        self.drive_arm(self.delayed(action))
+        self.drive_arm(self.begin_step(action))
 
     def sense(self, ids: np.ndarray) -> None:
         super().sense(ids)

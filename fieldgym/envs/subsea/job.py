@@ -164,7 +164,7 @@ class PlugJob(SubseaTask[JobConfig]):
         self.rov.settle(ids, np.hstack([position, attitude]), np.tile(site.CRUISE_POSTURE, (len(ids), 1)))
 
     def act(self, action: np.ndarray) -> None:
-        action, jaws = self.delayed(action), self._fingers[:, 0]
+        action, jaws = self.begin_step(action), self._fingers[:, 0]
         self.drive_arm(action[:, :6])
         self.rov.autopilot.velocity[...] = action[:, 6:10] * site.VEHICLE_SPEED
         self._jaw_speed[...] = action[:, 10] * self._jaw_top_speed
@@ -240,7 +240,7 @@ class PlugJob(SubseaTask[JobConfig]):
 
     def view(self, world: int, scene: Scene) -> str | Orbit:
         x, y, z = scene.qpos[self.worlds.model.joint("rov").qposadr[0] :][:3]
-        return Orbit((0.5 * x + 0.25, y + 0.4, 0.5 * z + 0.6), 3.2 + 0.45 * x, 112, -12)
+        return Orbit((0.75 * x - 0.35, y + 0.5, z - 0.65), 3.3 + 0.35 * x, 86, -11)
 
     def decorate(self, world: int, scene: Scene) -> None:
         super().decorate(world, scene)

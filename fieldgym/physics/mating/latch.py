@@ -40,6 +40,7 @@ class Mating(Part):
     - `applied_force`, with a last axis of 3: the force on that plug in its own frame, from the sensor plate while
       JOINED and from the grippers while FIXED.
     - `mean_force`: the x component of that force, averaged over the window, which trips the latch.
+    - `peak_force`: the highest `mean_force` since you last wrote a zero here.
     """
 
     def __init__(self, sockets: Sequence[Socket], plugs: Sequence[Plug], grippers: Sequence[str] = ()) -> None:
@@ -100,7 +101,7 @@ class Mating(Part):
         self._dwelt = worlds.array("mating.dwelt", (len(pairs),))
         self.state, self.partner = self._links[..., machine.STATE], self._links[..., machine.PLUG]
         self.applied_force = self._numbers[..., machine.FORCE : machine.FORCE + 3]
-        self.mean_force = self._numbers[..., machine.MEAN]
+        self.mean_force, self.peak_force = self._numbers[..., machine.MEAN], self._numbers[..., machine.PEAK]
         self._sensors, self._qpos = worlds.field("sensordata"), worlds.field("qpos")
         self._active, self._equalities = worlds.field("eq_active"), worlds.model_field("eq_data")
         self._impedances = worlds.model_field("eq_solimp")

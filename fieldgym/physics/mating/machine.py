@@ -21,8 +21,8 @@ SETTINGS = (
 STATE, _PAIR, PLUG, _CURSOR, LINK_SIZE = range(5)
 NO_LINK = (FREE, -1, -1, 0)
 
-# A socket's real numbers: hold-off left, time since capture, mean force, force, and offset and turn at capture
-WAIT, _DRAWN, MEAN, FORCE, _OFFSET, _TURN, NUMBER_SIZE = 0, 1, 2, 3, 6, 9, 12
+# A socket's real numbers: hold-off left, time since capture, mean force, its peak, force, and offset and turn
+WAIT, _DRAWN, MEAN, PEAK, FORCE, _OFFSET, _TURN, NUMBER_SIZE = 0, 1, 2, 3, 4, 7, 10, 13
 
 # A pair's sensors: the plug's position, quaternion and velocity in the socket, its world attitude, and the plate's
 # force and gap
@@ -61,6 +61,7 @@ def _average(link: Any, number: Any, samples: Any, window: int) -> None:
     for n in range(window):
         total += samples[n]
     number[MEAN] = total / window
+    number[PEAK] = max(number[PEAK], number[MEAN])
 
 
 @k.helper

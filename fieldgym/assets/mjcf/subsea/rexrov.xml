@@ -26,7 +26,7 @@
 
   <asset>
     <material name="foam" rgba="1 0.7 0.08 1" specular="0.3" shininess="0.4" emission="0.3"/>
-    <material name="frame" rgba="0.13 0.14 0.16 1" specular="0.3"/>
+    <material name="frame" rgba="0.22 0.23 0.26 1" specular="0.3"/>
     <material name="steel" rgba="0.72 0.75 0.78 1" specular="0.8" shininess="0.7"/>
     <material name="orange" rgba="0.95 0.36 0.08 1" emission="0.1"/>
     <material name="lamp" rgba="1 1 0.92 1" emission="1"/>

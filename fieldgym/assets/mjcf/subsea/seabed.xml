@@ -37,7 +37,7 @@
 
   <worldbody>
     <light name="surface" type="directional" pos="1 1 9" dir="-0.15 0.2 -1" diffuse="0.36 0.5 0.54" specular="0.1 0.1 0.1"/>
-    <camera name="wide" pos="1.55 -3.35 2.55" xyaxes="1 0.03 0 0 0.13 0.99" fovy="47"/>
+    <camera name="wide" pos="1.0 -3.9 2.95" xyaxes="0.98 -0.2 0 0.035 0.17 0.98" fovy="45"/>
     <camera name="panel" pos="1.3 -0.85 1.85" xyaxes="0.86 0.51 0 -0.14 0.24 0.96" fovy="45"/>
     <geom name="seabed" class="structure" type="plane" size="30 30 1" group="0" material="silt" friction="0.8"/>
     <geom class="rock" size="0.23 0.17 0.12" pos="-4.2 -4.6 0" euler="-11 -15 17"/>
