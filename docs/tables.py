@@ -74,8 +74,10 @@ def task_tables(id: str) -> str:
 
 def filled(text: str) -> str:
     def fill(match: re.Match[str]) -> str:
-        content = task_tables(match[3]) if match[2] == "tables" else settings_table(resolve(match[3])())
-        return match[1] + content + match[4]
+        if match[2] == "tables":
+            return match[1] + task_tables(match[3]) + match[4]
+        config = resolve(match[3])
+        return match[1] + settings_table(config if isinstance(config, Config) else config()) + match[4]
 
     return MARKED.sub(fill, text)
 

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import math
-import numbers
 import os
 import types
 import typing
@@ -141,7 +140,7 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
 
 def _coerce_plain(name: str, value: Any, hint: type) -> Any:
     if hint in (float, int):
-        if isinstance(value, bool) or not isinstance(value, numbers.Real) or not abs(value) < 1e300:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
             raise InputError(f"{name} must be a finite number, got {value!r}")
         if hint is int and value != math.floor(value):
             raise InputError(f"{name} must be a whole number, got {value!r}")

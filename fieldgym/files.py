@@ -118,8 +118,8 @@ def write_arrays(path: PathLike, kind: str, header: Mapping[str, Any], arrays: M
 def read_arrays(path: PathLike, kind: str, newest: int) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The header and arrays of an archive from `write_arrays`. Nothing is unpickled."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > _ARCHIVE_LIMIT:
+        with zipfile.ZipFile(path) as listing, np.load(path, allow_pickle=False) as archive:
+            if sum(entry.file_size for entry in listing.infolist()) > _ARCHIVE_LIMIT:
                 raise ValueError(f"it unpacks to over {_ARCHIVE_LIMIT // MEGABYTE} MB")
             arrays = {name: archive[name] for name in archive.files}
         header = dict(json.loads(str(arrays.pop("header"))))

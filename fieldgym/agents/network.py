@@ -13,7 +13,7 @@ from fieldgym.files import PathLike, read_arrays, write_arrays
 FORMAT = 1
 FILE_NAME = "policy.npz"  # in a run folder and in each of its checkpoints
 
-_ACTIVATIONS = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0), "linear": lambda x: x}
+_ACTIVATIONS: dict[str, Any] = {"tanh": np.tanh, "relu": lambda x: np.maximum(x, 0), "linear": lambda x: x}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

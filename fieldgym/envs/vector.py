@@ -79,7 +79,7 @@ class TaskVectorEnv(Face, gym.vector.VectorEnv[Any, Any, Any]):
 
     def _final(self, observation: np.ndarray, info: dict[str, np.ndarray], ended: np.ndarray) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
-        for world in np.flatnonzero(ended):
+        for world in np.flatnonzero(ended).tolist():
             observations[world] = self.with_image(observation[world].copy(), world)
         return {
             "final_obs": observations,

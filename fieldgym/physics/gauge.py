@@ -24,8 +24,8 @@ class ImpactGauge(Part):
 
     def attach(self, spec: mujoco.MjSpec) -> None:
         for body in self._bodies:
-            pair = (("subtree", find(spec, "body", name).name) for name in (self._obstacle, body))
-            add_contact_sensor(spec, f"{self._name}/{body}", *pair)
+            first, second = (("subtree", find(spec, "body", name).name) for name in (self._obstacle, body))
+            add_contact_sensor(spec, f"{self._name}/{body}", first, second)
 
     def bind(self, worlds: Worlds) -> None:
         first = sensor_address(worlds.model, f"{self._name}/{self._bodies[0]}")

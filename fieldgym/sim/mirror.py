@@ -65,7 +65,7 @@ class Mirror:
         for name in now:
             if now[name] != self._shown_model[name] and (name not in MODEL_FIELDS or name == "opt.timestep"):
                 if name in self._arrays:
-                    self._arrays[name].flat = np.frombuffer(self._shown_model[name], self._arrays[name].dtype)
+                    self._arrays[name].flat[:] = np.frombuffer(self._shown_model[name], self._arrays[name].dtype)
                 raise InputError(f"model.{name} cannot change in a running environment: set it through `config`")
         mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
         for name, content in self._model_bytes().items():

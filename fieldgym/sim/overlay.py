@@ -49,7 +49,7 @@ class Overlay:
 
     def pixels(self, box: Box) -> tuple[int, int]:
         """The size of a box in the frame's pixels."""
-        width, height = np.maximum(box[2:] * self._scale / _SMOOTHING, 1).astype(int).tolist()
+        width, height = np.maximum(self._scale * box[2:] / _SMOOTHING, 1).astype(int).tolist()
         return width, height
 
     def panel(self, box: Box, color: Color = (*DARK, 175)) -> None:

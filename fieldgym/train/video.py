@@ -44,7 +44,7 @@ class Recording:
             self.seconds = float(engine.task.steps[0] * engine.task.dt)
             mujoco.mj_differentiatePos(model, motion, 1.0, before, qpos)
             screen.note_signals(0)
-            for name, values in {"time": [self.seconds], **engine.task.signals()}.items():
+            for name, values in {"time": np.array([self.seconds]), **engine.task.signals()}.items():
                 self.signals.setdefault(name, []).append(float(values[0]))
             while due <= self.seconds + 1e-9 and not step.info["sim_error"][0]:
                 pose = qpos.copy()

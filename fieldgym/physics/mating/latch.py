@@ -45,7 +45,7 @@ class Mating(Part):
 
     def __init__(self, sockets: Sequence[Socket], plugs: Sequence[Plug], grippers: Sequence[str] = ()) -> None:
         self.sockets, self.plugs, self.grippers = tuple(sockets), tuple(plugs), tuple(grippers)
-        names = [each.body for each in (*self.sockets, *self.plugs)] + list(self.grippers)
+        names = self._bodies = [*(each.body for each in sockets), *(each.body for each in plugs), *grippers]
         for name in names:
             if names.count(name) > 1:
                 raise InputError(f"body {name!r} is named twice among the sockets, plugs and grippers")
@@ -56,12 +56,12 @@ class Mating(Part):
             raise InputError("no plug fits a socket: a plug's `kind` must equal a socket's `accepts`")
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        for name in (*(each.body for each in (*self.sockets, *self.plugs)), *self.grippers):
+        for name in self._bodies:
             find(spec, "body", name)
         plates = [_plate(spec, socket.plate) for socket in self.sockets]
         with keeping_keyframes(spec):
-            for socket in self.sockets:
-                _add_carriage(spec, socket.body)
+            for each in self.sockets:
+                _add_carriage(spec, each.body)
         for s, p in self._pairs:
             socket, plug = self.sockets[s].body, self.plugs[p].body
             name, body = f"{socket}/{plug}", mujoco.mjtObj.mjOBJ_XBODY

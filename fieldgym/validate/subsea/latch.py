@@ -84,29 +84,20 @@ class Bench:
 
 def force_checks(timestep: float) -> Iterator[Check]:
     for preset in ("default", "multi_socket_demo"):
-        latch, at = PRESETS[preset], f"at {timestep * 1e3:g} ms"
-        bench = Bench(timestep, latch)
-        bench.place((bench.shape.seat + 0.001, 0, 0)).until(State.JOINED, 3)
-        yield within(
-            f"mating force {latch.mating_force:g} N, {at}",
-            _ramp(bench, bench.push, State.FIXED),
-            latch.mating_force,
-            0.05,
-            "N",
-        )
-        bench.push(0)
-        bench.until(State.FREE, 0.5)
-        seated = bench.plug.qpos[:3].copy()
-        bench.until(State.FREE, 6, lambda t, b=bench, f=latch.unmating_force: b.pull(0.95 * f * min(t, 1)))  # type: ignore[misc]
-        moved = 1e3 * float(np.linalg.norm(bench.plug.qpos[:3] - seated)) if bench.state == State.FIXED else math.inf
-        yield Check(f"FIXED plug's travel at 95% of {latch.unmating_force:g} N, {at}", moved, 0, 1, "mm")
-        yield within(
-            f"unmating force {latch.unmating_force:g} N, {at}",
-            _ramp(bench, bench.pull, State.FREE),
-            latch.unmating_force,
-            0.05,
-            "N",
-        )
+        yield from _forces(Bench(timestep, PRESETS[preset]), PRESETS[preset], f"at {timestep * 1e3:g} ms")
+
+
+def _forces(bench: Bench, latch: LatchConfig, at: str) -> Iterator[Check]:
+    mating, unmating = latch.mating_force, latch.unmating_force
+    bench.place((bench.shape.seat + 0.001, 0, 0)).until(State.JOINED, 3)
+    yield within(f"mating force {mating:g} N, {at}", _ramp(bench, bench.push, State.FIXED), mating, 0.05, "N")
+    bench.push(0)
+    bench.until(State.FREE, 0.5)
+    seated = bench.plug.qpos[:3].copy()
+    bench.until(State.FREE, 6, lambda seconds: bench.pull(0.95 * unmating * min(seconds, 1)))
+    moved = 1e3 * float(np.linalg.norm(bench.plug.qpos[:3] - seated)) if bench.state == State.FIXED else math.inf
+    yield Check(f"FIXED plug's travel at 95% of {unmating:g} N, {at}", moved, 0, 1, "mm")
+    yield within(f"unmating force {unmating:g} N, {at}", _ramp(bench, bench.pull, State.FREE), unmating, 0.05, "N")
 
 
 def _ramp(bench: Bench, apply: Callable[[float], None], state: State) -> float:

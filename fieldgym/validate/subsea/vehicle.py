@@ -193,7 +193,7 @@ def _with_arm(timestep: float) -> Iterator[Check]:
     tilt = np.degrees(rotations.to_rpy(free.data.qpos[3:7]))[:2]
     yield from _each("with the arm, settled tilt", ("to starboard", "nose down"), tilt.tolist(), (2.14, 6.25), "deg")
 
-    poses = {
+    poses: dict[str, tuple[Sequence[float], Sequence[float], Sequence[Sequence[float]]]] = {
         "all zero": ((0,) * 6, (0.7606, 0.0001, -0.6996), [(0, 0, -1)]),
         "home": (_HOME, (0.4098, 0.0001, 0.0619), [(1, 0, 0)]),
         "general": (
