@@ -62,7 +62,7 @@ class TactileGraspPolicy(Policy):
 class FixedGrip(TactileGraspPolicy):
     """The same motion with one grip for every object: `newtons`, as the skin reads them."""
 
-    newtons = 3.0
+    newtons = 1.5  # the best of nine from 0.9 to 5.5 N on standard episodes
 
     def grip(self, load: np.ndarray) -> np.ndarray:
         return np.full_like(load, self.newtons)
