@@ -36,6 +36,7 @@ _TIME = (
 _CLOCK = r"(gps |utc |local )?(time ?stamp|date ?time|time of day)( .*)?"
 _SPEED = r"(cyc|cycle|target|vehicle|gps)? ?(speed|velocity|vel|v)( .*)?|(cyc ?)?(mps|mph|kph|kmh|km h|m s)"
 _GRADE = r"(cyc|road)? ?(grade|gradient|slope)( .*)?"
+_ASIDES = r"\b(acc|accuracy|err|error|std|limit|max|vertical)\b"  # columns about a quantity, and not of it
 _DATE_FORMS = ("", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y")
 _BREAK = 60.0  # s without a sample, after which a log is taken to start another trip
 _BREAK_STOP, _BREAK_RATE = 5.0, 1.0  # s at rest, and m/s2 down to it and up again, that stand in for a break
@@ -94,7 +95,8 @@ def read_cycle(path: PathLike, speed_unit: SpeedUnit | None = None) -> Cycle:
 
 def _matching(table: Table, names: list[str], pattern: str, what: str) -> int | None:
     found = [column for column, name in enumerate(names) if re.fullmatch(pattern, name)]
-    if what == "speed" and len(found) > 1:  # a log may have one speed in several units, or its accuracy beside it
+    found = [column for column in found if not re.search(_ASIDES, names[column])]
+    if what == "speed" and len(found) > 1:  # a log may have one speed in several units
         found = [column for column in found if _units_in(names[column])] or found
         if len({_units_in(names[column]) for column in found}) == len(found):
             return found[0]

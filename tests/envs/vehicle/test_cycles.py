@@ -42,6 +42,7 @@ def test_samples(name, seconds, km, top):
         ('X.TXT\tA schedule\n"Test Time, secs Target Speed, mph"\t\n0\t0\n2\t10', 4.4704, 0),
         ("X.TXT\nTest Time, secs\tTarget Speed, mph\n0\t0\n2\t10", 4.4704, 0),
         ("cycSecs,cycMps,cycGrade,cycRoadType\n0,0,0,0\n2,10,0.02,0", 10, 0.02),
+        ("t,speed_limit_mph,speed_accuracy_mps,speed_kmh\n0,30,1,0\n2,30,1,36", 10, 0),
         ("time_seconds,speed_meters_per_second\n5,0\n7,10", 10, 0),
         ("Time (ms);Speed (km/h);Grade (%)\n0;0;0\n2000;36;2,5", 10, 0.025),
         ("timestamp,cycle_sec,timestep,speed_mph\n2007-04-09 08:35:06,0,1,0\n2007-04-09 08:35:08,2,2,10", 4.4704, 0),

@@ -1,0 +1,32 @@
+import pytest
+
+from fieldgym.train import evaluate
+
+
+def results(task, episodes, **config):
+    return [
+        evaluate(f"{task}-v0", policy, episodes, config=config, num_threads=1).summary()
+        for policy in ("scripted", "pretrained")
+    ]
+
+
+def test_both_lap_and_the_pretrained_driver_is_faster():
+    scripted, pretrained = results("EVTrack", 8)
+    assert scripted["success_rate"] == 1 and pretrained["success_rate"] >= 7 / 8
+    assert pretrained["success_metrics"]["lap_time"] < scripted["metrics"]["lap_time"] < 100
+
+
+def test_both_clear_the_cones():
+    scripted, pretrained = results("EVLaneChange", 12)
+    assert scripted["success_rate"] == 1 and pretrained["success_rate"] >= 11 / 12
+
+
+def test_both_follow_a_schedule_and_the_pretrained_driver_saves_energy():
+    scripted, pretrained = results("EVDriveCycle", 3)
+    assert scripted["success_rate"] == pretrained["success_rate"] == 1
+    assert pretrained["metrics"]["battery_wh_per_km"] < scripted["metrics"]["battery_wh_per_km"]
+
+
+@pytest.mark.parametrize("task", ["EVTrack-v0", "EVLaneChange-v0"])
+def test_the_scripted_drivers_handle_rear_wheel_drive(task):
+    assert evaluate(task, "scripted", 3, config={"car": "model3"}, num_threads=1).success_rate == 1
