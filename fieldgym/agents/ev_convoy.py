@@ -6,8 +6,7 @@ from fieldgym.agents.policy import Policy
 from fieldgym.physics.vehicle import load_car, pedal_for
 
 _SILENCE = 0.55  # s without a packet, after which the link counts as down
-# Gains on the acceleration of the car ahead, on its speed less this car's, and on the gap error.
-_FEEDFORWARD, _SPEED_GAIN, _GAP_GAIN = 0.5, 1.2, 0.8
+_SPEED_GAIN, _GAP_GAIN = 1.2, 0.8  # 1/s and 1/s2
 # AutoDrive's car following: its gains, its gap in m, and its limits in m/s2.
 _KP, _KD, _GAP, _SLOWING, _SPEEDING = 2.0, 2.828, 25.0, -1.4, 1.2
 
@@ -17,11 +16,13 @@ class ConvoyPolicy(Policy):
 
     def setup(self) -> None:
         self._car = load_car(self.config.car)
+        # With this share of the acceleration ahead, a steady one leaves no gap error.
+        self._feedforward = max(1 - _SPEED_GAIN * self.config.headway, 0.0)
 
     def act(self, observation: np.ndarray) -> np.ndarray:
         seen = self.named(observation)
         error, (gap, rate), (faster, acceleration, age) = seen["gap_error"][:, 0], seen["range"].T, seen["ahead"].T
-        cooperative = _FEEDFORWARD * acceleration + _SPEED_GAIN * (faster + acceleration * age) + _GAP_GAIN * error
+        cooperative = self._feedforward * acceleration + _SPEED_GAIN * (faster + acceleration * age) + _GAP_GAIN * error
         alone = np.clip(_KP * (gap - _GAP) + _KD * rate, _SLOWING, _SPEEDING)
         # No hard brake can be survived at that limit, so it gives way when the convoy's own gap is at stake.
         alone = np.minimum(alone, _KP * error + _KD * rate)

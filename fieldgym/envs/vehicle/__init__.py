@@ -20,3 +20,10 @@ register(
     scripted="fieldgym.agents.ev_lane_change:LaneChangePolicy",
     summary="Swerve through the ISO 3888-2 course on any surface",
 )
+register(
+    "fieldgym/EVConvoy-v0",
+    "fieldgym.envs.vehicle.convoy:Convoy",
+    scripted="fieldgym.agents.ev_convoy:ConvoyPolicy",
+    team=True,
+    summary="Follow a hard-braking leader closely, on a lossy radio",
+)

@@ -102,6 +102,7 @@ class Convoy(Task[ConvoyConfig]):
         self._tracked = worlds.array("tracked", (count - 1, 2))
         self._spent_before = worlds.array("spent_before", (count - 1,))
         self._squared_error = worlds.array("squared_error", (count - 1,))
+        self._peak_error = worlds.array("peak_error", (count - 1,))
         self._least_gap, self._most_headway = worlds.array("least_gap"), worlds.array("most_headway")
         self._heard = worlds.array("heard")
         self._followers = np.arange(1, count)
@@ -159,6 +160,7 @@ class Convoy(Task[ConvoyConfig]):
         touching, behind = self.gap < _TOUCHING, headway >= episode.headway_limit[:, None]
         self._squared_error += squared
         self._heard += self.mail.arrived[:, self._followers, self._followers - 1].mean(axis=1)
+        np.maximum(self._peak_error, np.abs(self.error), out=self._peak_error)
         np.minimum(self._least_gap, self.gap.min(axis=1), out=self._least_gap)
         np.maximum(self._most_headway, headway.max(axis=1), out=self._most_headway)
         rewards = {
@@ -187,7 +189,9 @@ class Convoy(Task[ConvoyConfig]):
         steps = np.maximum(self.steps, 1)
         errors = np.sqrt(self._squared_error / steps[:, None])
         distance = np.maximum(self.motion[:, 0, 0], 1.0)
-        return {f"gap_error_rms_{n}": errors[:, n - 1] for n in self._followers} | {
+        return {
+            **{f"gap_error_rms_{n}": errors[:, n - 1] for n in self._followers},
+            **{f"gap_error_peak_{n}": self._peak_error[:, n - 1] for n in self._followers},
             "least_gap": self._least_gap,
             "most_headway": self._most_headway,
             "battery_wh_per_km": sum(car.battery_energy for car in self.cars[1:]) / len(self.agents) / 3.6 / distance,

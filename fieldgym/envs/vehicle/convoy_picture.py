@@ -1,5 +1,6 @@
 """What a convoy looks like: the road, packets in flight, and plots of speed and gap error."""
 
+import itertools
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from fieldgym.envs.vehicle.convoy import Convoy
 
 _COLORS = (WHITE, BLUE, AMBER, VIOLET, (70, 215, 205), (255, 140, 190), (190, 220, 90), (255, 150, 80))
-_ARRIVED, _LOST = (0.15, 0.95, 0.45, 1.0), (1.0, 0.15, 0.1, 1.0)
+_ARRIVED, _LOST = (0.45, 1.0, 0.65, 1.0), (1.0, 0.15, 0.1, 1.0)
 _SPAN = 20.0  # s in a plot
 _PACKETS = 40  # in a strip
 _LOST_AT = 0.55  # of the way, where a lost packet is drawn to end
@@ -28,27 +29,29 @@ def paint(number: int) -> tuple[float, ...]:
 def view(task: "Convoy", scene: Scene) -> Orbit:
     x = _positions(task, scene)[:, 0]
     length = x[0] - x[-1] + task.car.body.length
-    return Orbit((x[0] - 0.33 * length, 0.0, 0.5), 5.0 + 0.56 * length, 128.0, -11.0)
+    return Orbit((x[0] - 0.27 * length, 0.0, 0.8), 5.0 + 0.47 * length, 136.0, -9.0)
 
 
 def decorate(task: "Convoy", world: int, scene: Scene) -> None:
     """Each follower's latest packet from the car ahead is an arc: whole and green, or broken off and red."""
     positions, body = _positions(task, scene), task.car.body
     scenery.highway(scene, positions[0, 0], list(SURFACES)[task.surface[world]])
+    # The trees on the right of the road would stand between the camera and the cars.
+    scene.shapes = [shape for shape in scene.shapes if shape[0] == "box" or shape[2][1] > 0]
     scene.model_fields["light_pos"] = scene.model_fields["light_pos"] + (positions[-1] - positions[0]) / 2
-    roofs = positions + (0.0, 0.0, body.height - body.cg_height + 0.1)
+    roofs = np.add(positions, (0.0, 0.0, body.height - body.cg_height + 0.1))
     phase = np.clip(1 + scene.time_offset / task.dt, 0.0, 1.0)
     for n in range(1, len(roofs)):
         arrived = task.mail.age[world, n, n - 1] < task.dt / 2
         along = np.linspace(0, 1 if arrived else _LOST_AT, 15)[:, None]
         arc = roofs[n - 1] + along * (roofs[n] - roofs[n - 1]) + along * (1 - along) * (0, 0, 8.0)
         color = _ARRIVED if arrived else _LOST
-        for start, end in zip(arc[:-1], arc[1:], strict=True):
-            scene.line(start, end, 0.045, color)
-        scene.shape("sphere", 0.2 if arrived else 0.32, arc[round(phase * 11) if arrived else -1], color, emission=0.6)
+        for start, end in itertools.pairwise(arc):
+            scene.line(start, end, 0.07, color)
+        scene.shape("sphere", 0.26 if arrived else 0.38, arc[round(phase * 11) if arrived else -1], color, emission=0.6)
     for n, position in enumerate(positions):
         if task.pedal[world, n] < -0.05:
-            lamp = position + (-0.4 * body.length, 0.0, 0.95 * body.height - body.cg_height)
+            lamp = np.add(position, (-0.4 * body.length, 0.0, 0.95 * body.height - body.cg_height))
             scene.shape("box", (0.06, 0.25 * body.width, 0.04), lamp, _LOST, emission=1.0)
 
 
