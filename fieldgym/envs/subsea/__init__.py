@@ -19,3 +19,10 @@ for _name, _summary in {
         scripted="fieldgym.agents.plug_job:PlugJobPolicy",
         summary=_summary,
     )
+register(
+    "fieldgym/PlugTeam-v0",
+    "fieldgym.envs.subsea.team:PlugTeam",
+    scripted="fieldgym.agents.plug_team:PlugTeamPolicy",
+    team=True,
+    summary="Mate a plug in turbid water, guided by a second vehicle over an acoustic link",
+)
