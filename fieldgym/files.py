@@ -71,7 +71,9 @@ def read_toml(path: PathLike, version: int = 1) -> dict[str, Any]:
 
 def check_format(path: PathLike, found: object, newest: int) -> None:
     """Refuse a file whose format version this release does not know."""
-    if type(found) is not int or not 1 <= found <= newest:
+    if type(found) is not int or found < 1:
+        raise InputError(f"{path}: format must be a whole number such as {newest}, got {found!r}")
+    if found > newest:
         raise InputError(
             f"{path}: has format {found!r}, and this fieldgym reads formats up to {newest}. Upgrade fieldgym."
         )

@@ -1,6 +1,7 @@
 """The `fieldgym` command. Each public module here is a verb, whose `command` imports what it needs when it runs."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -47,4 +48,6 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     sys.path.append(os.getcwd())  # for "module:name" policies and ids; last, so that it shadows nothing
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal's encoding lacks is no error
     sys.exit(run(sys.argv[1:]))
