@@ -3,6 +3,7 @@
 import numpy as np
 
 from fieldgym.agents.policy import Policy
+from fieldgym.envs.vehicle.convoy import TRACKER_LAG
 from fieldgym.physics.vehicle import load_car, pedal_for
 
 _SILENCE = 0.55  # s without a packet, after which the link counts as down
@@ -23,6 +24,8 @@ class ConvoyPolicy(Policy):
         seen = self.named(observation)
         error, (gap, rate), (faster, acceleration, age) = seen["gap_error"][:, 0], seen["range"].T, seen["ahead"].T
         cooperative = self._feedforward * acceleration + _SPEED_GAIN * (faster + acceleration * age) + _GAP_GAIN * error
+        # These gains oscillate on a late rate, so bring it up to date with this car's own acceleration.
+        rate = rate - TRACKER_LAG * seen["acceleration"][:, 0]
         alone = np.clip(_KP * (gap - _GAP) + _KD * rate, _SLOWING, _SPEEDING)
         # No hard brake can be survived at that limit, so it gives way when the convoy's own gap is at stake.
         alone = np.minimum(alone, _KP * error + _KD * rate)

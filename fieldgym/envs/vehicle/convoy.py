@@ -20,11 +20,12 @@ from fieldgym.sim.specs import load_mjcf
 
 #: Seconds at which the observed age of a packet stops growing.
 OLDEST = 2.0
+#: Seconds by which the tracked rate of a gap trails the true one.
+TRACKER_LAG = 0.3
 
 _PACKET_BYTES = 200  # a signed safety message, assumed
 _TOUCHING = 0.1  # m between level bumpers, at which those of pitching cars can meet
 _WAKE_LENGTH = 20.0  # m over which a wake falls to 1/e, assumed
-_TRACKER_LAG = 0.3  # s, roughly, by which the tracked closing speed trails the true one
 _NEWS = f"its speed less this car's, m/s; its acceleration, m/s2; and the packet's age, up to {OLDEST:g} s"
 
 
@@ -231,7 +232,7 @@ class Convoy(Task[ConvoyConfig]):
 
     def _track(self, ids: np.ndarray, ranges: np.ndarray) -> None:
         """An alpha-beta filter, with Benedict and Bordner's gains."""
-        alpha = 2 * self.dt / (_TRACKER_LAG + 1.5 * self.dt)
+        alpha = 2 * self.dt / (TRACKER_LAG + 1.5 * self.dt)
         gap, rate = self._tracked[ids, :, 0], self._tracked[ids, :, 1]
         surprise = ranges - (gap + rate * self.dt)
         self._tracked[ids, :, 0] = ranges - (1 - alpha) * surprise

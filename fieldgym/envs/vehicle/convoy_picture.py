@@ -14,7 +14,16 @@ from fieldgym.sim.render import Orbit, Scene
 if TYPE_CHECKING:
     from fieldgym.envs.vehicle.convoy import Convoy
 
-_COLORS = (WHITE, BLUE, AMBER, VIOLET, (70, 215, 205), (255, 140, 190), (190, 220, 90), (255, 150, 80))
+_COLORS: tuple[Color, ...] = (
+    WHITE,
+    BLUE,
+    AMBER,
+    VIOLET,
+    (70, 215, 205),
+    (255, 140, 190),
+    (190, 220, 90),
+    (255, 150, 80),
+)
 _ARRIVED, _LOST = (0.45, 1.0, 0.65, 1.0), (1.0, 0.15, 0.1, 1.0)
 _SPAN = 20.0  # s in a plot
 _PACKETS = 40  # in a strip
