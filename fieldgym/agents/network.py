@@ -81,7 +81,8 @@ class NetworkPolicy(Policy):
         if network.about["task"] != engine.entry.id:
             raise InputError(f"{source} is a policy for {network.about['task']}, not for {engine.entry.id}")
         for key, expected in interface(engine).items():
-            if network.about[key] != expected:
+            # Options that add sensors put their channels last, and a network that never had them ignores them.
+            if network.about[key] != (expected[: len(network.about[key])] if key == "observations" else expected):
                 trained_with = network.about["settings"] or "the default settings"
                 raise InputError(
                     f"{source} was trained with other {key} than this environment has: make it with {trained_with}"
@@ -89,4 +90,4 @@ class NetworkPolicy(Policy):
         self.network = network
 
     def act(self, observation: np.ndarray) -> np.ndarray:
-        return self.network(observation)
+        return self.network(observation[:, : len(self.network.mean)])

@@ -42,9 +42,10 @@ _OPEN, _CLOSING, _EMPTY = 0.45, 0.4, 0.07  # rad of the jaws: wide enough, commi
 _DEEP_GRIP = 0.015  # m past the tool point, so that a bar seen too near still lies between the pads
 _STANDOFF = 0.3  # m, at which the tool lines up
 _LINED_UP, _ROUGHLY = 0.03, 0.08  # m of misfit
-_MOUTH = {"male": 0.075, "female": 0.095}  # m from the seat at which each plug meets its socket
-_DWELL_DEPTH = {"male": 0.0, "female": 0.08}  # m from the seat to wait at; deeper, the cone is too narrow
-_PATIENCE = 6.0  # s beyond the dwell, after which a capture counts as refused
+# m from the seat: where each plug slows down, and where it waits for capture at first and later. The female one waits
+# short of the pin, where the cone is widest, and only then lets the pin guide it.
+_DEPTHS = {"male": (0.075, -0.01, -0.01), "female": (0.125, 0.103, 0.07)}
+_PATIENCE = 8.0  # s beyond the dwell, after which a capture counts as refused
 _BACK_OFF = 3.5  # s before the next try
 
 
@@ -75,7 +76,7 @@ class PlugJobPolicy(Policy):
     def setup(self) -> None:
         require_tool_control(self.config)
         plugs, latches = self.config.plugs, [self.config.latch_of(name) for name in self.config.sockets]
-        self._mouth, self._dwell_depth = np.array([(_MOUTH[name], _DWELL_DEPTH[name]) for name in plugs]).T
+        self._mouth, self._first_depth, self._later_depth = np.array([_DEPTHS[name] for name in plugs]).T
         self._mating, self._unmating, self._dwell = np.array(
             [(x.mating_force, x.unmating_force, x.dwell) for x in latches]
         ).T
@@ -141,7 +142,8 @@ class PlugJobPolicy(Policy):
         force, drift, mating = now.seen["force"], plug_servo.drift(now.seen), now.skill == MATE
         gap = aim.depth - np.where(mating, self._mouth[now.plug], 0.03)
         feed = feed_speed(gap, -force[:, 0], now.latched, self._mating[now.socket])
-        to_dwell = GAIN * (aim.depth - self._dwell_depth[now.plug] + 0.01)
+        overdue = self._waited > self._dwell[now.socket] + _PATIENCE / 3
+        to_dwell = GAIN * (aim.depth - np.where(overdue, self._later_depth[now.plug], self._first_depth[now.plug]))
         feed = np.where(mating & ~now.latched, np.minimum(feed, to_dwell), feed)
         feeding = np.isin(now.skill, (MATE, STOW)) & (aim.misfit < _ROUGHLY) & (self._backing <= 0)
         pressing, forward = feeding & (aim.inside | (aim.depth < 0.03)), feed - drift[:, 0]

@@ -17,7 +17,7 @@ from pygame._sdl2 import controller
 _PANEL_WIDTH, _TOP, _BOTTOM, _ROW = 340, 40, 50, 36  # pixels
 _CAP = (44, 58, 70)
 _KEY_NAMES = {"left shift": "shift", "right shift": "shift", "enter": "return"}
-_CAPS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "page up": "PgUp", "page down": "PgDn"}
+_CAPS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "page up": "Pg↑", "page down": "Pg↓"}
 _HELP = ("Enter new episode    P pause    . one step", "Tab camera    Esc quit")
 
 # SDL's numbers, which are alike for every make of gamepad. Its sticks are positive to the right and down.
