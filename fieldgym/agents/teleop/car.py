@@ -42,4 +42,5 @@ class CarPilot(Pilot):
         return np.array([pedal, steering][: 1 + self._steers])
 
     def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:
-        return {_STEER.label: Hint(f"{round(np.degrees(self.task.car.command[0, 1])):+d}°")}
+        angle = round(np.degrees(self.task.car.command[0, 1]))
+        return {_STEER.label: Hint(f"{angle:+d}°")} if self._steers else {}

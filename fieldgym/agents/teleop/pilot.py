@@ -38,7 +38,7 @@ class Pilot:
         """Set `controls`."""
 
     def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The driven agent's action for the next step, given its observation by channel."""
+        """The driven agent's action for the next step, or its first numbers, from its observation by channel."""
         raise NotImplementedError
 
     def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:
@@ -53,7 +53,8 @@ class Pilot:
         """The engine's action, from its observation."""
         shape = (*self._engine.lead, self._engine.actions.size)
         action = self._teammates(observation) if self._teammates else np.zeros(shape, np.float32)
-        action.reshape(-1, shape[-1])[0] = np.clip(self.command(inputs, self._seen(observation)), -1, 1)
+        own = np.clip(self.command(inputs, self._seen(observation)), -1, 1)
+        action.reshape(-1, shape[-1])[0, : len(own)] = own
         return action
 
     def hints(self, observation: np.ndarray) -> dict[str, Hint]:

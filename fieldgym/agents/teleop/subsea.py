@@ -47,12 +47,13 @@ _TOOL = (
     ("tool turn left, right", "j", "l", "left_x", 1),
 )
 _JAWS = Control("jaws open, close", ("z", "x"), "RB + B, X")
-_HOME = Control("arm to home pose", ("h",), "RB + Start")
+_HOME = Control("arm home", ("h",), "RB + Start")
 
 _HOMING_GAIN = 10.0  # action for each m or rad from the home pose
 _CLOSE = (0.004, math.radians(1.5), 0.1)  # m and rad of the tool, and m of the vehicle, that need no mending
-_SMOOTHING = 0.3  # s over which the readings average the pose estimate's noise
-_JUMP = np.repeat([0.012, 0.06], 3)  # m and rad of change that are not noise, and are shown at once
+_NEAR_LIMIT = 0.1  # rad from the end of a joint's travel, where the tool stops obeying
+_SMOOTHING = 1.5  # s over which the readings average the noise of the target's estimate
+_JUMP = 0.15  # m by which the estimate moves when there is a new target
 
 
 class SubseaPilot(Pilot):
@@ -72,7 +73,7 @@ class SubseaPilot(Pilot):
         self.reset()
 
     def reset(self) -> None:
-        self._grip, self._error = False, np.full(6, np.nan)
+        self._grip, self._target, self._averaged = False, np.zeros(7), 0
 
     def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
         left, right = inputs.button("lb"), inputs.button("rb")
@@ -93,15 +94,13 @@ class SubseaPilot(Pilot):
 
     def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:
         thing = "target" if self._flies else "socket"
-        error = np.concatenate([seen[f"{thing}_position"], seen[f"{thing}_rotation"]])
-        smoothed = self._error + (error - self._error) * min(self.task.dt / _SMOOTHING, 1)
-        self._error = np.where(np.abs(error - self._error) < _JUMP, smoothed, error)
+        error = self._steadied(seen[f"{thing}_position"], seen[f"{thing}_rotation"])
         hints = {SLOW.label: Hint(f"push {round(-seen['force'][0])} N")}
         if self._by_joint:
             angles = np.degrees(seen["joint_position"])
             hints |= {control.label: Hint(f"{angle:.0f}°") for control, angle in zip(self._arm, angles, strict=True)}
         else:
-            for number, (control, value) in enumerate(zip(self._arm, self._error, strict=True)):
+            for number, (control, value) in enumerate(zip(self._arm, error, strict=True)):
                 text = f"{100 * abs(value):.1f} cm" if number < 3 else f"{math.degrees(abs(value)):.0f}°"
                 hints[control.label] = _hint(control, value, _CLOSE[number // 3], text)
         if self._flies:
@@ -110,7 +109,21 @@ class SubseaPilot(Pilot):
             turn, heading = self._vehicle[3], -seen["vehicle_pose"][3]
             hints[turn.label] = _hint(turn, heading, 2 * _CLOSE[1], f"{math.degrees(abs(heading)):.0f}°")
             hints[_JAWS.label] = Hint("holding" if seen["held"].any() else f"{math.degrees(seen['jaws'][0]):.0f}°")
+            room = np.abs(self.task.rov.arm.range - seen["joint_position"][:, None]).min(axis=1)
+            if room.min() < _NEAR_LIMIT:
+                hints[_HOME.label] = Hint(f"{_JOINTS[int(room.argmin())][0]} limit", "h")
         return hints
+
+    def _steadied(self, position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
+        """The way to the target, which is averaged at the site, so that the tool's own motion shows without lag."""
+        rov, target = self.task.rov, self._target
+        place = rov.tool_position[0] + rotations.rotate(rov.tool_attitude[0], position)
+        attitude = rotations.multiply(rov.tool_attitude[0], rotations.from_rotvec(rotation))
+        self._averaged = 1 + self._averaged * (math.dist(place, target[:3]) < _JUMP)
+        weight = max(1 / self._averaged, min(self.task.dt / _SMOOTHING, 1))
+        target += weight * (np.concatenate([place, attitude * math.copysign(1, attitude @ target[3:])]) - target)
+        target[3:] /= np.linalg.norm(target[3:])
+        return np.hstack(rov.relative_to_tool(target[None]))[0]
 
     def _homeward(self, joints: np.ndarray) -> np.ndarray:
         error = site.CRUISE_POSTURE - joints

@@ -44,10 +44,11 @@ def run_here(jobs: Sequence[Job], workers: int) -> Finished:
                 busy[pipe] = waiting.popleft()
                 with contextlib.suppress(OSError):  # a dead worker is noticed below
                     pipe.send(busy[pipe])
-            for pipe in multiprocessing.connection.wait(list(busy)):
+            ready: list[Any] = multiprocessing.connection.wait(list(busy))
+            for pipe in ready:
                 job = busy.pop(pipe)
                 try:
-                    answer = pipe.recv()  # type: ignore[union-attr]
+                    answer = pipe.recv()
                 except (EOFError, OSError):
                     processes.pop(pipe).join()
                     deaths[job.name] += 1

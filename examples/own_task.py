@@ -1,0 +1,93 @@
+"""A task of your own: a gantry crane carries a hanging load to a mark, and stops its swing.
+
+From this folder, it also has the command line: fieldgym eval own_task:Crane-v0 --policy scripted
+"""
+
+import dataclasses
+
+import mujoco
+import numpy as np
+
+import fieldgym
+from fieldgym import Channel, Outcome, Task, TaskConfig, agents, setting
+
+MODEL = """<mujoco><worldbody>
+  <light pos="0 -2 3" dir="0 2 -3"/>
+  <camera name="front" pos="0 -3.4 -0.4" xyaxes="1 0 0 0 0 1"/>
+  <geom type="box" size="2 .02 .02" pos="0 0 .08" contype="0" conaffinity="0"/>
+  <body name="mark" mocap="true">
+    <geom type="box" size=".12 .12 .01" pos="0 0 -1.15" rgba=".3 .9 .5 1" contype="0" conaffinity="0"/>
+  </body>
+  <body name="trolley">
+    <joint name="rail" type="slide" axis="1 0 0"/>
+    <geom type="box" size=".12 .08 .05" mass="5" rgba="1 .75 .2 1"/>
+    <body name="load">
+      <joint name="swing" axis="0 -1 0"/>
+      <geom type="capsule" fromto="0 0 0 0 0 -1" size=".006" mass="0"/>
+      <geom size=".09" pos="0 0 -1" mass="2" rgba=".3 .7 1 1"/>
+    </body>
+  </body>
+</worldbody><actuator><motor joint="rail" gear="30"/></actuator></mujoco>"""
+
+
+@dataclasses.dataclass(frozen=True)
+class CraneConfig(TaskConfig):
+    time_limit: float = setting(8.0, "s, after which an episode is truncated", above=0)
+    distance: float = setting(1.0, "m, the most from the start to the mark", above=0, most=1.8)
+    tolerance: float = setting(0.05, "m, rad and their rates, within which the load is at rest on the mark", above=0)
+
+
+class Crane(Task[CraneConfig]):
+    """Every array has the worlds on its first axis."""
+
+    config_class = CraneConfig
+    presets = {"easy": {"tolerance": 0.1}, "hard": {"distance": 1.8, "tolerance": 0.02}}
+    reward_terms = {"error": "minus the error, per second", "ending": "10 on success, -20 on failure"}
+    failure_causes = {"derailed": "the trolley ran off the rail"}
+
+    def build(self) -> mujoco.MjSpec:
+        return mujoco.MjSpec.from_string(MODEL)
+
+    def observation_channels(self) -> list[Channel]:
+        return [Channel("offset", 2, "m from the mark, and rad of swing", 10), Channel("speed", 2, "their rates", 20)]
+
+    def action_channels(self) -> list[Channel]:
+        return [Channel("force", 1, "share of 30 N on the trolley")]
+
+    def setup(self) -> None:
+        self.qpos, self.qvel, self.ctrl = (self.worlds.field(name) for name in ("qpos", "qvel", "ctrl"))
+        self.mark = self.worlds.field("mocap_pos")[:, 0]
+
+    def start(self, ids: np.ndarray) -> None:
+        side = 2 * self.worlds.random.integers(ids, 2) - 1
+        self.mark[ids, 0] = side * self.config.distance * self.worlds.random.uniform(ids, 0.5, 1.0)
+
+    def act(self, action: np.ndarray) -> None:
+        self.ctrl[:] = action
+
+    def observe(self) -> dict[str, np.ndarray]:
+        return {"offset": self.qpos - self.mark[:, :2], "speed": self.qvel}
+
+    def judge(self) -> Outcome:
+        offset, speed = (np.abs(values).max(axis=1) for values in self.observe().values())
+        arrived, derailed = np.maximum(offset, speed) < self.episode.tolerance, np.abs(self.qpos[:, 0]) > 2
+        rewards = {"error": -(offset + 0.2 * speed) * self.dt, "ending": 10.0 * arrived - 20.0 * derailed}
+        return Outcome(rewards, arrived, {"derailed": derailed})
+
+
+class Damper(agents.Policy):
+    def act(self, observation: np.ndarray) -> np.ndarray:
+        offset, swing, speed, swing_speed = observation.T
+        return (-0.8 * offset - 0.8 * speed + 0.8 * swing + 0.1 * swing_speed)[:, None]
+
+
+fieldgym.register("mine/Crane-v0", Crane, scripted=Damper, summary="Carry a hanging load to a mark")
+
+if __name__ == "__main__":
+    import fieldgym.testing
+    import fieldgym.train
+
+    for check in fieldgym.testing.CHECKS:
+        check("mine/Crane-v0")
+    success = fieldgym.train.evaluate("mine/Crane-v0", "scripted", episodes=64).success_rate
+    print(f"The contract holds, and the scripted policy succeeds in {success:.0%} of episodes.")
