@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import mujoco
 import numpy as np
@@ -13,6 +13,7 @@ from fieldgym.envs.layout import Channel
 from fieldgym.envs.subsea import display, goals, rov, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.config import SubseaConfig
+from fieldgym.envs.subsea.pads import Pads
 from fieldgym.envs.subsea.plugs import FreePlugs
 from fieldgym.envs.subsea.progress import STAGES, Progress
 from fieldgym.envs.task import Outcome
@@ -52,6 +53,7 @@ class JobConfig(SubseaConfig):
     settle_time: float = setting(1.0, "s for which the last goal must hold", least=0)
     start: StartConfig = setting(StartConfig())
     lead: LeadConfig = setting(LeadConfig(), fixed=True)
+    tactile: Literal["force", "events", "none"] = setting("none", "what taxels on the jaws report", fixed=True)
 
     def check(self) -> None:
         super().check()
@@ -84,6 +86,9 @@ class PlugJob(SubseaTask[JobConfig]):
         self.mating = Mating(sockets, self.plugs.plugs, rov.FINGERS)
         self.gauge = ImpactGauge("impact", ["rov", *self.config.plugs], "panel")
         self.parts += [*self.plugs.parts, self.mating, self.gauge]
+        self.pads = None if self.config.tactile == "none" else Pads(spec, self.config.tactile)
+        if self.pads:
+            self.parts.append(self.pads.skin)
         self._places = (*self.layout, goals.CLEAR, goals.SHELF)
         return spec
 
@@ -108,6 +113,7 @@ class PlugJob(SubseaTask[JobConfig]):
             Channel("socket_poses", 7 * len(sockets), "likewise for " + ", ".join(sockets), 50),
             Channel("held", len(plugs), "1 for a plug that both jaws press on"),
             Channel("latches", len(sockets), "each socket's state: 0 free, 1 joined, 2 fixed", 2),
+            *(self.pads.channels() if self.pads else ()),
         )
 
     def action_channels(self) -> Sequence[Channel]:
@@ -121,6 +127,8 @@ class PlugJob(SubseaTask[JobConfig]):
         super().setup()
         worlds, model, things = self.worlds, self.worlds.model, len(self.config.plugs) + len(self.layout)
         self.plugs.bind(worlds)
+        if self.pads:
+            self.pads.bind(worlds)
         jaws, finger = model.actuator("jaws"), model.joint("left_finger").qposadr[0]
         self._fingers = worlds.field("qpos")[:, finger : finger + 2]
         self._jaw_speed, self._jaw_target = worlds.field("ctrl")[:, jaws.id], worlds.field("act")[:, jaws.actadr[0]]
@@ -169,6 +177,8 @@ class PlugJob(SubseaTask[JobConfig]):
         self.rov.autopilot.velocity[...] = action[:, 6:10] * site.VEHICLE_SPEED
         self._jaw_speed[...] = action[:, 10] * self._jaw_top_speed
         self._jaw_target[...] = np.clip(self._jaw_target, jaws - self._jaw_lead, jaws + self._jaw_lead)
+        if self.pads:
+            self.pads.begin_step()
 
     def sense(self, ids: np.ndarray) -> None:
         self.plugs.feel(ids)
@@ -230,6 +240,7 @@ class PlugJob(SubseaTask[JobConfig]):
             "socket_poses": self._estimates[:, count:],
             "held": self.plugs.held,
             "latches": self.mating.state,
+            **(self.pads.observe() if self.pads else {}),
         }
 
     def metrics(self) -> Mapping[str, np.ndarray]:
@@ -252,6 +263,8 @@ class PlugJob(SubseaTask[JobConfig]):
         display.draw_goal(
             overlay, f"{self.config.plugs[plug]} plug → {self._places[place]}", STAGES[self._stage[world]]
         )
+        if self.pads:
+            self.pads.draw(world, overlay)
 
     def _in_sockets(self) -> np.ndarray:
         return (self.mating.partner[:, :, None] == np.arange(len(self.config.plugs))).any(axis=1)
