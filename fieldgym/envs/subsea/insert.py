@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import mujoco
 import numpy as np
@@ -41,7 +42,7 @@ class PlugInsertConfig(SubseaConfig):
 class PlugInsert(SubseaTask[PlugInsertConfig]):
     """The tool point is the centre of the plug's nose. The tool frame has x forward along the plug, and z up."""
 
-    config_class = PlugInsertConfig
+    config_class: ClassVar[type[PlugInsertConfig]] = PlugInsertConfig
     failure_causes = {"rammed": "the plug, arm or vehicle pressed on the panel with more than `force_limit`"}
     stages = ("approach", "dwell", "joined", "fixed")
 

@@ -25,7 +25,7 @@ def view(task: "PlugTeam", scene: Scene) -> Orbit:
     """From the side away from the spotter, and so that it is in the picture as it comes."""
     aside = scene.qpos[task.spotter.address + 1] - task.mouth[1]
     side = np.sign(aside)
-    return Orbit((1.05, task.mouth[1] + 0.25 * aside, 1.6), 2.8 + 0.2 * abs(aside), side * 94, -17)
+    return Orbit((1.0, task.mouth[1] + 0.25 * aside, 1.55), 2.7 + 0.1 * abs(aside), side * 75, -19)
 
 
 def decorate(task: "PlugTeam", world: int, scene: Scene) -> None:
