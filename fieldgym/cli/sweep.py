@@ -40,7 +40,7 @@ def command(
     """Train or evaluate over seeds and a grid of settings, and give one table and one plot."""
     entry = lookup(id)
     from fieldgym.cli._grid import Plan, points
-    from fieldgym.envs.engine import _available_cores
+    from fieldgym.envs.engine import available_cores
     from fieldgym.files import write_text
     from fieldgym.train import extras, require_extra
     from fieldgym.train.sweeps import table
@@ -66,7 +66,7 @@ def command(
         wanted = [job for job in unique.values() if not folder.has(job)]
         if skipped := len(unique) - len(wanted):
             print(f"{skipped} of {len(unique)} jobs are already finished.", file=sys.stderr)
-        finished = run_on_ray(wanted, ray) if ray and wanted else run_here(wanted, workers or _available_cores())
+        finished = run_on_ray(wanted, ray) if ray and wanted else run_here(wanted, workers or available_cores())
         try:
             with progress() as tell, contextlib.closing(finished):
                 tell("jobs", skipped, len(unique), "")

@@ -56,7 +56,7 @@ class Engine:
             if value is not None and (not isinstance(value, numbers.Integral) or value < 1):
                 raise InputError(f"{name} must be a whole number of at least 1, got {value!r}")
         self.entry, self.count, self.privileged, self.max_steps = entry, count, privileged, max_steps
-        self.threads = min(threads or _available_cores(), count)
+        self.threads = min(threads or available_cores(), count)
         self._pid = os.getpid()
         self._mirror: Mirror | None = None
         self._model_edits: dict[str, np.ndarray] = {}
@@ -302,7 +302,7 @@ def _namespace(values: dict[str, Any]) -> types.SimpleNamespace:
     return root
 
 
-def _available_cores() -> int:
+def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
