@@ -77,7 +77,12 @@ class Config:
         if not isinstance(changes, Mapping):
             raise InputError(f"config must be a {type(self).__name__}, a dict or a TOML path, got {changes!r}")
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        return self.from_dict(values | {key: _over(key, values.get(key), new) for key, new in changes.items()})
+        for key, new in nested(changes).items():
+            if key not in values:
+                deeper = [leaf.name for leaf in self.leaves() if leaf.name.endswith(f".{key}")]
+                raise unknown("key", key, deeper or values)
+            values[key] = _over(key, values[key], new)
+        return self.from_dict(values)
 
     def to_dict(self) -> dict[str, Any]:
         """A nested dict that `from_dict` and `merged` accept."""
@@ -98,6 +103,22 @@ class Leaf(typing.NamedTuple):
     value: Any
     doc: str
     fixed: bool
+
+
+def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """A nested dict from one whose keys may be dotted, such as "sea.speed"."""
+    tree: dict[str, Any] = {}
+    for key, value in dotted.items():
+        *path, last = str(key).split(".")
+        node = tree
+        for name in path:
+            if not isinstance(node.setdefault(name, {}), Mapping):
+                raise InputError(f"{name} is given both as a value and as a table: give all of it as {name}.KEY")
+            node[name] = node = dict(node[name])
+        node[last] = (
+            {**node[last], **value} if isinstance(node.get(last), dict) and isinstance(value, Mapping) else value
+        )
+    return tree
 
 
 _hints = functools.cache(typing.get_type_hints)

@@ -19,7 +19,7 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     nearest = difflib.get_close_matches(str(name).lower(), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
-    return InputError(f"unknown {kind} {name!r}.{hint} Known: {shown or 'none'}.")
+    return InputError(f"unknown {kind} {name!r}.{hint} " + (f"Known: {shown}." if names else "There are none."))
 
 
 def missing_extra(feature: str, extra: str) -> MissingDependencyError:

@@ -83,6 +83,8 @@ def check_format(path: PathLike, found: object, newest: int) -> None:
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """A temporary path to write to, which replaces `path` only if the block finishes."""
     target = Path(path)
+    if not target.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
         yield partial

@@ -26,6 +26,12 @@ def test_a_partial_table_keeps_the_other_values():
     assert Outer().merged({"inner": {"span": [1, 2]}}) == Outer(Inner(10.0, (1.0, 2.0)))
 
 
+def test_dotted_keys_are_nested_ones():
+    assert Outer().merged({"inner.force": 3, "inner": {"span": [1, 2]}}) == Outer(Inner(3, (1, 2)))
+    with pytest.raises(InputError, match="inner.force"):
+        Outer().merged({"force": 3})
+
+
 @given(st.floats(0, 1e9), st.sampled_from(["tool", "joint"]), st.none() | st.integers(1, 10**6))
 def test_a_config_survives_its_dict(force, mode, count):
     config = Outer(Inner(force), mode, count)

@@ -63,6 +63,8 @@ def network_file(policy: str, entry: Entry | None = None) -> Path | None:
     path = Path(policy).expanduser()
     if policy in ("", "scripted", "random", "idle") or path.suffix.lower() == ".toml" or not path.exists():
         return None
+    if path.suffix.lower() == ".onnx":
+        raise InputError(f"{policy}: ONNX is for other runtimes; give the run folder or a .npz file")
     if path.is_dir() and not (path / FILE_NAME).exists():
         raise InputError(f"{policy} has no {FILE_NAME}: it is not a run folder, or has no checkpoint yet")
     return path / FILE_NAME if path.is_dir() else path

@@ -10,7 +10,7 @@ from fieldgym.errors import InputError, unknown
 from fieldgym.files import PathLike, read_toml
 
 FORMAT = 1
-_SECONDS_PER_STEP = 30.0  # of the time limit, unless the mission sets its own
+_SECONDS_PER_STEP = 30.0  # of the time limit, unless the environment or the mission sets its own
 
 _KEYS = {
     "goto": ("position", "heading", "near"),
@@ -58,6 +58,10 @@ def read_mission(path: PathLike, config: JobConfig) -> Mission:
                 raise InputError(f"step {number}: {error}") from None
         steps = rehearsal.finish()
         limit = table.get("time_limit", max(config.time_limit, _SECONDS_PER_STEP * len(steps)))
+        if config.time_limit != type(config)().time_limit:
+            limit = config.time_limit
+        if config.goals not in ((), tuple(rehearsal.goals)):
+            raise InputError("the environment already has other `goals`: make one without them for this mission")
         checked = config.merged({"goals": rehearsal.goals, "time_limit": limit})
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

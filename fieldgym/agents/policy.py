@@ -58,6 +58,8 @@ class Policy:
             if not self.agents:
                 return self(observation["state"])
             return dict(zip(self.agents, self(np.stack([observation[name] for name in self.agents])), strict=True))
+        if isinstance(observation, tuple) and isinstance(observation[-1], Mapping):
+            raise InputError("pass the observation alone, not all that reset() or step() returns")
         values = np.asarray(observation, np.float32)
         if values.shape[-1:] != (self.observation_size,) or (
             self._memories and values.size != self.rows * self.observation_size

@@ -66,7 +66,7 @@ class Plan:
         leaves, recipe = list(task.leaves()), None
         if not policy:
             recipe = default_recipe(entry, difficulty).merged(self.recipe).merged(options.assignments(self.tune))
-            recipe = recipe.merged(options.nested(tuning))
+            recipe = recipe.merged(tuning)
             if self.steps is not None and f"{recipe.algorithm}.steps" not in tuning:
                 recipe = recipe.merged({recipe.algorithm: {"steps": self.steps}})
             leaves += recipe.leaves()
@@ -100,4 +100,4 @@ def _with(task: Config, changes: dict[str, Any]) -> Any:
     for key, value in changes.items():
         if isinstance(old.get(key), tuple) and not isinstance(value, list):
             changes[key] = [value] * (2 if len(old[key]) == 2 and not isinstance(value, str) else 1)
-    return task.merged(options.nested(changes))
+    return task.merged(changes)

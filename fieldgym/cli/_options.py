@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fieldgym.config import nested
 from fieldgym.envs.registry import Entry
 from fieldgym.errors import InputError
 
@@ -45,19 +46,6 @@ def assignments(texts: Iterable[str] | None) -> dict[str, Any]:
     return nested(values)
 
 
-def nested(dotted: dict[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for key, value in dotted.items():
-        *path, last = key.split(".")
-        node = tree
-        for name in path:
-            node = node.setdefault(name, {})
-            if not isinstance(node, dict):
-                raise InputError(f"{name} is given both as a value and as a table")
-        node[last] = value
-    return tree
-
-
 def task_config(
     entry: Entry, difficulty: str, file: Path | None, settings: list[str] | None, policy: str = ""
 ) -> "TaskConfig":
@@ -67,7 +55,7 @@ def task_config(
 
     config = entry.make_config(difficulty)
     if (path := network_file(policy, entry)) and (about := Network.load(path).about)["task"] == entry.id:
-        config = config.merged(nested(about["settings"]))
+        config = config.merged(about["settings"])
     return config.merged(file).merged(assignments(settings))
 
 

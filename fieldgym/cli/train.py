@@ -87,4 +87,6 @@ def command(
     print(
         f"{run.folder} holds {int(run.checkpoints()[-1].name):,} steps; this took {time.monotonic() - started:.0f} s."
     )
-    print(f"Next: fieldgym eval {id} --policy {shlex.quote(str(run.folder))} --difficulty {description.difficulty}")
+    changes = (["--config", str(config)] if config else []) + [f"--set={each}" for each in settings or ()]
+    following = ["eval", id, "--policy", str(run.folder), "--difficulty", description.difficulty, *changes]
+    print(f"Next: fieldgym {shlex.join(following)}")

@@ -55,6 +55,8 @@ class Broker:
         channel.window_size(dt)
         if not (isinstance(positions, Mapping) or callable(positions)):
             raise InputError(f"positions must be a mapping or a function of an address, got {positions!r:.80}")
+        if hasattr(link, "batch") and not isinstance(link, Link):
+            raise InputError(f"{type(link).__name__} is an RF model: give the broker Link(model)")
         self.positions = positions
         self.link = Link() if link is None else link
         self.radio = Radio().merged(radio)

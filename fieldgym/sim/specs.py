@@ -26,6 +26,8 @@ def load_mjcf(name: str) -> mujoco.MjSpec:
 
 def find(spec: mujoco.MjSpec, kind: str, name: str) -> Any:
     """A named body, geom, site or joint of a spec, or an error that lists the valid names."""
+    if not isinstance(spec, mujoco.MjSpec):
+        raise InputError(f"parts attach to an MjSpec before it is compiled, got {type(spec).__name__}")
     element = getattr(spec, kind)(name) if name else None
     if element is None:
         raise unknown(kind, name, (each.name for each in getattr(spec, _PLURALS.get(kind, kind + "s"))))

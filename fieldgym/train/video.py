@@ -67,11 +67,12 @@ def check_suffix(path: Path) -> None:
 def write_video(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
     check_suffix(path)
     first = next(frames)
-    block = 1 if path.suffix.lower() == ".gif" else 2  # H.264 needs even sizes
+    if path.suffix.lower() == ".mp4" and (first.shape[0] % 2 or first.shape[1] % 2):
+        raise InputError(f"an MP4's width and height must be even, got {first.shape[1]}x{first.shape[0]}")
     with atomic_path(path) as partial:
         size, options = first.shape[1::-1], _ENCODERS[path.suffix.lower()]
         writer = imageio_ffmpeg.write_frames(
-            str(partial), size, fps=fps, macro_block_size=block, ffmpeg_log_level="error", **options
+            str(partial), size, fps=fps, macro_block_size=1, ffmpeg_log_level="error", **options
         )
         try:
             writer.send(None)

@@ -44,6 +44,9 @@ class Mating(Part):
     """
 
     def __init__(self, sockets: Sequence[Socket], plugs: Sequence[Plug], grippers: Sequence[str] = ()) -> None:
+        for name, given in (("sockets", sockets), ("plugs", plugs), ("grippers", grippers)):
+            if isinstance(given, str | Socket | Plug):
+                raise InputError(f"{name} must be a list, even of one")
         self.sockets, self.plugs, self.grippers = tuple(sockets), tuple(plugs), tuple(grippers)
         names = self._bodies = [*(each.body for each in sockets), *(each.body for each in plugs), *grippers]
         for name in names:
@@ -121,6 +124,8 @@ class Mating(Part):
 
     def configure(self, latch: LatchConfig, ids: ArrayLike | None = None, socket: str | None = None) -> None:
         """Change one socket's settings, or all sockets', in some worlds. The force window stays as it was built."""
+        if not isinstance(latch, LatchConfig):
+            raise InputError(f"configure takes a LatchConfig, such as socket.latch.merged({latch!r})")
         chosen = self._worlds.indices(ids)
         cone = max(latch.pitch_tolerance, latch.yaw_tolerance) if latch.cone is None else latch.cone
         for s in range(len(self.sockets)) if socket is None else [_position("socket", self.sockets, socket)]:

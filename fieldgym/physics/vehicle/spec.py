@@ -246,7 +246,11 @@ def load_car(car: CarSpec | Mapping[str, Any] | PathLike = "leaf") -> CarSpec:
     if isinstance(car, Mapping):
         changes = dict(car)
         if "base" not in changes:
-            return CarSpec.from_dict(changes)
+            try:
+                return CarSpec.from_dict(changes)
+            except InputError as error:
+                hint = '; to change only some values, add base = "leaf"' if str(error).endswith("is missing") else ""
+                raise InputError(f"{error}{hint}") from None
         if (name := changes.pop("base")) not in shipped_cars():
             raise unknown("base", name, shipped_cars())
         base, resistance = load_car(name), changes.get("resistance")

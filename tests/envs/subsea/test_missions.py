@@ -127,6 +127,11 @@ def test_an_impossible_mission_is_refused_before_it_runs(tmp_path, steps, messag
     assert panel.unwrapped.config.goals == ()
 
 
+def test_a_time_limit_of_the_users_beats_the_missions():
+    summary = evaluate(TASKS[0], str(MISSIONS / "single_socket.toml"), 1, config={"time_limit": 0.5}).summary()
+    assert (summary["failures"], summary["metrics"]["seconds"]) == ({"timeout": 1}, 0.5)
+
+
 @pytest.fixture(scope="module")
 def panel():
     return gym.make("fieldgym/PlugPanel-v0")
