@@ -11,9 +11,9 @@ from typing import Any
 
 def make(name: str) -> tuple[Any, float]:
     if name == "simple_spread":
-        from mpe2 import simple_spread_v3
+        from mpe2 import simple_spread_v4
 
-        return simple_spread_v3.parallel_env(N=3), 0.1
+        return simple_spread_v4.parallel_env(N=3), 0.1
     import gymnasium as gym
 
     if name == "racetrack-v0":

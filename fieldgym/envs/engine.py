@@ -121,7 +121,7 @@ class Engine:
             reward = np.zeros(self.lead)
             for term in outcome.rewards.values():
                 reward += term if term.ndim == reward.ndim else term[:, None]
-            worlds.diverged |= ~np.isfinite(reward).reshape(self.count, -1).all(axis=1)
+            worlds.diverged |= _not_finite(reward)
             observation = self._observe()
             sound = ~worlds.diverged
             failures = {cause: outcome.failures[cause] & sound for cause in task.failure_causes}
@@ -243,9 +243,9 @@ class Engine:
         """The clipped observation. A diverged world repeats its last good one."""
         layout, diverged = self.observations, self.worlds.diverged
         observation = layout.pack(self.lead, self.task.observe())
-        diverged |= ~np.isfinite(observation).reshape(self.count, -1).all(axis=1) & (self.episode_seed >= 0)
+        diverged |= _not_finite(observation) & (self.episode_seed >= 0)
         np.minimum(np.maximum(observation, layout.low, out=observation), layout.high, out=observation)
-        if diverged.any():
+        if np.count_nonzero(diverged):
             observation[diverged] = self._last_observation[diverged]
         self._last_observation[...] = observation
         return observation
@@ -262,7 +262,7 @@ class Engine:
         }
         info |= {f"failure_{cause}": happened.copy() for cause, happened in failures.items()}
         info |= {name: values.copy() for name, values in measured.items()}
-        if diverged.any():
+        if np.count_nonzero(diverged):
             for name in measured:
                 info[name][diverged] = 0
         return info
@@ -277,6 +277,11 @@ def as_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
     if values.shape != shape:
         raise InputError(f"the action must have shape {shape}, got {values.shape}")
     return values
+
+
+def _not_finite(values: np.ndarray) -> np.ndarray:
+    """For each world, whether any of its values is not finite."""
+    return ~np.isfinite(np.add.reduce(values.reshape(len(values), -1), axis=1))
 
 
 def _mean_over_agents(term: np.ndarray) -> np.ndarray:

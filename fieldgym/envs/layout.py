@@ -34,7 +34,5 @@ class Layout:
 
     def pack(self, lead: tuple[int, ...], values: Mapping[str, np.ndarray]) -> np.ndarray:
         """A new `(*lead, size)` array from one array per channel, not yet clipped."""
-        packed = np.empty((*lead, self.size), np.float32)
-        for name, where in self.slices.items():
-            packed[..., where] = values[name].reshape(*lead, where.stop - where.start)
-        return packed
+        columns = [values[each.name].reshape(*lead, each.size) for each in self.channels]
+        return np.concatenate(columns, axis=-1, dtype=np.float32)

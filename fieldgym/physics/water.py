@@ -95,8 +95,8 @@ class Water(Part):
         lift = rotations.unrotate(attitude, -hydro.density * self.volume[ids, None] * self._gravity)
         v = -rotations.unrotate(attitude, self._flow[ids])
         drag = (hydro.linear_drag[:3] + hydro.quadratic_drag[:3] * np.abs(v)) * v
-        munk = np.cross(v, (v[:, None] * self._added[:3, :3]).sum(axis=2))
-        return np.hstack([lift - drag, np.cross(hydro.buoyancy_centre, lift) - munk])
+        munk = rotations.cross(v, (v[:, None] * self._added[:3, :3]).sum(axis=2))
+        return np.hstack([lift - drag, rotations.cross(hydro.buoyancy_centre, lift) - munk])
 
     def hold_still(self, ids: np.ndarray, wrench: np.ndarray) -> None:
         """Start as if at rest under `wrench`, from water and thrusters, in the body's axes: its links balance it."""

@@ -215,7 +215,7 @@ class BatchWorlds(Worlds):
             self.engine_seconds += time.perf_counter() - started
         # MuJoCo restarts a world that has gone non-finite, and says so only in these counters.
         counters = self.batch.warning
-        if counters.any():
+        if np.count_nonzero(counters):
             self.diverged |= counters.reshape(self.count, -1).any(axis=1)
             counters[...] = 0
 

@@ -1,11 +1,13 @@
 """What the subsea tasks share: the site, the ROV, the latch, latency, pose estimates and the reward's form."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import mujoco
 import numpy as np
 
+from fieldgym import kernels as k
 from fieldgym import rotations
 from fieldgym.envs.layout import Channel
 from fieldgym.envs.subsea import display, site
@@ -103,9 +105,9 @@ class SubseaTask(Task[ConfigT]):
     def estimate(self, ids: np.ndarray, pose: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """Poses (worlds, things, 7) with their biases and fresh noise."""
         sensing, noise = self.episode.sensing, self.worlds.random.normal(ids, bias.shape[1:])
-        shift = bias[..., :3] + noise[..., :3] * sensing.position_noise[ids, None, None]
-        turn = rotations.from_rotvec(bias[..., 3:] + noise[..., 3:] * sensing.angle_noise[ids, None, None])
-        return np.concatenate([pose[..., :3] + shift, rotations.multiply(turn, pose[..., 3:])], axis=-1)
+        poses = np.empty((*bias.shape[:2], 7))
+        poses[...] = pose
+        return _blur(poses, np.ascontiguousarray(bias), noise, sensing.position_noise[ids], sensing.angle_noise[ids])
 
     def begin_step(self, action: np.ndarray) -> np.ndarray:
         """Send an action, and return the one that arrives now. A latency between two steps blends their actions."""
@@ -132,7 +134,7 @@ class SubseaTask(Task[ConfigT]):
     def outcome(self, success: np.ndarray, failures: dict[str, np.ndarray]) -> Outcome:
         weights, limit = self.episode.reward, self.episode.force_limit
         failures["rammed"] = self.gauge.peak > limit
-        failed = np.logical_or.reduce(list(failures.values()))
+        failed = functools.reduce(np.logical_or, failures.values())
         change = self.commands[:, 0] - self.commands[:, 1]
         shaping = {
             "failure": -weights.failure * failed,
@@ -162,3 +164,13 @@ class SubseaTask(Task[ConfigT]):
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
         socket, current = int(self.socket_in_play()[world]), self.rov.current.velocity[world]
         display.draw_latch(overlay, self.mating, world, socket, history, float(rotations.length(current)))
+
+
+@k.kernel
+def _blur(poses: Any, bias: Any, noise: Any, position_noise: Any, angle_noise: Any) -> Any:
+    for i in range(len(poses)):
+        for n in range(poses.shape[1]):
+            shift = k.add(k.vec(bias[i, n], 0), k.scale(k.vec(noise[i, n], 0), position_noise[i]))
+            turn = k.from_rotvec(k.add(k.vec(bias[i, n], 3), k.scale(k.vec(noise[i, n], 3), angle_noise[i])))
+            k.put(poses[i, n], 0, k.add(k.vec(poses[i, n], 0), shift) + k.multiply(turn, k.quat(poses[i, n], 3)))
+    return poses

@@ -3,11 +3,12 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import mujoco
 import numpy as np
 
+from fieldgym import kernels as k
 from fieldgym import rotations
 from fieldgym.config import Config, setting
 from fieldgym.envs.layout import Channel
@@ -20,6 +21,7 @@ from fieldgym.physics.mating import Mating, State, add_plug
 from fieldgym.physics.mating.connectors import PLUGS
 
 _PLUG = PLUGS["male"]
+_FREE, _FIXED = int(State.FREE), int(State.FIXED)  # NumPy compares with an enum several times slower
 _GRIP_ANGLE = 0.127  # rad, at which the pads lie on the bar
 _REACH = site.WRIST_TO_GRIP + _PLUG.bar - _PLUG.nose  # m from the wrist to the plug's nose
 # The vehicle's station puts the arm in this posture half way in. Every start and its seat are then within reach.
@@ -113,17 +115,17 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             "socket_position": position,
             "socket_near": np.tanh(position / NEAR),
             "socket_rotation": rotation,
-            "joined": self.mating.state[:, 0] != State.FREE,
+            "joined": self.mating.state[:, 0] != _FREE,
             "last_action": self.commands[:, 0],
         }
 
     def judge(self) -> Outcome:
-        return self.outcome(self.mating.state[:, 0] == State.FIXED, {})
+        return self.outcome(self.mating.state[:, 0] == _FIXED, {})
 
     def potential(self) -> np.ndarray:
         depth, lateral, angle = self._errors()
         pushed = self.mating.mean_force[:, 0] / np.maximum(self.mating.setting("mating_force")[:, 0], 1)
-        locking = np.where(self.mating.state[:, 0] == State.FIXED, 1.0, np.minimum(pushed, 1))
+        locking = np.where(self.mating.state[:, 0] == _FIXED, 1.0, np.minimum(pushed, 1))
         approach = 6 * np.abs(depth) + 10 * lateral + 4 * angle + np.tanh(lateral / NEAR)
         return 2 * self.mating.capture_progress()[:, 0] + locking - approach
 
@@ -138,10 +140,17 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
 
     def _errors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """How far the plug is from its seat, its nose from the axis, and its attitude from the socket's."""
-        position, attitude = self._in_socket[:, :3], self._in_socket[:, 3:]
-        nose = position + rotations.rotate(attitude, (_PLUG.nose, 0.0, 0.0))
-        angle = 2 * np.arctan2(rotations.length(attitude[:, 1:]), np.abs(attitude[:, 0]))
-        return position[:, 0] - _PLUG.seat, rotations.length(nose[:, 1:]), angle
+        return _errors(self._in_socket, _PLUG.nose, _PLUG.seat)
+
+
+@k.kernel
+def _errors(pose: Any, nose: float, seat: float) -> Any:
+    depth, lateral, angle = np.empty(len(pose)), np.empty(len(pose)), np.empty(len(pose))
+    for i in range(len(pose)):
+        q = k.quat(pose[i], 3)
+        tip = k.add(k.vec(pose[i], 0), k.rotate(q, (nose, 0.0, 0.0)))
+        depth[i], lateral[i], angle[i] = pose[i, 0] - seat, math.hypot(tip[1], tip[2]), k.norm(k.to_rotvec(q))
+    return depth, lateral, angle
 
 
 def _wrist(tool: np.ndarray) -> np.ndarray:

@@ -1,8 +1,11 @@
 """The ROV as the subsea tasks use it: in a current, on station, with its arm and its wrist sensor."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 
+from fieldgym import kernels as k
 from fieldgym import rotations
 from fieldgym.envs.layout import Channel
 from fieldgym.envs.subsea.config import SeaConfig
@@ -84,11 +87,8 @@ class Rov:
         self._payload[ids] = sum(masses[:, n, None] * moment for n, moment in enumerate(self._moments))
 
     def read_wrist(self, ids: np.ndarray, noise: np.ndarray) -> None:
-        down = rotations.unrotate(self.tool_attitude[ids], self._worlds.model.opt.gravity)
-        payload = self._payload[ids]
-        # MuJoCo reports what the wrist exerts on the gripper, which balances its weight and its contacts.
-        self.wrench[ids, :3] = noise[:, :3] - self._force[ids] - payload[:, :1] * down
-        self.wrench[ids, 3:] = noise[:, 3:] / 20 - self._torque[ids] - rotations.cross(payload[:, 1:], down)
+        gravity = self._worlds.model.opt.gravity
+        _read_wrist(ids, self.tool_attitude, gravity, self._payload, self._force, self._torque, noise, self.wrench)
 
     def tare(self, ids: np.ndarray, force: np.ndarray, point: np.ndarray) -> None:
         """Take a known load, acting at a point of the site, out of the reading."""
@@ -98,16 +98,48 @@ class Rov:
 
     def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World poses (worlds, 7) as a position and a rotation vector in the tool frame."""
-        turn = rotations.multiply(rotations.conjugate(self.tool_attitude), pose[:, 3:])
-        return rotations.unrotate(self.tool_attitude, pose[:, :3] - self.tool_position), rotations.to_rotvec(turn)
+        return _relative(self.tool_position, self.tool_attitude, np.ascontiguousarray(pose))
 
     def observe(self) -> dict[str, np.ndarray]:
-        attitude = self.pose[:, 3:]
+        tilt, velocity = _motion(self.pose, self.twist)
         return {
             "force": self.wrench[:, :3],
             "torque": self.wrench[:, 3:],
             "joint_position": self.arm.position,
             "joint_velocity": self.arm.velocity,
-            "vehicle_tilt": rotations.to_rpy(attitude)[:, :2],
-            "vehicle_velocity": np.concatenate([rotations.unrotate(attitude, self.twist[:, :3]), self.twist[:, 3:]], 1),
+            "vehicle_tilt": tilt,
+            "vehicle_velocity": velocity,
         }
+
+
+@k.kernel
+def _read_wrist(
+    ids: Any, attitude: Any, gravity: Any, payload: Any, force: Any, torque: Any, noise: Any, wrench: Any
+) -> None:
+    """MuJoCo reports what the wrist exerts on the gripper, which balances its weight and its contacts."""
+    for row, i in enumerate(ids):
+        down = k.unrotate(k.quat(attitude[i], 0), k.vec(gravity, 0))
+        moment = k.cross(k.vec(payload[i], 1), down)
+        for c in range(3):
+            wrench[i, c] = noise[row, c] - force[i, c] - payload[i, 0] * down[c]
+            wrench[i, 3 + c] = noise[row, 3 + c] / 20 - torque[i, c] - moment[c]
+
+
+@k.kernel
+def _relative(origin: Any, attitude: Any, pose: Any) -> Any:
+    position, rotation = np.empty((len(pose), 3)), np.empty((len(pose), 3))
+    for i in range(len(pose)):
+        q = k.quat(attitude[i], 0)
+        k.put(position[i], 0, k.unrotate(q, k.sub(k.vec(pose[i], 0), k.vec(origin[i], 0))))
+        k.put(rotation[i], 0, k.to_rotvec(k.multiply(k.conjugate(q), k.quat(pose[i], 3))))
+    return position, rotation
+
+
+@k.kernel
+def _motion(pose: Any, twist: Any) -> Any:
+    tilt, velocity = np.empty((len(pose), 2)), np.empty((len(pose), 6))
+    for i in range(len(pose)):
+        q = k.quat(pose[i], 3)
+        tilt[i, 0], tilt[i, 1], _ = k.to_rpy(q)
+        k.put(velocity[i], 0, k.unrotate(q, k.vec(twist[i], 0)) + k.vec(twist[i], 3))
+    return tilt, velocity

@@ -141,11 +141,7 @@ class Mating(Part):
 
     def capture_progress(self) -> np.ndarray:
         """(worlds, sockets): the share of the dwell that a plug has served, and 1 once captured."""
-        progress = (self.state != State.FREE).astype(float)
-        dwell = np.maximum(self.setting("dwell"), 1e-9)
-        for pair, (s, _) in enumerate(self._pairs):
-            progress[:, s] = np.maximum(progress[:, s], np.minimum(self._dwelt[:, pair] / dwell[:, s], 1))
-        return progress
+        return machine.progress(self._pair_table, self._settings, self._links, self._dwelt)
 
     def relative_pose(self, socket: str, plug: str) -> np.ndarray:
         """A live (worlds, 7) view of a plug's position and quaternion in a socket's frame."""

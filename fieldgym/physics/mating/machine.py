@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from fieldgym import kernels as k
 
 FREE, JOINED, FIXED = range(3)
@@ -136,3 +138,14 @@ def advance(
                 equalities[i, lock, 0] = max(qpos[i, slide], sensors[i, at] - sensors[i, at + _GAP])
                 active[i, lock] = 1
                 _enter(FIXED, limits[_LOCK_HOLD_OFF], link, number, samples[i, s])
+
+
+@k.kernel
+def progress(pairs: Any, settings: Any, links: Any, dwelt: Any) -> Any:
+    shares = np.zeros(links.shape[:2])
+    for i in range(len(links)):
+        for pair in range(len(pairs)):
+            s = pairs[pair, 0]
+            served = min(dwelt[i, pair] / max(settings[i, s, _DWELL], _ROUNDING), 1.0)
+            shares[i, s] = max(shares[i, s], served if links[i, s, STATE] == FREE else 1.0)
+    return shares
