@@ -80,6 +80,17 @@ def check_format(path: PathLike, found: object, newest: int) -> None:
 
 
 @contextlib.contextmanager
+def naming(path: PathLike, partial: PathLike = "") -> Iterator[None]:
+    """Put `path` into an `OSError` that names no file, as that of a full disk, or that names its stand-in."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (not error.filename or Path(str(error.filename)).is_relative_to(partial or path)):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
+
+
+@contextlib.contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """A temporary path to write to, which replaces `path` only if the block finishes."""
     target = Path(path)
@@ -87,10 +98,11 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: there is no folder {target.parent}")
     partial = target.with_name(f".partial-{uuid.uuid4().hex[:8]}{target.suffix}")
     try:
-        yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(target)
+        with naming(target, partial):
+            yield partial
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+            partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -106,8 +118,10 @@ def require_writable(folder: PathLike) -> None:
     probe = Path(folder) / f".partial-{uuid.uuid4().hex[:8]}"
     try:
         probe.parent.mkdir(parents=True, exist_ok=True)
-        probe.write_bytes(b"0")
-        probe.unlink()
+        try:
+            probe.write_bytes(b"0")
+        finally:
+            probe.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}. Choose another place.") from None
 
