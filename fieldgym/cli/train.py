@@ -46,9 +46,7 @@ def command(
 
     run = Run(out or Path("runs") / f"{entry.name}-{difficulty or 'standard'}-{seed or 0}")
     if resume:
-        saved = run.read_description()
-        if saved.task != entry.id:
-            raise InputError(f"{run.folder} is a run of {saved.task}, not of {entry.id}")
+        saved = run.read_description(entry)
     else:
         run.require_new()
         level, line = difficulty or "standard", shlex.join(["fieldgym", *sys.argv[1:]])

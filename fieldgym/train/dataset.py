@@ -7,15 +7,14 @@ A kill during a write can ruin an HDF5 file. So episodes go into files that are 
 import contextlib
 import dataclasses
 import importlib.metadata
+import io
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
 import gymnasium as gym
 import h5py
 import minari
@@ -26,13 +25,20 @@ from minari.serialization import serialize_space
 from fieldgym.agents.network import interface
 from fieldgym.envs.engine import Engine
 from fieldgym.errors import InputError
-from fieldgym.files import MEGABYTE, atomic_path, check_format, read_text, require_writable, write_text
+from fieldgym.files import MEGABYTE, atomic_path
 from fieldgym.train.episodes import Trajectory
+from fieldgym.train.folders import check_shape, is_used, locked, read_json, write_json
 
 FORMAT = 1
 _MINARI_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v\d+")
 _COMPRESSED_FROM = 16_384  # bytes; below it, the chunk index costs more than is saved
 _CLONING_LIMIT = 8192 * MEGABYTE
+_HDF5_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError)
+_SHAPE = {
+    "total_episodes": int,
+    "total_steps": int,
+    "fieldgym": {"task": str, "config": dict, "progress": dict, "successes": int},
+}
 
 
 def locate(name: str) -> Path:
@@ -76,14 +82,9 @@ class DatasetWriter:
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
         """Keep other writers out. Nothing but the lock is written until the first commit."""
-        if self.folder.is_dir() and not self._data.is_dir() and set(os.listdir(self.folder)) - {".lock"}:
+        if is_used(self.folder) and not self._data.is_dir():
             raise InputError(f"{self.folder} is not empty and is no dataset: choose another name")
-        require_writable(self.folder)
-        try:
-            lock = filelock.FileLock(self.folder / ".lock", timeout=0).acquire()
-        except filelock.Timeout:
-            raise InputError(f"another process is writing to {self.folder}") from None
-        with lock:
+        with locked(self.folder):
             if (self._data / "metadata.json").exists():
                 self._continue()
             for partial in self._data.glob(".partial-*"):
@@ -96,17 +97,14 @@ class DatasetWriter:
         self._data.mkdir(exist_ok=True)
         first, index = self.episodes, self._data / "main_data.hdf5"
         part, names = f"episodes-{first:09d}.hdf5", [f"episode_{first + n}" for n in range(len(trajectories))]
-        with atomic_path(self._data / part) as partial, h5py.File(partial, "w", libver=("v108", "v108")) as file:
+        with _hdf5(self._data / part, libver=("v108", "v108")) as file:
             for number, (name, trajectory) in enumerate(zip(names, trajectories, strict=True), first):
                 _write_episode(file.create_group(name), number, trajectory)
-        with atomic_path(index) as partial:
-            if first:
-                shutil.copyfile(index, partial)
-            with h5py.File(partial, "a", track_order=True) as file:
-                for number in range(first, len(file)):  # from a commit that was cut short
-                    del file[f"episode_{number}"]
-                for name in names:
-                    file[name] = h5py.ExternalLink(part, name)
+        with _hdf5(index, index.read_bytes() if first else b"", track_order=True) as file:
+            for number in range(first, len(file)):  # from a commit that was cut short
+                del file[f"episode_{number}"]
+            for name in names:
+                file[name] = h5py.ExternalLink(part, name)
         successes = self.successes + sum(each.outcome == "success" for each in trajectories)
         metadata = self._metadata | {
             "total_episodes": first + len(trajectories),
@@ -114,7 +112,7 @@ class DatasetWriter:
             "dataset_size": round(sum(each.stat().st_size for each in self._data.iterdir()) / 1e6, 1),
             "fieldgym": self._metadata["fieldgym"] | {"successes": successes, "progress": self.progress},
         }
-        write_text(self._data / "metadata.json", json.dumps(metadata, indent=1))
+        write_json(self._data / "metadata.json", metadata)
         self._metadata = metadata
 
     def _continue(self) -> None:
@@ -122,34 +120,47 @@ class DatasetWriter:
             raise InputError(
                 f"{self.folder} already holds a dataset: add --resume to add to it, or choose another name"
             )
-        self._metadata = _read_metadata(self.folder)
+        path, index = self._data / "metadata.json", self._data / "main_data.hdf5"
+        self._metadata = read_json(path, FORMAT, _SHAPE, "fieldgym")
         own = self._metadata["fieldgym"]
         for key, value in self._identity.items():
             if own.get(key) != value:
                 shown = f": {own.get(key)}, not {value}" if isinstance(value, str | int | float) else ""
                 raise InputError(f"{self.folder} was recorded with another {key}{shown}. Choose another name.")
         self.progress = own["progress"]
+        shape = {"started": int, "unfinished": [int]} if "seed" in self._identity else {"next_seed": int}
+        check_shape(path, self.progress, shape, "fieldgym.progress")
+        try:
+            with h5py.File(index) as file:
+                if set(file) != {f"episode_{number}" for number in range(len(file))} or len(file) < self.episodes:
+                    raise ValueError(f"it lacks some of the {self.episodes:,} episodes that {path.name} counts")
+        except _HDF5_ERRORS as error:
+            raise InputError(f"{index}: missing or damaged ({error})") from None
 
 
 def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tuple[np.ndarray, np.ndarray]:
     """Observations and the actions taken on them, with one row for each agent and step."""
     folder = locate(name)
-    if not (folder / "data" / "metadata.json").exists():
+    if not (path := folder / "data" / "metadata.json").exists():
         raise InputError(f"there is no dataset at {folder}: `fieldgym collect` writes one")
-    metadata = _read_metadata(folder)
+    metadata = read_json(path, FORMAT, _SHAPE, "fieldgym")
     own, expected = metadata["fieldgym"], interface(engine)
     if own["task"] != expected["task"]:
         raise InputError(f"{name} is a dataset of {own['task']}, not of {expected['task']}")
     # Settings such as the arm's control mode show in the channels' names.
     if any(own.get(key) != value for key, value in expected.items()):
-        recorded = engine.entry.make_config(config=own["config"])
+        try:
+            recorded = engine.entry.make_config(config=own["config"])
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         now = {leaf.name: leaf.value for leaf in engine.task.config.leaves()}
         changed = [
             f"--set {each.name}={json.dumps(each.value, default=vars)}"
             for each in recorded.leaves()
             if each.fixed and each.value != now.get(each.name)
         ]
-        raise InputError(f"{name} has other observations or actions than this environment: add {' '.join(changed)}")
+        mend = f": add {' '.join(changed)}" if changed else ""
+        raise InputError(f"{name} has other observations or actions than this environment{mend}")
     sizes = engine.observations.size, engine.actions.size
     if metadata["total_steps"] * max(len(engine.task.agents), 1) * sum(sizes) * 4 > _CLONING_LIMIT:
         raise InputError(f"{name} is larger than the {_CLONING_LIMIT // MEGABYTE} MB that cloning loads")
@@ -161,29 +172,21 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
                 if not successes_only or episode.attrs["outcome"] == "success":
                     observations.append(episode["observations"][:-1].reshape(-1, sizes[0]))
                     actions.append(episode["actions"][()].reshape(-1, sizes[1]))
-    except (OSError, KeyError, ValueError) as error:
+    except _HDF5_ERRORS as error:
         raise InputError(f"{folder}: an episode is missing or damaged ({error})") from None
     if not actions:
         raise InputError(f"{name} has no {'successful ' * successes_only}episodes")
     return np.concatenate(observations), np.concatenate(actions)
 
 
-def _read_metadata(folder: Path) -> dict[str, Any]:
-    path = folder / "data" / "metadata.json"
-    text = read_text(path, 64 * MEGABYTE)
-    try:
-        metadata = dict(json.loads(text))
-        if "fieldgym" not in metadata:
-            raise InputError(f"{folder} was not recorded by fieldgym")
-        check_format(path, metadata["fieldgym"].get("format"), FORMAT)
-        missing = {"total_episodes", "total_steps"} - metadata.keys()
-        if missing := missing | ({"task", "config", "progress", "successes"} - metadata["fieldgym"].keys()):
-            raise ValueError(f"it has no {min(missing)}")
-    except InputError:
-        raise
-    except (ValueError, TypeError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path}: damaged ({error})") from None
-    return metadata
+@contextlib.contextmanager
+def _hdf5(path: Path, start: bytes = b"", **options: Any) -> Iterator[h5py.File]:
+    """A file that is built in memory and then replaces `path`: HDF5 can crash when a write fails."""
+    content = io.BytesIO(start)
+    with h5py.File(content, "r+" if start else "w", **options) as file:
+        yield file
+    with atomic_path(path) as partial:
+        partial.write_bytes(content.getvalue())
 
 
 def _new_metadata(name: str, id: str, engine: Engine, identity: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 from fieldgym.agents.network import FILE_NAME, Network
 from fieldgym.errors import InputError
 from fieldgym.files import read_arrays, write_arrays
+from fieldgym.train.folders import check_shape
 from fieldgym.train.recipe import Recipe
+from fieldgym.train.run import ROW
 from fieldgym.train.vec_env import TaskVecEnv
 
 FORMAT = 1
@@ -62,18 +64,28 @@ class Learner:
 
     def load(self, folder: Path) -> list[dict[str, float]]:
         """Restore weights, optimisers and normalisation, and return the learning curve so far."""
+        path = folder / "trainer.npz"
         try:
-            header, arrays = read_arrays(folder / "trainer.npz", "checkpoint", FORMAT)
+            header, arrays = read_arrays(path, "checkpoint", FORMAT)
+            check_shape(path, header, {"steps": int, "progress": [ROW]})
+            for name, (owner, key) in self._statistics().items():
+                found, shape = arrays.get(name, np.array("")), np.shape(getattr(owner, key))
+                if found.dtype.kind != "f" or found.shape != shape or not np.isfinite(found).all():
+                    raise InputError(f"{path}: damaged ({name} must be finite numbers of shape {shape})")
+                setattr(owner, key, found)
             Network.load(folder / FILE_NAME)
-            with (folder / "model.zip").open("rb") as file:
-                self.model.set_parameters(file, device="cpu")
-        except (ValueError, OSError, RuntimeError, EOFError) as error:
-            reason = error if isinstance(error, InputError) else f"{folder / 'model.zip'}: truncated or damaged"
-            raise InputError(f"{reason}.\nRemove {folder} to resume from the checkpoint before it.") from None
-        for name, (owner, key) in self._statistics().items():
-            setattr(owner, key, arrays[name])
+            self._load_parameters(folder / "model.zip")
+        except InputError as error:
+            raise InputError(f"{error}.\nRemove {folder} to resume from the checkpoint before it.") from None
         self.model.num_timesteps = header["steps"]
         return header["progress"]
+
+    def _load_parameters(self, path: Path) -> None:
+        try:
+            with path.open("rb") as file:
+                self.model.set_parameters(file, device="cpu")
+        except Exception:  # zipfile and torch raise errors of a dozen kinds
+            raise InputError(f"{path}: truncated, damaged, missing or of another network") from None
 
     def _statistics(self) -> dict[str, tuple[Any, str]]:
         owners = {"observation": self.env.obs_rms, "return": self.env.ret_rms}

@@ -5,24 +5,24 @@ import csv
 import dataclasses
 import importlib.metadata
 import io
-import json
-import os
 import platform
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from fieldgym.agents.network import FILE_NAME
+from fieldgym.envs.registry import Entry
 from fieldgym.errors import InputError
-from fieldgym.files import MEGABYTE, atomic_path, check_format, read_text, require_writable, write_text
+from fieldgym.files import atomic_path, write_text
+from fieldgym.train.folders import atomic_folder, is_used, read_json, write_json
+from fieldgym.train.recipe import Recipe
 
 FORMAT = 1
 _KEPT_CHECKPOINTS = 3
 _PACKAGES = ("fieldgym", "mujoco", "gymnasium", "numpy", "numba", "stable-baselines3", "torch")
-_COLUMNS = ("steps", "seconds", "episodes", "success_rate", "mean_return")
+_SHAPE = {"task": str, "seed": int, "difficulty": str, "config": dict, "recipe": dict, "command": str, "versions": dict}
+ROW = {"steps": int, "seconds": float, "episodes": int, "success_rate": float, "mean_return": float}  # of the curve
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,37 +48,27 @@ class Run:
         self._checkpoints = folder / "checkpoints"
 
     def require_new(self) -> None:
-        if self.folder.is_dir() and any(each.name != ".lock" for each in self.folder.iterdir()):
+        if is_used(self.folder):
             raise InputError(f"{self.folder} is not empty: add --resume to continue its run, or choose another --out")
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other trainers out. The lock dies with the process."""
-        require_writable(self.folder)
-        try:
-            lock = filelock.FileLock(self.folder / ".lock", timeout=0).acquire()
-        except filelock.Timeout:
-            raise InputError(f"another process is training in {self.folder}") from None
-        with lock:
-            yield
-
     def write_description(self, description: Description) -> None:
-        content = {"format": FORMAT, **dataclasses.asdict(description)}
-        write_text(self.folder / "run.json", json.dumps(content, indent=2) + "\n")
+        write_json(self.folder / "run.json", {"format": FORMAT, **dataclasses.asdict(description)})
 
-    def read_description(self) -> Description:
+    def read_description(self, entry: Entry) -> Description:
+        """That of a run of this task, with valid settings."""
         path = self.folder / "run.json"
         if not path.exists():
             raise InputError(f"{self.folder} has no run.json, so there is nothing to resume: leave out --resume")
-        text = read_text(path, 64 * MEGABYTE)
+        content = read_json(path, FORMAT, _SHAPE)
+        saved = Description(**{key: content[key] for key in _SHAPE})
+        if saved.task != entry.id:
+            raise InputError(f"{path} describes a run of {saved.task}, not of {entry.id}")
         try:
-            content = dict(json.loads(text))
-            check_format(path, content.pop("format", None), FORMAT)
-            return Description(**content)
-        except InputError:
-            raise
-        except (ValueError, TypeError, RecursionError) as error:
-            raise InputError(f"{path}: damaged ({error})") from None
+            entry.make_config(saved.difficulty, saved.config)
+            Recipe().merged(saved.recipe)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return saved
 
     def checkpoints(self) -> list[Path]:
         """Whole checkpoints, oldest first."""
@@ -87,25 +77,20 @@ class Run:
     @contextlib.contextmanager
     def new_checkpoint(self, steps: int) -> Iterator[Path]:
         """A folder to fill. It becomes a checkpoint in one rename, so a kill never leaves half of one."""
-        partial = self._checkpoints / ".partial"
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
-        yield partial
-        for path in partial.iterdir():
-            with path.open("r+b") as file:
-                os.fsync(file.fileno())
-        self.publish(partial.rename(self._checkpoints / f"{steps:012d}"))
+        with atomic_folder(self._checkpoints / f"{steps:012d}") as partial:
+            yield partial
+        self.publish(self._checkpoints / f"{steps:012d}")
         for old in self.checkpoints()[:-_KEPT_CHECKPOINTS]:
             shutil.rmtree(old.rename(partial))
 
     def publish(self, checkpoint: Path) -> None:
         """Make a checkpoint's policy the run's own."""
         with atomic_path(self.folder / FILE_NAME) as partial:
-            shutil.copyfile(checkpoint / FILE_NAME, partial)
+            partial.write_bytes((checkpoint / FILE_NAME).read_bytes())
 
     def write_progress(self, rows: list[dict[str, float]]) -> None:
         text = io.StringIO()
-        writer = csv.DictWriter(text, _COLUMNS, lineterminator="\n")
+        writer = csv.DictWriter(text, list(ROW), extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
         write_text(self.folder / "progress.csv", text.getvalue())

@@ -1,6 +1,5 @@
 """Training a run to its end, from the start or from its last checkpoint."""
 
-import contextlib
 import time
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import configure
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 
 from fieldgym import agents
@@ -16,7 +15,9 @@ from fieldgym.agents.network import interface
 from fieldgym.envs.engine import Engine
 from fieldgym.errors import InputError
 from fieldgym.train.cloning import dagger, imitate
+from fieldgym.train.event_log import EventLog
 from fieldgym.train.extras import require
+from fieldgym.train.folders import locked
 from fieldgym.train.interrupts import on_interrupt
 from fieldgym.train.learner import Learner
 from fieldgym.train.recipe import Recipe
@@ -53,7 +54,7 @@ def train(run: Run, description: Description, resume: bool, threads: int | None,
         lessons = Engine(engine.entry, engine.task.config, recipe.clone.worlds, threads)
         teaching = (lessons, agents.load(recipe.clone.teacher, lessons))
 
-    with run.locked():
+    with locked(run.folder):
         monitor = Monitor(run, learner, learner.load(checkpoints[-1]) if checkpoints else [], report)
         run.write_description(description)
         if checkpoints:
@@ -79,8 +80,8 @@ def _learn(run: Run, learner: Learner, monitor: "Monitor", seed: int) -> None:
     first = training_seed(seed, done)
     set_random_seed(first % 2**32)
     learner.env.seed(first)
-    model.set_logger(configure(str(run.folder / "tensorboard"), ["tensorboard"]))
-    with on_interrupt(monitor.interrupt), contextlib.closing(model.logger):
+    model.set_logger(Logger(None, [EventLog(run.folder / "tensorboard")]))
+    with on_interrupt(monitor.interrupt):
         model.learn(learner.recipe.learner.steps - done, monitor, log_interval=None, reset_num_timesteps=False)
         monitor.finish()
 

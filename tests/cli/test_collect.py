@@ -93,8 +93,8 @@ import os, runpy, sys
 runpy.run_path({str(Path(__file__).parents[2] / "examples" / "own_task.py")!r})
 from fieldgym.cli import run
 from fieldgym.train import collecting, dataset
-collecting._COMMIT_BYTES, write = 0, dataset.write_text
-dataset.write_text = lambda path, text: os._exit(9) if path.exists() else write(path, text)
+collecting._COMMIT_BYTES, write = 0, dataset.write_json
+dataset.write_json = lambda path, text: os._exit(9) if path.exists() else write(path, text)
 run(["collect", *{CRANE}, "--policy", "scripted", "--episodes", "70", "--out", "cut-v0"])
 """
     assert subprocess.run([sys.executable, "-c", script], env=os.environ).returncode == 9

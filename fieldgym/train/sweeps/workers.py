@@ -6,8 +6,10 @@ import logging
 import multiprocessing
 import multiprocessing.connection
 import os
+import shutil
 import signal
 import socket
+import tempfile
 import threading
 import traceback
 import urllib.parse
@@ -33,11 +35,12 @@ def run_here(jobs: Sequence[Job], workers: int) -> Finished:
     deaths: collections.Counter[str] = collections.Counter()
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+    scratch = tempfile.mkdtemp(prefix="fieldgym-")  # a killed worker cannot clear up after itself
     try:
         while waiting or busy:
             while len(processes) < min(workers, len(waiting) + len(busy)):
                 ours, theirs = context.Pipe()
-                processes[ours] = context.Process(target=_serve, args=(theirs,), daemon=True)
+                processes[ours] = context.Process(target=_serve, args=(theirs, scratch), daemon=True)
                 processes[ours].start()
                 theirs.close()
             for pipe in [each for each in processes if each not in busy][: len(waiting)]:
@@ -63,6 +66,7 @@ def run_here(jobs: Sequence[Job], workers: int) -> Finished:
         for process in processes.values():
             process.kill()
             process.join()
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def run_on_ray(jobs: Sequence[Job], address: str) -> Finished:
@@ -123,20 +127,25 @@ def _answer(job: Job) -> dict[str, bytes] | Exception:
         return run_job(job)
     except (InputError, MissingDependencyError) as error:
         return error
+    except OSError as error:  # such as a full disk
+        return InputError(f"job {job.name} failed in its worker: {error}")
     except Exception:
         return RuntimeError(f"job {job.name} failed in its worker:\n{traceback.format_exc()}")
 
 
-def _serve(pipe: Any) -> None:
+def _serve(pipe: Any, scratch: str) -> None:
     def die_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        shutil.rmtree(scratch, ignore_errors=True)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    tempfile.tempdir = scratch
     threading.Thread(target=die_with_parent, daemon=True).start()
-    with contextlib.suppress(EOFError):
+    with contextlib.suppress(EOFError, OSError):
         while True:
             pipe.send(_answer(pipe.recv()))
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _keeps_dying(job: Job) -> InputError:
