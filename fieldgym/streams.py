@@ -72,8 +72,13 @@ def next_uniform(state: Any, i: int) -> float:
 @helper
 def next_normal(state: Any, i: int) -> float:
     """World i's next standard normal number."""
-    radius = math.sqrt(-2.0 * math.log(1.0 - next_uniform(state, i)))
-    return radius * math.cos(2.0 * math.pi * next_uniform(state, i))
+    return to_normal(next_uniform(state, i), next_uniform(state, i))
+
+
+@helper
+def to_normal(size: float, angle: float) -> float:
+    """Box and Muller's normal number from two uniform ones. It is within x of zero if size < 1 - exp(-x^2 / 2)."""
+    return math.sqrt(-2.0 * math.log(1.0 - size)) * math.cos(2.0 * math.pi * angle)
 
 
 @kernel

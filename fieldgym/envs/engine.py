@@ -68,7 +68,7 @@ class Engine:
         for part in task.parts:
             part.attach(self.spec)
         batch = Batch(without_scenery(self.spec).compile(), count, self.threads)
-        worlds = self.worlds = task.worlds = BatchWorlds(batch, tuple(task.parts))
+        worlds = self.worlds = task.worlds = BatchWorlds(batch, tuple(task.parts), sole_reader=True)
         self.observations = Layout(task.observation_channels())
         self.actions = Layout(task.action_channels())
         self.lead = (count, len(task.agents)) if task.agents else (count,)

@@ -84,11 +84,16 @@ def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
 
 
 def without_scenery(spec: mujoco.MjSpec) -> mujoco.MjSpec:
-    """A copy without scenery geoms and textures, which would cost time and memory in every world."""
+    """A copy without scenery geoms, their meshes and textures, which would cost time and memory in every world."""
     lean = spec.copy()
     for geom in lean.geoms:
         if geom.group == SCENERY_GROUP and not (geom.contype or geom.conaffinity):
             lean.delete(geom)
+    used = {geom.meshname for geom in lean.geoms}
+    for mesh in lean.meshes:
+        if mesh.name not in used:
+            lean.delete(mesh)
+    lean.visual.global_.bvactive = False
     for material in lean.materials:
         material.textures = [""] * len(material.textures)
     for texture in lean.textures:

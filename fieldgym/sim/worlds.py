@@ -1,16 +1,19 @@
 """One view, as arrays over worlds, of a plain `MjData` or a `mujoco.batch.Batch` and the parts on it."""
 
 import contextlib
+import functools
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import mujoco
+import numba
 import numpy as np
 from mujoco.batch import MODEL_FIELDS, Batch, SimulationError
 from numpy.typing import ArrayLike, DTypeLike
 
 from fieldgym.errors import InputError
+from fieldgym.kernels import kernel
 from fieldgym.streams import Streams
 
 _POSITIONS_AND_VELOCITIES = int(mujoco.mjtStage.mjSTAGE_VEL)
@@ -48,7 +51,7 @@ class Worlds:
         self.parts = parts
         self._arrays: dict[str, np.ndarray] = {}
         self._first_values: dict[str, np.ndarray] = {}
-        self._pushed: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+        self._pushed = np.empty(0, np.int64)
         self.random = Streams(self.array("random", (2,), np.uint64, keep=True))
         self.random.seed(self.all, seed + self.all)
         self.external_forces = self.array("external_forces", (model.nbody, 6))
@@ -96,10 +99,8 @@ class Worlds:
 
     def forces_on(self, *bodies: int) -> np.ndarray:
         """`xfrc_applied`, whose rows for these bodies are cleared before each update of the parts."""
-        forces = self.field("xfrc_applied")
-        for body in bodies:
-            self._pushed[body] = (forces[:, body], self.external_forces[:, body])
-        return forces
+        self._pushed, self._forces = np.union1d(self._pushed, np.array(bodies, np.int64)), self.field("xfrc_applied")
+        return self._forces
 
     def sensor(self, name: str) -> np.ndarray:
         """One sensor's live slice of `sensordata`."""
@@ -108,8 +109,8 @@ class Worlds:
 
     def update(self) -> None:
         """Run every part once. Call it before each `mj_step` if you step the physics yourself."""
-        for applied, external in self._pushed.values():
-            applied[...] = external
+        if len(self._pushed):
+            _copy_wrenches(self._pushed, self.external_forces, self._forces)
         for part in self.parts:
             part.update()
 
@@ -163,13 +164,18 @@ class SingleWorld(Worlds):
 
 
 class BatchWorlds(Worlds):
-    """A `Batch`. After `step`, poses and velocities are current; forces are those of the last step."""
+    """A `Batch`. After `step`, poses and velocities are current; forces are those of the last step.
 
-    def __init__(self, batch: Batch, parts: tuple[Part, ...], seed: int = 0) -> None:
+    Bringing poses up to date costs half a step. `sole_reader` promises that all reads go through `field`, so that
+    this can be skipped while none of them needs it.
+    """
+
+    def __init__(self, batch: Batch, parts: tuple[Part, ...], seed: int = 0, sole_reader: bool = False) -> None:
         self.batch = batch
         self.engine_seconds = 0.0
         self._outputs: dict[str, np.ndarray] = {}
         self._model_fields: dict[str, np.ndarray] = {}
+        self._last_stage = _NO_STAGE if sole_reader else _POSITIONS_AND_VELOCITIES
         super().__init__(batch.model, batch.nsim, parts, seed)
         self.diverged = self.array("diverged", dtype=bool)
         self._own_constants = self.array("own_constants", dtype=bool)
@@ -183,6 +189,8 @@ class BatchWorlds(Worlds):
             # Laws read these one step late, so they are state, and restoring a snapshot must write them.
             self._outputs[name] = values.view()
             self._outputs[name].flags.writeable = True
+            if name != "sensordata" or (self.model.sensor_needstage <= _POSITIONS_AND_VELOCITIES).any():
+                self._last_stage = _POSITIONS_AND_VELOCITIES
         return self._outputs[name]
 
     def model_field(self, name: str) -> np.ndarray:
@@ -205,14 +213,15 @@ class BatchWorlds(Worlds):
 
     def step(self, count: int = 1) -> None:
         calls, each = (count, 1) if self.parts else (1, count)
-        for remaining in range(calls, 0, -1):
-            self.update()
-            started = time.perf_counter()
-            try:
-                self.batch.step(nstep=each, stage=_NO_STAGE if remaining > 1 else _POSITIONS_AND_VELOCITIES)
-            except SimulationError as error:
-                self.diverged[error.ids] = True
-            self.engine_seconds += time.perf_counter() - started
+        with _untimed():
+            for remaining in range(calls, 0, -1):
+                self.update()
+                started = time.perf_counter()
+                try:
+                    self.batch.step(nstep=each, stage=_NO_STAGE if remaining > 1 else self._last_stage)
+                except SimulationError as error:
+                    self.diverged[error.ids] = True
+                self.engine_seconds += time.perf_counter() - started
         # MuJoCo restarts a world that has gone non-finite, and says so only in these counters.
         counters = self.batch.warning
         if np.count_nonzero(counters):
@@ -266,6 +275,32 @@ class BatchWorlds(Worlds):
         for prefix, group in (("data", self._outputs), ("model", self._model_fields), ("own", self._arrays)):
             memory |= {f"{prefix}.{name}": values for name, values in group.items()}
         return memory
+
+
+@kernel
+def _copy_wrenches(bodies: Any, source: Any, target: Any) -> None:
+    for i in range(len(source)):
+        for body in bodies:
+            for axis in range(6):
+                target[i, body, axis] = source[i, body, axis]
+
+
+@functools.cache
+def _stopped_clock() -> Any:
+    return numba.cfunc("float64()")(lambda: 0.0)
+
+
+@contextlib.contextmanager
+def _untimed() -> Iterator[None]:
+    """Stop the clock by which MuJoCo times its own stages: reading it takes a tenth of a small model's step."""
+    if mujoco.get_mjcb_time() is not None:
+        yield
+        return
+    mujoco.set_mjcb_time(_stopped_clock().ctypes)
+    try:
+        yield
+    finally:
+        mujoco.set_mjcb_time(None)
 
 
 def bind(target: mujoco.MjData | Batch, *parts: Part, seed: int = 0) -> Worlds:

@@ -12,11 +12,12 @@ _LEVER = 0.03  # m of position error that weigh as much as a radian, so position
 _POSTURE = 0.002**2  # the pull of the spare degree of freedom towards the resting posture
 _DAMPING = 0.006**2
 _SWEEPS = 40
+_JOINTS = 7  # a constant, so that the kernel's loops unroll
 _PALM_DOWN = np.array([np.pi, 0.0, 0.0])
 
 
 class Reach:
-    """Joint angles that bring the last of a chain of hinged bodies to a pose.
+    """Joint angles that bring the last of a chain of seven hinged bodies to a pose.
 
     A pose is x, y, z, then roll, pitch and yaw away from palm down with the fingers along +x.
     """
@@ -41,12 +42,12 @@ def pose_of(xpos: np.ndarray, xquat: np.ndarray) -> np.ndarray:
 
 @k.kernel
 def _solve(chain: Any, positions: Any, orientations: Any, iterations: int, angles: Any) -> None:
-    count = len(chain)
-    anchors, jacobian, error, change = np.empty((count, 3)), np.empty((count, 6)), np.empty(6), np.empty(count)
+    anchors, jacobian, error = np.empty((_JOINTS, 3)), np.empty((_JOINTS, 6)), np.empty(6)
+    coupling, slope = np.empty((_JOINTS, _JOINTS)), np.empty(_JOINTS)
     for i in range(len(angles)):
         for _ in range(iterations):
             position, turn = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0)
-            for j in range(count):
+            for j in range(_JOINTS):
                 link = chain[j]
                 position = k.add(position, k.rotate(turn, k.vec(link, 0)))
                 turn = k.multiply(turn, k.quat(link, 3))
@@ -55,24 +56,36 @@ def _solve(chain: Any, positions: Any, orientations: Any, iterations: int, angle
                 k.put(jacobian[j], 3, k.rotate(turn, k.vec(link, 10)))
                 turn = k.multiply(turn, k.from_rotvec(k.scale(k.vec(link, 10), angles[i, j])))
                 position = k.sub(anchor, k.rotate(turn, k.vec(link, 7)))
-            for j in range(count):
+            for j in range(_JOINTS):
                 axis = k.vec(jacobian[j], 3)
                 k.put(jacobian[j], 0, k.cross(axis, k.sub(position, k.vec(anchors[j], 0))))
                 k.put(jacobian[j], 3, k.scale(axis, _LEVER))
-                change[j] = 0.0
             k.put(error, 0, k.sub(k.vec(positions[i], 0), position))
             k.put(error, 3, k.scale(k.to_rotvec(k.multiply(k.quat(orientations[i], 0), k.conjugate(turn))), _LEVER))
-            # Damped least squares by projected Gauss-Seidel, which keeps to the limits as it goes.
-            for _ in range(_SWEEPS):
-                for j in range(count):
-                    angle = angles[i, j] + change[j]
-                    slope, curvature = _POSTURE * (chain[j, 15] - angle) - _DAMPING * change[j], _POSTURE + _DAMPING
-                    for row in range(6):
-                        slope += jacobian[j, row] * error[row]
-                        curvature += jacobian[j, row] ** 2
-                    step = k.clip(angle + slope / curvature, chain[j, 13], chain[j, 14]) - angle
-                    change[j] += step
-                    for row in range(6):
-                        error[row] -= jacobian[j, row] * step
-            for j in range(count):
-                angles[i, j] += change[j]
+            for j in range(_JOINTS):
+                for other in range(_JOINTS):
+                    coupling[j, other] = _dot(jacobian[j], jacobian[other])
+                coupling[j, j] += _POSTURE + _DAMPING
+                slope[j] = _dot(jacobian[j], error) + _POSTURE * (chain[j, 15] - angles[i, j])
+            _descend(coupling, slope, chain[:, 13], chain[:, 14], angles[i])
+
+
+@k.helper
+def _dot(a: Any, b: Any) -> float:
+    return k.dot(k.vec(a, 0), k.vec(b, 0)) + k.dot(k.vec(a, 3), k.vec(b, 3))
+
+
+@k.helper
+def _descend(coupling: Any, slope: Any, low: Any, high: Any, angles: Any) -> None:
+    """Damped least squares by projected Gauss-Seidel, which keeps to the limits as it goes."""
+    for j in range(_JOINTS):
+        inverse = 1 / coupling[j, j]
+        slope[j] *= inverse
+        for other in range(_JOINTS):
+            coupling[j, other] *= inverse
+    for _ in range(_SWEEPS):
+        for j in range(_JOINTS):
+            step = k.clip(slope[j], low[j] - angles[j], high[j] - angles[j])
+            angles[j] += step
+            for other in range(_JOINTS):
+                slope[other] -= coupling[other, j] * step

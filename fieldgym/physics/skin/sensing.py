@@ -7,7 +7,7 @@ import numpy as np
 
 from fieldgym import kernels as k
 from fieldgym.physics.skin.laws import FULL_SCALE, fire, width
-from fieldgym.streams import next_normal
+from fieldgym.streams import next_uniform, to_normal
 
 # A patch's sensors are consecutive: linear velocity, angular velocity, then the slots of the contact sensor.
 _SLOTS_START = 6
@@ -41,6 +41,9 @@ def sense(
 ) -> None:
     timestep, conserve, rate, noise, counts, threshold, linear, gain, most, saturation = settings
     weights = np.empty(len(geometry))
+    # Most noise cannot lift an untouched taxel over the threshold, which shows before its costly logarithm.
+    quiet = (math.floor(threshold * counts) + 0.5) / counts if counts > 0 else threshold
+    unfelt = 1.0 - math.exp(-0.5 * (0.999 * quiet / noise) ** 2) if noise > 0 else 0.0
     for i in range(len(force)):
         if rate > 0:
             period = np.floor(time[i] * rate + 1e-6)
@@ -73,7 +76,9 @@ def sense(
         for t in range(len(load)):
             reading = load[t]
             if noise > 0:
-                reading += noise * next_normal(random, i)
+                size, angle = next_uniform(random, i), next_uniform(random, i)
+                if reading > 0 or size >= unfelt:
+                    reading += noise * to_normal(size, angle)
             if counts > 0:
                 reading = min(np.rint(reading * counts), FULL_SCALE) / counts
             load[t] = reading = reading if reading > threshold else 0.0

@@ -1,6 +1,9 @@
 <mujoco model="open ground">
   <!-- An endless level plane under a summer sky. Cars add themselves; tasks draw their roads on it. -->
-  <option timestep="0.01"/>
+  <!-- Wheels rest on frictionless contacts, which PGS solves as well as Newton does, and sooner. -->
+  <option timestep="0.01" solver="PGS">
+    <flag island="disable"/>
+  </option>
   <statistic extent="10" center="0 0 0.5"/>
 
   <visual>
