@@ -3,9 +3,11 @@
 import dataclasses
 import functools
 import math
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -90,6 +92,8 @@ class Taxels:
 
     def moved(self, pos: ArrayLike = (0, 0, 0), quat: ArrayLike = (1, 0, 0, 0)) -> "Taxels":
         """The layout of a shape that sits at this pose in its body."""
+        if np.shape(pos) != (3,) or np.shape(quat) != (4,) or not np.any(quat):
+            raise InputError(f"pos is (x, y, z) and quat is a nonzero (w, x, y, z), got {pos!r:.60} and {quat!r:.60}")
         turn = np.asarray(quat, float) / rotations.length(np.asarray(quat, float))
         positions = rotations.rotate(turn, self.positions) + np.asarray(pos)
         return Taxels(positions, rotations.rotate(turn, self.normals), self.ids)
@@ -169,6 +173,44 @@ def capsule_grid(radius: float, half_length: float, pitch: float) -> Taxels:
 def sphere_grid(radius: float, pitch: float) -> Taxels:
     """Rings of taxels about `pitch` apart, all over a sphere."""
     return capsule_grid(radius, 0.0, pitch)
+
+
+def warn_if_off_surface(taxels: Taxels, model: mujoco.MjModel, body: int, reach: float) -> None:
+    """Warn if most taxels are too far from the body's own geoms to feel a contact on them."""
+    gaps = np.full(len(taxels), np.inf)
+    for geom in np.flatnonzero(model.geom_bodyid == body).tolist():
+        gaps = np.minimum(gaps, _gaps(taxels.positions, model, geom))
+    if 2 * (count := np.count_nonzero(gaps > reach)) > len(taxels):
+        cause = (
+            "it has no geoms of its own. Put the patch on the body that has them."
+            if np.isinf(gaps).all()
+            else f"they lie about {1000 * np.median(gaps):.3g} mm from the surface of its geoms, and their reach is "
+            f"{1000 * reach:.3g} mm. A layout is in metres in the body's frame: see `Taxels.moved` and `Patch.reach`."
+        )
+        warnings.warn(
+            f"{count} of the {len(taxels)} taxels on body {model.body(body).name!r} can feel nothing: {cause}",
+            stacklevel=2,
+        )
+
+
+def _gaps(points: np.ndarray, model: mujoco.MjModel, geom: int) -> np.ndarray:
+    """Distances from a geom's surface. For a mesh or another irregular shape, those outside its bounding box."""
+    local = rotations.rotate(rotations.conjugate(model.geom_quat[geom]), points - model.geom_pos[geom])
+    size, across, along = model.geom_size[geom], np.hypot(local[:, 0], local[:, 1]), np.abs(local[:, 2])
+    match mujoco.mjtGeom(model.geom_type[geom]):
+        case mujoco.mjtGeom.mjGEOM_PLANE:
+            return along
+        case mujoco.mjtGeom.mjGEOM_SPHERE:
+            return np.abs(np.hypot(across, along) - size[0])
+        case mujoco.mjtGeom.mjGEOM_CAPSULE:
+            return np.abs(np.hypot(across, np.maximum(along - size[1], 0)) - size[0])
+        case mujoco.mjtGeom.mjGEOM_CYLINDER:
+            beyond = np.column_stack([across, along]) - size[:2]
+        case mujoco.mjtGeom.mjGEOM_BOX:
+            beyond = np.abs(local) - size
+        case _:
+            beyond = np.maximum(np.abs(local - model.geom_aabb[geom, :3]) - model.geom_aabb[geom, 3:], 0)
+    return np.linalg.norm(np.maximum(beyond, 0), axis=1) - np.minimum(beyond.max(axis=1), 0)
 
 
 def _handedness(side: str) -> int:

@@ -11,7 +11,7 @@ from fieldgym import rotations
 from fieldgym.config import Config, setting
 from fieldgym.errors import InputError, unknown
 from fieldgym.physics.skin.laws import FINGERTIP, FULL_SCALE, Events, Readout, Spread
-from fieldgym.physics.skin.layouts import Taxels
+from fieldgym.physics.skin.layouts import Taxels, warn_if_off_surface
 from fieldgym.physics.skin.sensing import sense
 from fieldgym.sim.specs import find, index
 from fieldgym.sim.worlds import Part, Worlds
@@ -111,6 +111,7 @@ class Skin(Part):
             address = model.sensor_adr[index(model, "sensor", f"{self.name}/{number}/linvel")]
             table.append((index(model, "body", patch.body), address, patch.contacts, where.start, where.stop))
             reach = patch.reach or max(2 * patch.spread.max_spread, patch.taxels.pitch)
+            warn_if_off_surface(patch.taxels, model, table[-1][0], reach)
             spreads.append((*patch.spread.numbers(), reach))
         self._bodies = np.repeat([row[0] for row in table], [len(patch.taxels) for patch in self.patches])
         self._poses = worlds.field("xpos"), worlds.field("xquat")
