@@ -18,6 +18,7 @@ MPH = 0.44704  # m/s
 RPM = math.pi / 30  # rad/s
 
 _POUND_FORCE = 4.448222  # N
+_POWER_TO_MASS = (1.0, 5000.0)  # W/kg: from less than a milk float to more than any electric racing car
 
 
 @dataclasses.dataclass(frozen=True)
@@ -170,6 +171,12 @@ class CarSpec(Config):
         ):
             if low >= high:
                 raise InputError(f"{small} ({low:g}) must be less than {large} ({high:g})")
+        least, most = _POWER_TO_MASS
+        if not least <= (ratio := self.motor.power / body.mass) <= most:
+            raise InputError(
+                f"motor.power ({self.motor.power:g}) over body.mass ({body.mass:g}) is {ratio:.3g} W/kg, outside "
+                f"{least:g} to {most:g}. Power is in watts, so 110 kW is 110e3, and mass is in kilograms."
+            )
 
     @property
     def mass(self) -> float:

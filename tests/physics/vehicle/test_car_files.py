@@ -26,6 +26,8 @@ def test_a_file_over_a_base_may_change_the_kind_of_resistance(tmp_path):
         ("mass = 1580", "mass = -1580", r"car.toml: in \[body\]: mass must be above 0"),
         ("gear_ratio = 8.19", "", r"in \[drivetrain\]: gear_ratio is missing"),
         ("wheelbase = 2.70", "wheelbase = 2700", r"body.wheelbase \(2700\) must be less than body.length"),
+        ("power = 110e3", "power = 110", "0.0696 W/kg, outside 1 to 5000. Power is in watts"),
+        ("power = 110e3", "power = 110e6", "W/kg, outside"),
         ("torque = 320", "torgue = 320", "Did you mean 'torque'"),
         ("[resistance]", "[resistance]\nrolling = 0.01", "either rolling and drag_area, or epa"),
         ("[resistance]", '[resistance]\nmethod = "brake"', "needs full_braking"),
