@@ -1,5 +1,8 @@
 """What the Gymnasium and PettingZoo faces of a task have in common."""
 
+import dataclasses
+import difflib
+import inspect
 from typing import Any
 
 import gymnasium as gym
@@ -42,6 +45,7 @@ class Face:
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
         entry = lookup(task_id)
+        self._refuse_mistyped(settings, entry.task_class().config_class)
         resolved = entry.make_config(difficulty, config, **settings)
         self.engine = Engine(entry, resolved, num_envs, num_threads, privileged, max_episode_steps)
         self.screen = Screen(self.engine, render_size, camera, overlay)
@@ -112,6 +116,16 @@ class Face:
         worlds = range(self.engine.count) if world is None else [world]
         images = np.stack([self.screen.camera_image(each, camera, size) for each in worlds])
         return {"image": images if world is None else images[0], "state": observation}
+
+    def _refuse_mistyped(self, settings: dict[str, Any], config_class: type[TaskConfig]) -> None:
+        """Name the keyword that a stray one is nearest to. Slips in a task's own settings are left to its config."""
+        own = [field.name for field in dataclasses.fields(config_class)]
+        keywords = dict.fromkeys(inspect.getfullargspec(Face.__init__).kwonlyargs)
+        keywords |= dict.fromkeys(inspect.getfullargspec(type(self).__init__).args[2:])
+        for name in settings:
+            nearest = difflib.get_close_matches(name.partition(".")[0].lower(), [*own, *keywords], 1, 0.75)
+            if name not in own and nearest and nearest[0] not in own:
+                raise unknown("keyword", name, [*keywords, *own])
 
     def _present(self, observation: np.ndarray) -> Any:
         """The engine's observation of all worlds, in this face's form."""
