@@ -14,6 +14,8 @@ import numpy as np
 from fieldgym.errors import InputError, unknown
 from fieldgym.files import PathLike, read_toml
 
+_LARGEST = 1e30  # so that products and powers of settings cannot overflow
+
 
 def setting(
     default: Any = dataclasses.MISSING,
@@ -151,7 +153,7 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
         return value
     if origin is tuple:
         if not isinstance(value, list | tuple):
-            raise InputError(f"{name} must be a list, got {value!r}")
+            raise InputError(f"{name} must be a list, got {value!r:.80}")
         hints = options[:1] * len(value) if options[-1] is Ellipsis else options
         if len(hints) != len(value):
             raise InputError(f"{name} must have {len(hints)} entries, got {len(value)}")
@@ -162,9 +164,11 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
 def _coerce_plain(name: str, value: Any, hint: type) -> Any:
     if hint in (float, int):
         if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e300:
-            raise InputError(f"{name} must be a finite number, got {value!r}")
+            raise InputError(f"{name} must be a finite number, got {value!r:.80}")
+        if abs(value) > _LARGEST:
+            raise InputError(f"{name} must be between {-_LARGEST:g} and {_LARGEST:g}, got {value:g}")
         if hint is int and value != math.floor(value):
-            raise InputError(f"{name} must be a whole number, got {value!r}")
+            raise InputError(f"{name} must be a whole number, got {value!r:.80}")
         return hint(value)
     if hint is str and isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -175,7 +179,9 @@ def _coerce_plain(name: str, value: Any, hint: type) -> Any:
             raise InputError(f"in [{name}]: {error}") from None
     if not isinstance(value, hint):
         wanted = {bool: "true or false", str: "text"}.get(hint, f"a table of {hint.__name__} settings")
-        raise InputError(f"{name} must be {wanted}, got {value!r}")
+        if dataclasses.is_dataclass(hint) and not issubclass(hint, Config):
+            wanted = f"made with {hint.__name__}({', '.join(field.name for field in dataclasses.fields(hint))})"
+        raise InputError(f"{name} must be {wanted}, got {value!r:.80}")
     return value
 
 

@@ -16,10 +16,10 @@ def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest match and the choices."""
     names = [str(each) for each in known if each != ""]
     folded = {each.lower(): each for each in names}
-    nearest = difflib.get_close_matches(str(name).lower(), folded, n=1)
+    nearest = difflib.get_close_matches(str(name)[:200].lower(), folded, n=1)
     hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
-    return InputError(f"unknown {kind} {name!r}.{hint} " + (f"Known: {shown}." if names else "There are none."))
+    return InputError(f"unknown {kind} {name!r:.200}.{hint} " + (f"Known: {shown}." if names else "There are none."))
 
 
 def missing_extra(feature: str, extra: str) -> MissingDependencyError:

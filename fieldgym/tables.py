@@ -3,10 +3,11 @@
 import collections
 import csv
 import dataclasses
+import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -15,10 +16,15 @@ from fieldgym.files import MEGABYTE, PathLike, read_text
 
 LIMIT = 32 * MEGABYTE
 
+_MOST_LINES, _MOST_CELLS = 1_000_000, 16_000_000
+_LARGEST = 1e100  # so that arithmetic on a column cannot overflow
+_CELL_LINES = 20  # over which a quoted cell may run
 _SAMPLE = 200  # rows from which the separator and the kinds of the columns are judged
 _SEPARATORS = ("\t", ";", "|", ",")
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 _NUMBER = re.compile(r"[+-]?((\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE | re.ASCII)
+_OPEN_CELL = re.compile(r'(?:^|[\t;|,]) ?"(?:[^"]|"")++$')
+_CELL_END = re.compile(r'(?:[^"]|"")*+" *(?:[\t;|,]|$)')
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _UNIT = re.compile(
     r"|-+|[(\[].*[)\]]|%|°|(k?m|mi|ft)(/(s|h|hr)(\^?2|²)?)?|m?s|secs?|seconds|min|h|mph|kph|mps|deg|rad|dbm?",
@@ -87,14 +93,8 @@ class Table:
         values = np.empty(len(self))
         for row, cell in enumerate(self.texts(index)):
             value = blank if not cell and blank is not None else _number(cell, self.decimal)
-            if value is None or (cell and (math.isnan(value) or (math.isinf(value) and not infinite))):
-                problem = f"holds {cell[:40]!r}, which is not a plain finite number" if cell else "is empty"
-                if not self.decimal and _GROUPED[","].fullmatch(cell):
-                    problem = (
-                        f"holds {cell!r}, whose comma may mark decimals or thousands: "
-                        "write a decimal point, and no thousands separator"
-                    )
-                raise self.error(f"column {name} {problem}", row)
+            if value is None or (cell and not (abs(value) < _LARGEST or (infinite and math.isinf(value)))):
+                raise self.error(f"column {name} {_problem(cell, self.decimal)}", row)
             values[row] = value
         return values
 
@@ -110,10 +110,9 @@ def read_table(path: PathLike, limit: int = LIMIT) -> Table:
     Cells are separated by tabs, semicolons, bars, commas or spaces. Titles above the header, blank rows and
     `#` comments are skipped; the header itself may be a comment.
     """
-    text = unicodedata.normalize("NFKC", read_text(path, limit)).replace("\N{MINUS SIGN}", "-")
     lines = [
         (number, line)
-        for number, line in enumerate(text.split("\n"), 1)
+        for number, line in _lines(read_text(path, limit, _MOST_LINES))
         if line.strip(' \t,;|"') and not line.startswith(("```", "sep=", '"sep='))
     ]
     separator = _separator([line for _, line in lines if not _is_comment(line)][-_SAMPLE:])
@@ -124,6 +123,8 @@ def read_table(path: PathLike, limit: int = LIMIT) -> Table:
     usual = collections.Counter(len(record.cells) for record in body).most_common(1)[0][0]
     # EPA's header is one cell over two columns. Where the header has several, it sets the width.
     width = len(names) if len(names) > 1 else usual
+    if width * len(body) > _MOST_CELLS:
+        raise InputError(f"{path}: has {len(body):,} rows of {width:,} cells, over the limit of {_MOST_CELLS:,} cells")
     for record in body:
         if len(record.cells) > width:
             raise InputError(
@@ -145,6 +146,22 @@ class _Record:
         return {column for column, cell in enumerate(self.cells) if _NUMBER.fullmatch(cell)}
 
 
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Numbered lines, with plain forms of full-width digits and the like. A quoted cell's lines are joined."""
+    if not text.isascii():
+        forms = {ord(each): form for each in set(text) if len(form := unicodedata.normalize("NFKC", each)) <= 4}
+        text = text.translate(forms).replace("\N{MINUS SIGN}", "-")
+    lines = text.split("\n")
+    for row, line in enumerate(lines):
+        if line.count('"') % 2 and _OPEN_CELL.search(line) and not _is_comment(line):
+            following = lines[row + 1 : row + _CELL_LINES]
+            count = next((k for k, each in enumerate(following, 1) if each.count('"') % 2), 0)
+            if count and _CELL_END.match(following[count - 1]):
+                line = " ".join([line, *following[:count]])
+                lines[row + 1 : row + 1 + count] = [""] * count
+        yield row + 1, line
+
+
 def _is_comment(line: str) -> bool:
     return line.lstrip().startswith("#") and not line.lstrip().startswith(_SPREADSHEET_ERRORS)
 
@@ -162,7 +179,7 @@ def _separator(lines: Sequence[str]) -> str:
 def _cells(path: PathLike, number: int, line: str, separator: str) -> list[str]:
     line = line.lstrip(" #") if _is_comment(line) else line
     if not separator:
-        cells = re.sub(r"\s+(?=[(\[])", "", line).split()
+        cells = re.sub(r"(?<!\s)\s++(?=[(\[])", "", line).split()
     elif '"' not in line:
         cells = line.split(separator)
     else:
@@ -196,10 +213,16 @@ def _header(above: Sequence[_Record]) -> list[str]:
         rows = plain if plain and len(plain[-1]) > len(above[-1].cells) else rows
     if not rows:
         return []
-    if len(rows) > 1 and len(rows[-2]) >= len(rows[-1]) and all(_UNIT.fullmatch(cell) for cell in rows[-1]):
-        units = rows[-1] + [""] * len(rows[-2])
-        return [f"{name} {unit.strip('-')}".strip() for name, unit in zip(rows[-2], units, strict=False)]
+    known = sum(bool(_UNIT.fullmatch(cell)) for cell in rows[-1])
+    if len(rows) > 1 and len(rows[-2]) >= len(rows[-1]) and 3 * known > 2 * len(rows[-1]):
+        return [_with_unit(name, unit) for name, unit in itertools.zip_longest(*rows[-2:], fillvalue="")]
     return rows[-1]
+
+
+def _with_unit(name: str, unit: str) -> str:
+    """The name and its unit, unless the name ends in that already."""
+    ending = words(unit)
+    return name if not ending or words(name)[-len(ending) :] == ending else f"{name} {unit}".strip()
 
 
 def _decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:
@@ -215,6 +238,19 @@ def _decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:
     if "," not in seen:
         return "."
     return "," if separator == ";" and "." not in seen else ""
+
+
+def _problem(cell: str, decimal: str) -> str:
+    """Why a cell gives no number."""
+    if not cell:
+        return "is empty"
+    if not decimal and _GROUPED[","].fullmatch(cell):
+        cause = "whose comma may mark decimals or thousands: write a decimal point, and no thousands separator"
+    elif _number(cell, decimal) is None and _number(cell, "." if decimal == "," else ",") is not None:
+        cause = f"but other numbers have the decimal mark {decimal!r}: use one mark throughout"
+    else:
+        cause = "which is not a plain finite number"
+    return f"holds {cell[:40]!r}, {cause}"
 
 
 def _number(cell: str, decimal: str) -> float | None:

@@ -1,13 +1,14 @@
 """A trained policy as NumPy arrays, with its normalisation, and the file that holds it."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import numpy as np
 
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.engine import Engine
-from fieldgym.errors import InputError
+from fieldgym.errors import InputError, unknown
 from fieldgym.files import PathLike, read_arrays, write_arrays
 
 FORMAT = 1
@@ -51,21 +52,32 @@ class Network:
         try:
             layers = range(len(header["activations"]))
             weights, biases = ([arrays[f"{kind}_{layer}"] for layer in layers] for kind in ("weight", "bias"))
-            about = {key: header["about"][key] for key in ("task", "observations", "actions", "settings")}
             network = cls(
-                arrays["mean"],
-                arrays["std"],
-                header["clip"],
-                weights,
-                biases,
-                header["activations"],
-                header["about"] | about,
+                arrays["mean"], arrays["std"], header["clip"], weights, biases, header["activations"], header["about"]
             )
-            if not np.isfinite(network(network.mean[None])).all():
-                raise ValueError("its weights are not finite")
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path}: the policy is incomplete or damaged ({error})") from None
+            network._check()
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+            raise InputError(f"{path}: the policy is incomplete or damaged ({cause:.200})") from None
         return network
+
+    def _check(self) -> None:
+        about = self.about
+        if not (isinstance(about["task"], str) and isinstance(about["settings"], dict)):
+            raise ValueError("its task must be text, and its settings a table")
+        for activation in self.activations:
+            if activation not in _ACTIVATIONS:
+                raise unknown("activation", activation, _ACTIVATIONS)
+        inputs, outputs = (sum(size for _, size in about[key]) for key in ("observations", "actions"))
+        widths = [inputs, *map(len, self.biases[:-1]), outputs or len(about["objects"])]  # a classifier has no actions
+        arrays = [self.mean, self.std, *self.biases, *self.weights]
+        shapes = [(width,) for width in (inputs, *widths)] + list(itertools.pairwise(widths))
+        if [each.shape for each in arrays] != shapes:
+            raise ValueError(f"its arrays do not lead from {inputs} inputs to {widths[-1]} outputs")
+        if not all((np.abs(each) <= np.finfo(np.float32).max).all() for each in (*arrays, np.array(self.clip))):
+            raise ValueError("its numbers are not all finite")
+        if not (self.std.min() > 0 and self.clip > 0):
+            raise ValueError("std and clip must be above 0")
 
 
 def interface(engine: Engine) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from fieldgym.files import MEGABYTE, PathLike, read_text
 # The table of costs takes time with the cube of this.
 MAX_TILES = 2000
 
-_STRING = r'"(?:[^"\\\n]|\\.){0,1000}+"'
+_STRING = r'(?<!\\)"(?:[^"\\\n]|\\.){0,1000}+"'
 _COMMENT = re.compile(rf"{_STRING}|/\*(?:[^*]|\*(?!/))*+(?:\*/)?|//.*|^[ \t]*#.*", re.MULTILINE)
 _STATEMENT = re.compile(rf'(?:{_STRING}|\[(?:{_STRING}|[^\[\]"])*+\]|[^;\n{{}}])++|[{{}}]')
 _HEADER = re.compile(rf"(?:strict\s+)?graph(?:\s+(?:\w+|{_STRING}))?", re.IGNORECASE)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fieldgym.errors import InputError
-from fieldgym.files import PathLike, read_arrays, write_arrays
+from fieldgym.files import MEGABYTE, PathLike, read_arrays, write_arrays
 
 FORMAT = 1
+_LIMIT = 2048 * MEGABYTE
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,7 +30,10 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: PathLike) -> "Snapshot":
-        header, arrays = read_arrays(path, "snapshot", FORMAT)
-        if "state" not in arrays or not {"task", "settings"} <= header.keys():
-            raise InputError(f"{path}: the snapshot is incomplete")
+        header, arrays = read_arrays(path, "snapshot", FORMAT, _LIMIT)
+        if "state" not in arrays or not (type(header.get("task")) is str and type(header.get("settings")) is dict):
+            raise InputError(f"{path}: the snapshot is incomplete: it needs a task, its settings and a state")
+        for name, values in arrays.items():
+            if not values.ndim or not len(values) or values.shape[:1] != arrays["state"].shape[:1]:
+                raise InputError(f"{path}: the snapshot is damaged: {name} lacks a row for each world")
         return cls(header["task"], header["settings"], arrays)

@@ -1,6 +1,5 @@
 """A reader of STL and OBJ triangles that can say where a file is wrong, which mesh libraries do not."""
 
-import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,8 @@ from fieldgym.errors import InputError
 from fieldgym.files import MEGABYTE, read_bytes, read_text
 
 _LIMIT = 256 * MEGABYTE  # the finest YCB scans take about 60 MB
+_MOST_LINES, _MOST_TRIANGLES = 8_000_000, 2_000_000
+_LARGEST = 1e100  # so that arithmetic on the vertices cannot overflow
 _STL_HEADER = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 _STL_WORDS = ("solid", "endsolid", "facet", "endfacet", "outer", "endloop", "vertex")
@@ -23,7 +24,7 @@ def read_mesh(path: Path) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(f"{path}: a mesh must be an STL or OBJ file")
     corners = _binary_stl(path) if suffix == ".stl" else None
     if corners is None:
-        lines = _lines(read_text(path, _LIMIT))
+        lines = _lines(read_text(path, _LIMIT, _MOST_LINES))
         try:
             corners = _text_stl(lines) if suffix == ".stl" else _obj(lines)
         except InputError as error:
@@ -44,6 +45,8 @@ def _binary_stl(path: Path) -> np.ndarray | None:
         if b"\0" not in start or b"facet" in start.replace(b"\0", b"").lower():
             return None
         raise InputError(f"{path}: the header promises {count} triangles, and the file holds {held}. Is it cut short?")
+    if count > _MOST_TRIANGLES:
+        raise InputError(f"{path}: has more than the limit of {_MOST_TRIANGLES:,} triangles")
     corners = np.frombuffer(raw, _STL_TRIANGLE, count, _STL_HEADER)["corners"]
     finite = np.isfinite(corners).all(axis=(1, 2))
     if not finite.all():
@@ -67,7 +70,7 @@ def _point(number: int, words: list[str]) -> list[float]:
         point = [float(word.replace(",", ".")) for word in words[:3]]
     except ValueError:
         point = []
-    if len(point) != 3 or not all(map(math.isfinite, point)):
+    if len(point) != 3 or not all(abs(each) < _LARGEST for each in point):
         raise InputError(f"line {number}: a vertex needs three finite numbers, got {' '.join(words)[:60]!r}")
     return point
 
@@ -100,6 +103,8 @@ def _obj(lines: Iterator[tuple[int, str, list[str]]]) -> np.ndarray:
         elif keyword == "f":
             if len(words) < 3:
                 raise InputError(f"line {number}: a face needs at least three vertices, got {len(words)}")
+            if len(triangles) + len(words) - 2 > _MOST_TRIANGLES:
+                raise InputError(f"has more than the limit of {_MOST_TRIANGLES:,} triangles")
             face = [_index(number, word, len(vertices)) for word in words]
             triangles += [(face[0], face[k], face[k + 1]) for k in range(1, len(face) - 1)]
     return np.array(vertices)[np.array(triangles, int)]

@@ -71,12 +71,13 @@ def read_cycle(path: PathLike, speed_unit: SpeedUnit | None = None) -> Cycle:
     if table.width == 2 and (len(names) != 2 or time is speed is None):
         # EPA's header is not split as its rows are, and some copies have none.
         header = " ".join(names)
-        if re.search(r"speed.*time", header):
+        if "time" in header.partition("speed")[2]:
             raise table.error("names speed before time in an unsplit header: give each column its own name")
         time, speed, names = 0, 1, [header.partition("speed")[0], header.partition("speed")[2]]
     if time is None or speed is None:
+        found = str(table.names or "its unnamed columns")
         raise table.error(
-            f"has no column of {'time' if time is None else 'speed'} among {table.names or 'its unnamed columns'}. "
+            f"has no column of {'time' if time is None else 'speed'} among {found:.400}. "
             "Name the columns like time_s, speed_mph (or speed_kmh, speed_mps) and grade."
         )
     if len(table) < 2:

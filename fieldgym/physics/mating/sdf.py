@@ -1,6 +1,7 @@
 """Reading the parameters of DAVE's `<plugin>` blocks."""
 
 import dataclasses
+import io
 import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
@@ -15,6 +16,7 @@ from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
 from fieldgym.sim.specs import find
 
 _LIMIT = 8 * MEGABYTE
+_DEEPEST, _MOST_ELEMENTS = 100, 200_000
 _NUMBERS = {
     "rollAlignmentTolerance": "roll_tolerance",
     "pitchAlignmentTolerance": "pitch_tolerance",
@@ -58,12 +60,11 @@ class PluginBlock:
 
 def read_sdf(path: PathLike) -> list[PluginBlock]:
     """Every mating plugin in an SDF or URDF file, or in a file of bare blocks, of up to 8 MB."""
-    text = re.sub(r"<\?xml[^>]*\?>", "", read_text(path, _LIMIT), count=1)
+    text = re.sub(r"<\?xml[^<>]*\?>", "", read_text(path, _LIMIT), count=1)
     if re.search("<!(DOCTYPE|ENTITY)", text):
         raise InputError(f"{path}: a document type or entity is not allowed: remove it")
     try:
-        root = ElementTree.fromstring(f"<file>{text}</file>")
-        blocks = [_block(plugin) for plugin in _mating_plugins(root)]
+        blocks = [_block(plugin) for plugin in _mating_plugins(_parsed(text))]
     except ParseError as error:
         raise InputError(f"{path}: not valid XML: {error}") from None
     except InputError as error:
@@ -71,6 +72,18 @@ def read_sdf(path: PathLike) -> list[PluginBlock]:
     if not blocks:
         raise InputError(f"{path}: has no <plugin> block of DAVE's plug and socket plugin")
     return blocks
+
+
+def _parsed(text: str) -> Element:
+    depth = 0
+    events = ElementTree.iterparse(io.StringIO(f"<file>{text}</file>"), ("start", "end"))
+    for count, (event, _) in enumerate(events):
+        depth += 1 if event == "start" else -1
+        if depth > _DEEPEST:
+            raise InputError("nested too deeply")
+        if count > 2 * _MOST_ELEMENTS:
+            raise InputError(f"has more than the limit of {_MOST_ELEMENTS:,} elements")
+    return events.root
 
 
 def _mating_plugins(root: Element) -> Iterator[Element]:
@@ -106,7 +119,7 @@ def _number(text: str) -> float:
     try:
         return float(text.replace(",", "."))
     except ValueError:
-        raise InputError(f"{text!r} is not a number") from None
+        raise InputError(f"{text!r:.40} is not a number") from None
 
 
 def _tag(element: Element) -> str:

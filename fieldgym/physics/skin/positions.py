@@ -9,7 +9,7 @@ import numpy as np
 
 from fieldgym.errors import InputError, unknown
 from fieldgym.files import MEGABYTE, PathLike, read_text
-from fieldgym.physics.skin.layouts import Taxels
+from fieldgym.physics.skin.layouts import MAX_TAXELS, Taxels
 
 _LIMIT = 8 * MEGABYTE
 _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -39,7 +39,7 @@ def read_positions(path: PathLike, unit: str = "m") -> PositionFile:
     """Read a file of up to 8 MB, with a header and `[calibration]` or as rows alone."""
     if unit not in _UNITS:
         raise unknown("unit", unit, _UNITS)
-    text = read_text(path, _LIMIT)
+    text = read_text(path, _LIMIT, MAX_TAXELS)
     lines = [
         (number, content)
         for number, line in enumerate(text.replace("\N{MINUS SIGN}", "-").split("\n"), 1)
@@ -84,10 +84,12 @@ def _split(lines: list[tuple[int, str]]) -> tuple[dict[str, tuple[int, str]], li
     starts = (k for k, (_, line) in enumerate(lines) if _NUMBER.fullmatch(_fields(line)[0]))
     first = marks[0] + 1 if marks else next(starts, len(lines))
     header: dict[str, tuple[int, str]] = {}
-    key = ""
+    continued: list[str] = []  # the further lines of taxel2Repr's list
+    unclosed = False
     for number, line in lines[:first]:
-        if key == "taxel2repr" and header[key][1].count("(") > header[key][1].count(")") and line[0] != "[":
-            header[key] = (header[key][0], f"{header[key][1]} {line}")
+        if unclosed and line[0] != "[":
+            continued.append(line)
+            unclosed = ")" not in line
             continue
         fields = _fields(line)
         if len(fields) == 6 and sum(bool(_NUMBER.fullmatch(each)) for each in fields[1:]) == 5 and "(" not in line:
@@ -97,6 +99,10 @@ def _split(lines: list[tuple[int, str]]) -> tuple[dict[str, tuple[int, str]], li
         key, *value = re.split(r"[\s;,=]+|(?=\()", line, maxsplit=1)
         key = key.lower()
         header[key] = (number, "".join(value))
+        unclosed = key == "taxel2repr" and "(" in line and ")" not in line
+    if continued:
+        number, start = header["taxel2repr"]
+        header["taxel2repr"] = (number, " ".join([start, *continued]))
     if first < len(lines) and _fields(lines[first][1].lower()) == _COLUMNS:
         first += 1
     return header, lines[first:]

@@ -171,6 +171,32 @@ def test_a_curved_contact_has_a_moment():
     assert find_contacts(skin)[0].moment == pytest.approx((0, -0.002, -0.002))
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [
+        'size="0.03"',
+        'type="box" size="0.05 0.05 0.03"',
+        'type="capsule" size="0.03 0.1" euler="90 0 0"',
+        'type="cylinder" size="0.1 0.03"',
+        'type="ellipsoid" size="0.1 0.2 0.03"',
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_layout_off_the_surface_gives_a_warning(shape):
+    def skin_at(height):
+        return rig(Skin([Patch("plate", ONE.moved((0, 0, height - 0.002)))]), shape=f'{shape} pos="0 0 0.01"')
+
+    skin_at(0.04)
+    for height in [0.06] if "ellipsoid" in shape else [0.06, 0.02]:
+        with pytest.warns(UserWarning, match="on body 'plate' can feel nothing: they lie about 20 mm from"):
+            skin_at(height)
+
+
+def test_a_patch_on_a_body_without_geoms_gives_a_warning():
+    with pytest.warns(UserWarning, match="no geoms of its own"):
+        rig(Skin([Patch("other", ONE)]))
+
+
 def test_layouts_without_ids_follow_those_with():
     assert Skin([Patch("a", ONE), Patch("b", icub_fingertip("middle")), Patch("c", ONE)]).ids.tolist() == [
         *(24, *range(12, 24), 25)
@@ -183,6 +209,8 @@ def test_layouts_without_ids_follow_those_with():
         (lambda: plate(Skin([Patch("plat", ONE)])), "Did you mean 'plate'"),
         (lambda: Skin([Patch("plate", ONE)], "sum"), "unknown mode"),
         (lambda: Skin([]), "one or more"),
+        (lambda: Patch("plate", np.zeros((900, 2))), r"taxels must be made with Taxels\(positions, normals, ids\)"),
+        (lambda: ONE.moved((0, 1)), r"pos is \(x, y, z\)"),
         (lambda: Skin([Patch(name, icub_fingertip("ring")) for name in "ab"]), "id 24 is used twice"),
         (lambda: bind(mujoco.MjData(mujoco.MjSpec().compile()), Skin([Patch("plate", ONE)])), "attach the part"),
         (lambda: Skin([Patch("plate", ONE)]).spike_stream(), "events=Events"),
