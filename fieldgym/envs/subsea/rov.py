@@ -97,8 +97,10 @@ class Rov:
         self.wrench[ids, 3:] -= rotations.unrotate(attitude, rotations.cross(point - self.tool_position[ids], force))
 
     def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """World poses (worlds, 7) as a position and a rotation vector in the tool frame."""
-        return _relative(self.tool_position, self.tool_attitude, np.ascontiguousarray(pose))
+        """World poses, one for each world or one for all, as a position and a rotation vector in the tool frame."""
+        poses = np.empty((self._worlds.count, 7))
+        poses[...] = pose
+        return _relative(self.tool_position, self.tool_attitude, poses)
 
     def observe(self) -> dict[str, np.ndarray]:
         tilt, velocity = _motion(self.pose, self.twist)
