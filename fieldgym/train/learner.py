@@ -72,6 +72,8 @@ class Learner:
                 found, shape = arrays.get(name, np.array("")), np.shape(getattr(owner, key))
                 if found.dtype.kind != "f" or found.shape != shape or not np.isfinite(found).all():
                     raise InputError(f"{path}: damaged ({name} must be finite numbers of shape {shape})")
+                if key in ("var", "count") and found.min() < 0:
+                    raise InputError(f"{path}: damaged ({name} is negative)")
                 setattr(owner, key, found)
             Network.load(folder / FILE_NAME)
             self._load_parameters(folder / "model.zip")

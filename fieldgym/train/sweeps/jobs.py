@@ -12,7 +12,7 @@ from typing import Any
 import fieldgym
 from fieldgym.envs.registry import lookup
 from fieldgym.errors import InputError
-from fieldgym.files import MEGABYTE, read_bytes
+from fieldgym.files import MEGABYTE, naming, read_bytes
 from fieldgym.train.evaluation import evaluate
 
 FORMAT = 1
@@ -68,7 +68,7 @@ def run_job(job: Job) -> dict[str, bytes]:
     """The job's files by relative path: its result, and after training its run folder. One thread does the work."""
     if job.version != fieldgym.__version__:
         raise InputError(f"a worker has fieldgym {fieldgym.__version__}, not {job.version}: install one version on all")
-    with tempfile.TemporaryDirectory(prefix="fieldgym-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="fieldgym-") as scratch, naming(scratch):
         folder, places = Path(scratch), {}
         for number, (path, content) in enumerate(job.files.items()):
             (place := folder / str(number) / Path(path).name).parent.mkdir()
