@@ -42,7 +42,8 @@ def add_chassis(spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, 
     )
     sprung = car.mass - 4 * wheels.mass
     yaw_inertia = car.yaw_inertia - car.unsprung_yaw_inertia
-    roll_inertia = min(sprung * (_ROLL_GYRATION * body.width) ** 2, yaw_inertia)
+    # The bounds keep each moment below the sum of the other two, as MuJoCo requires.
+    roll_inertia = min(max(sprung * (_ROLL_GYRATION * body.width) ** 2, 0.06 * yaw_inertia), yaw_inertia)
     # A user's defaults are meant for other things than a car.
     plain = spec.add_default(name, None)
     blank = mujoco.MjSpec().default

@@ -41,8 +41,8 @@ class Body(Config):
 class Wheels(Config):
     radius: float = setting(doc="m, rolling", above=0)
     width: float = setting(0.21, "m", above=0)
-    mass: float = setting(40.0, "kg unsprung at each corner", above=0)
-    inertia: float = setting(0.815, "kg m2 of each about its axle", above=0)
+    mass: float = setting(40.0, "kg unsprung at each corner", least=1e-9)
+    inertia: float = setting(0.815, "kg m2 of each about its axle", least=1e-12)
     cornering_stiffness: tuple[float, float] = setting(
         (14.0, 20.0), "side force per load and radian on dry asphalt, front and rear", above=0, most=60
     )

@@ -1,7 +1,8 @@
+import mujoco
 import pytest
 
 from fieldgym import InputError
-from fieldgym.physics.vehicle import load_car
+from fieldgym.physics.vehicle import Car, load_car
 from fieldgym.sim.specs import ASSETS
 
 
@@ -38,6 +39,12 @@ def test_impossible_cars_are_refused_by_name(tmp_path, old, new, message):
     (tmp_path / "car.toml").write_text((ASSETS / "cars/leaf.toml").read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load_car(tmp_path / "car.toml")
+
+
+def test_a_yaw_inertia_far_above_the_roll_inertia_compiles():
+    spec = mujoco.MjSpec()
+    Car({"base": "leaf", "body": {"yaw_inertia": 20_000}}).attach(spec)
+    spec.compile()
 
 
 def test_an_unknown_name_suggests_a_shipped_car():
