@@ -79,7 +79,7 @@ def _parsed(text: str) -> Element:
     events = ElementTree.iterparse(io.StringIO(f"<file>{text}</file>"), ("start", "end"))
     for count, (event, _) in enumerate(events):
         depth += 1 if event == "start" else -1
-        if depth > _DEEPEST:
+        if depth > _DEEPEST + 1:  # the wrapper is a level too
             raise InputError("nested too deeply")
         if count > 2 * _MOST_ELEMENTS:
             raise InputError(f"has more than the limit of {_MOST_ELEMENTS:,} elements")
