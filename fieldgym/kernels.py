@@ -2,8 +2,6 @@
 
 Tuples live in registers, so a kernel written with them allocates nothing. Every function also takes
 array rows. Quaternions are (w, x, y, z), as in MuJoCo.
-
-Numba's disk cache does not notice edits to this file: delete the `__pycache__` folders after one.
 """
 
 import math
@@ -12,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from fieldgym.kernel_cache import cache_for
+
 _F = TypeVar("_F", bound=Callable[..., Any])
 Vec = Any
 Quat = Any
@@ -19,7 +19,9 @@ Quat = Any
 
 def kernel(function: _F) -> _F:
     """Compile on first use and cache on disk. No fast-math, so results do not depend on the batch size."""
-    return cast(_F, numba.njit(cache=True, error_model="numpy")(function))
+    compiled = numba.njit(error_model="numpy")(function)
+    compiled._cache = cache_for(function)
+    return cast(_F, compiled)
 
 
 def helper(function: _F) -> _F:
