@@ -1,33 +1,57 @@
-"""Random actions at hard, counting worlds that diverge: `python benchmarks/abuse.py ID [STEPS]`.
+"""Every task at hard under careless actions, as a table of docs/results.md: `python benchmarks/abuse.py [ID ...]`.
 
-Half of the worlds draw a new action at every step. The others hold extreme actions for seconds, and so hit things.
+"Random" draws a new action at every step. "Extreme" holds each action at -1 or 1 for 50 steps on average, and so hits
+things. A non-finite observation, reward or `info` value stops the run. Memory is read on Linux only.
 """
 
-import collections
-import sys
+import argparse
+import os
+from pathlib import Path
 
 import numpy as np
 
+from fieldgym.envs.registry import entries
 from fieldgym.envs.vector import TaskVectorEnv
-from fieldgym.train.evaluation import outcome_of
 
 WORLDS = 256
+HOLD = 50
 
 
-def main(id: str, steps: int) -> None:
+def megabytes() -> float:
+    usage = Path("/proc/self/statm")
+    return int(usage.read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6 if usage.exists() else np.nan
+
+
+def abuse(id: str, extreme: bool, steps: int) -> tuple[int, int, float]:
+    """Episodes ended, how many of them diverged, and the MB by which memory grew over the second half."""
     env, generator = TaskVectorEnv(id, WORLDS, "same_step", difficulty="hard"), np.random.default_rng(0)
     env.reset(seed=0)
-    outcomes: collections.Counter[str] = collections.Counter()
-    action = np.zeros(env.action_space.shape)
-    for _ in range(-(-steps // WORLDS)):
+    action = generator.choice((-1.0, 1.0), env.action_space.shape)
+    calls, episodes, diverged, halfway = -(-steps // WORLDS), 0, 0, 0.0
+    for call in range(calls):
         fresh = generator.uniform(-1, 1, action.shape)
-        action = np.where(generator.random(action.shape) < 0.02, np.sign(fresh), action)
-        action[::2] = fresh[::2]
+        action = np.where(generator.random(action.shape) < 2 / HOLD, np.sign(fresh), action) if extreme else fresh
         observation, reward, terminated, truncated, info = env.step(action)
-        assert np.isfinite(observation).all() and np.isfinite(reward).all()
-        outcomes.update(outcome_of(info["final_info"], world) for world in np.flatnonzero(terminated | truncated))
-    print(f"{id}: {steps:,} steps, {outcomes['sim_error']} worlds diverged; episodes: {dict(outcomes)}")
+        final = info.get("final_info", {})
+        numbers = {"observation": observation, "reward": reward} | info | {f"final {k}": v for k, v in final.items()}
+        for name, values in numbers.items():
+            if getattr(values, "dtype", None) in (np.float32, np.float64) and not np.isfinite(values).all():
+                raise FloatingPointError(f"{id}: {name} is not finite at step {call}")
+        episodes += int((terminated | truncated).sum())
+        diverged += int(np.sum(final.get("sim_error", 0)))
+        if call == calls // 2:
+            halfway = megabytes()
+    return episodes, diverged, megabytes() - halfway
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 1_000_000)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ids", nargs="*", default=[entry.name for entry in entries()])
+    parser.add_argument("--steps", type=int, default=1_000_000, help="of each kind")
+    arguments = parser.parse_args()
+    print("| Task | Random: diverged / episodes | Extreme: diverged / episodes | Memory growth, MB |")
+    print("|---|---|---|---|", flush=True)
+    for id in arguments.ids:
+        runs = [abuse(id, extreme, arguments.steps) for extreme in (False, True)]
+        counts = " | ".join(f"{diverged:,} / {episodes:,}" for episodes, diverged, _ in runs)
+        print(f"| {id} | {counts} | {max(growth for *_, growth in runs):.1f} |", flush=True)

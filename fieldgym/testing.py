@@ -23,6 +23,8 @@ from fieldgym.envs.registry import DIFFICULTIES
 from fieldgym.envs.vector import TaskVectorEnv
 from fieldgym.sim.snapshot import Snapshot
 
+__all__ = ["CHECKS"]
+
 _STEPS = 12
 _WARM_UP = 120  # steps of the scripted policy before a snapshot, so that contacts, latches and queues are live
 

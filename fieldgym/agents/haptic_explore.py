@@ -11,6 +11,8 @@ from fieldgym.envs.tactile.base import HAND_SPEEDS, MOTOR_SPEED
 from fieldgym.errors import InputError
 from fieldgym.files import PathLike
 
+__all__ = ["HapticExplorePolicy"]
+
 CLASSIFIER = Path(__file__).parent / "weights" / "HapticExplore-v0.classifier.npz"
 
 _LANES = np.array([-0.052, 0.0, 0.052])  # m: the hand's y in each stroke

@@ -6,6 +6,8 @@ from fieldgym.agents.policy import Policy
 from fieldgym.envs.tactile.base import HAND_SPEEDS, MOTOR_SPEED
 from fieldgym.envs.tactile.grasp import SPOT
 
+__all__ = ["FixedGrip"]
+
 # These numbers were tuned together by random search.
 _GRASP = np.array([SPOT[0] - 0.008, -0.012, 0.091, 0.014, 0.564, 0.0])  # the hand's pose around the object
 _OPEN = np.radians([42.5, 75.5, 0, 32, 1, 32, 1, 32, 0])

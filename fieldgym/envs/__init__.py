@@ -1,5 +1,3 @@
 """The task base, its faces, and the families, whose packages register their ids and import no task."""
 
-from fieldgym.envs import subsea, tactile, tunnel, vehicle
-
-__all__ = ["subsea", "tactile", "tunnel", "vehicle"]
+from fieldgym.envs import subsea, tactile, tunnel, vehicle  # noqa: F401

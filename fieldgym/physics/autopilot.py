@@ -14,6 +14,8 @@ from fieldgym.physics.thrusters import Thrusters
 from fieldgym.sim.specs import free_joint
 from fieldgym.sim.worlds import Part, Worlds
 
+__all__ = ["Autopilot"]
+
 # The station stays this near the vehicle (m, rad), so that a blocked vehicle does not wind up without end.
 _LEASH = 0.3
 

@@ -12,6 +12,8 @@ from fieldgym.config import Config, setting
 from fieldgym.sim.worlds import Part, Worlds
 from fieldgym.streams import next_normal
 
+__all__ = ["Current", "CurrentConfig"]
+
 
 @dataclasses.dataclass(frozen=True)
 class CurrentConfig(Config):

@@ -20,6 +20,8 @@ from fieldgym.physics.water import SEA_WATER
 from fieldgym.sim.specs import find, free_joint
 from fieldgym.sim.worlds import Part, Worlds
 
+__all__ = ["Lead", "LeadConfig"]
+
 _SLACK = 0.08  # share of extra cable that the reel lets out; it shapes the drawn curve only
 
 

@@ -8,6 +8,8 @@ from fieldgym.physics.thrusters import ThrusterLayout
 from fieldgym.physics.water import Hydrodynamics
 from fieldgym.sim.specs import load_mjcf
 
+__all__ = ["HYDRODYNAMICS", "INERTIA", "THRUSTERS", "load"]
+
 HYDRODYNAMICS = Hydrodynamics(
     volume=1.83826,
     buoyancy_centre=(0, 0, 0.3),

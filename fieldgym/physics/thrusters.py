@@ -14,6 +14,8 @@ from fieldgym.errors import InputError
 from fieldgym.sim.specs import find, free_joint
 from fieldgym.sim.worlds import Part, Worlds
 
+__all__ = ["ThrusterLayout", "Thrusters"]
+
 
 @dataclasses.dataclass(frozen=True)
 class ThrusterLayout(Config):

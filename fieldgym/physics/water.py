@@ -24,6 +24,8 @@ from fieldgym.physics.current import Current
 from fieldgym.sim.specs import find, free_joint
 from fieldgym.sim.worlds import Part, Worlds
 
+__all__ = ["Hydrodynamics", "Water"]
+
 SEA_WATER = 1028.0  # kg/m^3
 
 Six = tuple[float, float, float, float, float, float]

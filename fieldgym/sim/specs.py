@@ -1,7 +1,7 @@
 """Loading and editing `MjSpec`s."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ ASSETS = Path(__file__).parents[1] / "assets"
 SCENERY_GROUP = 2
 
 _PLURALS = {"body": "bodies", "equality": "equalities", "mesh": "meshes"}
+_OBJECTS = {"geom": mujoco.mjtObj.mjOBJ_GEOM, "body": mujoco.mjtObj.mjOBJ_BODY, "subtree": mujoco.mjtObj.mjOBJ_XBODY}
+_REDUCTIONS = ("none", "mindist", "maxforce", "netforce")
 _JOINT_SIZES = {mujoco.mjtJoint.mjJNT_FREE: (7, 6), mujoco.mjtJoint.mjJNT_BALL: (4, 3)}
 
 
@@ -42,24 +44,25 @@ def index(model: mujoco.MjModel, kind: str, name: str) -> int:
         raise InputError(f"the model has no {kind} {name!r}: attach the part to the spec before compiling it") from None
 
 
-def add_contact_sensor(spec: mujoco.MjSpec, name: str, first: Any, second: Any = None, gap: bool = False) -> None:
-    """A sensor of the net contact force, in the world frame, that `first` exerts on `second`.
+def add_contact_sensor(
+    spec: mujoco.MjSpec,
+    name: str,
+    first: tuple[str, str],
+    second: tuple[str, str] | None = None,
+    fields: Sequence[str] = ("force",),
+    reduce: str = "netforce",
+    slots: int = 1,
+) -> None:
+    """MJCF's contact sensor. By default it reads the net force, in the world frame, that `first` exerts on `second`.
 
     Each is `(kind, name)`, where kind is "geom", "body" or "subtree". Without `second`, all contacts count.
-    With `gap`, it reads the least distance among those contacts instead: negative if they overlap.
     """
-    kinds = {
-        "geom": mujoco.mjtObj.mjOBJ_GEOM,
-        "body": mujoco.mjtObj.mjOBJ_BODY,
-        "subtree": mujoco.mjtObj.mjOBJ_XBODY,
-    }
-    field = mujoco.mjtConDataField.mjCONDATA_DIST if gap else mujoco.mjtConDataField.mjCONDATA_FORCE
-    least_distance, net_force, slots = 1, 3, 1
+    data = sum(1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}")) for field in fields)
     sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT)
-    sensor.intprm = [1 << int(field), least_distance if gap else net_force, slots]
-    sensor.objtype, sensor.objname = kinds[first[0]], first[1]
+    sensor.intprm = [data, _REDUCTIONS.index(reduce), slots]
+    sensor.objtype, sensor.objname = _OBJECTS[first[0]], first[1]
     if second is not None:
-        sensor.reftype, sensor.refname = kinds[second[0]], second[1]
+        sensor.reftype, sensor.refname = _OBJECTS[second[0]], second[1]
 
 
 @contextlib.contextmanager

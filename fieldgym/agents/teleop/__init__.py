@@ -3,8 +3,6 @@
 from fieldgym.agents.teleop.pilot import GenericPilot, Pilot
 from fieldgym.envs.registry import Entry, resolve
 
-__all__ = ["Pilot", "pilot_class"]
-
 # By name, so that driving one family imports no other.
 _PILOTS = {
     "fieldgym.envs.subsea.base.SubseaTask": "subsea:SubseaPilot",

@@ -16,7 +16,7 @@ from fieldgym.errors import InputError
 from fieldgym.physics import Part, Worlds
 from fieldgym.sim.overlay import AMBER, GREEN, GREY, Overlay
 from fieldgym.sim.render import Orbit, Scene
-from fieldgym.sim.specs import SCENERY_GROUP
+from fieldgym.sim.specs import SCENERY_GROUP, add_contact_sensor
 
 OBJECTS = (
     "012_strawberry",
@@ -74,11 +74,8 @@ class _Grip(Part):
     """Adds up the normal forces of the whole arm on the object, with skin or without, at every physics step."""
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        sensor = spec.add_sensor(name="grip", type=mujoco.mjtSensor.mjSENS_CONTACT)
-        sensor.objtype, sensor.objname = mujoco.mjtObj.mjOBJ_XBODY, "r_shoulder"
-        sensor.reftype, sensor.refname = mujoco.mjtObj.mjOBJ_BODY, "object"
-        force_only, strongest_first = 1 << int(mujoco.mjtConDataField.mjCONDATA_FORCE), 2
-        sensor.intprm = [force_only, strongest_first, _CONTACTS]
+        hand, held = ("subtree", "r_shoulder"), ("body", "object")
+        add_contact_sensor(spec, "grip", hand, held, reduce="maxforce", slots=_CONTACTS)
 
     def bind(self, worlds: Worlds) -> None:
         self._normals = worlds.sensor("grip")[:, ::3]

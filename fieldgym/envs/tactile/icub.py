@@ -11,6 +11,8 @@ from fieldgym.physics.skin import FINGERTIP, PALM, Link, Patch, Skin, Spread, ic
 from fieldgym.physics.skin.layouts import ICUB_FINGERS
 from fieldgym.sim.specs import SCENERY_GROUP, load_mjcf
 
+__all__ = ["ARM_JOINTS", "FINGER_JOINTS", "MOTORS", "arm_spec", "hand_skin", "table_scene"]
+
 #: The prefix of every name in an arm.
 PREFIXES = {"right": "r_", "left": "l_"}
 ARM_JOINTS = (

@@ -15,6 +15,8 @@ from fieldgym.envs.tactile.ycb import NAMES, ycb_object
 from fieldgym.errors import InputError, missing_extra, unknown
 from fieldgym.files import PathLike, read_arrays, write_arrays
 
+__all__ = ["load_scan"]
+
 _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 _SMALLEST, _LARGEST = 0.002, 1.5  # m. Outside this range, a mesh is not in the stated unit.
 _DENSITY = 500.0  # kg/m^3 of the convex hull, assumed for an object whose mass is not known

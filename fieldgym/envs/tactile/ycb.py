@@ -14,6 +14,8 @@ from fieldgym import rotations
 from fieldgym.envs.tactile.objects import Piece, RigidObject
 from fieldgym.errors import unknown
 
+__all__ = ["NAMES", "ycb_object"]
+
 _Point = Sequence[float]
 
 _RED, _BRICK, _ORANGE, _YELLOW, _LIME, _GREEN = "c8201e", "a8503c", "f08018", "f0cd28", "c8e13c", "3c9646"

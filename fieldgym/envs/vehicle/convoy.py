@@ -12,7 +12,7 @@ from fieldgym.envs.task import Outcome, Task
 from fieldgym.envs.vehicle import convoy_picture as picture
 from fieldgym.envs.vehicle.convoy_config import ConvoyConfig
 from fieldgym.envs.vehicle.convoy_leader import Leader
-from fieldgym.envs.vehicle.driving import PEDAL
+from fieldgym.envs.vehicle.driving import PEDAL, keep_lane
 from fieldgym.physics.vehicle import SURFACES, Car, load_car, pedal_for
 from fieldgym.sim.overlay import Overlay
 from fieldgym.sim.render import Orbit, Scene
@@ -69,9 +69,6 @@ class Convoy(Task[ConvoyConfig]):
         self.agents = tuple(car.name for car in self.cars[1:])
         self.parts += self.cars
         spec = load_mjcf("vehicle/ground.xml")
-        # Four frictionless contacts a car are all that there is to solve, and this does it in two thirds of the time.
-        spec.option.solver = mujoco.mjtSolver.mjSOL_PGS
-        spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
         spec.visual.map.shadowclip = count
         return spec
 
@@ -132,9 +129,7 @@ class Convoy(Task[ConvoyConfig]):
         leading = self.leader.acceleration(self.steps * self.dt, speed[:, 0], episode.leader)
         wanted = np.column_stack([pedal_for(self.car, speed[:, 0], leading), action[..., 0]])
         self.pedal += (wanted - self.pedal) * -np.expm1(-self.dt / episode.pedal_lag)[:, None]
-        # No agent has a wheel: the lane is kept for it, by aiming at a point on the centre line.
-        reach = 8.0 + 1.5 * speed
-        steering = 4 * self.car.body.wheelbase * (self.motion[..., 1] / reach + self.motion[..., 2]) / reach
+        steering = keep_lane(self.car, self.motion)
         air = self._wind[:, :1].repeat(len(self.cars), axis=1)
         air[:, 1:] += episode.wake[:, None] * np.exp(-self.gap / _WAKE_LENGTH) * (speed - air)[:, :-1]
         throttle, brake = np.maximum(self.pedal, 0.0), np.maximum(-self.pedal, 0.0)

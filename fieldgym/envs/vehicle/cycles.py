@@ -16,6 +16,8 @@ from fieldgym.physics.vehicle.spec import MPH
 from fieldgym.streams import next_uniform
 from fieldgym.tables import Table, read_table, words
 
+__all__ = ["read_cycle"]
+
 SpeedUnit = Literal["m/s", "km/h", "mph"]
 
 LONGEST = 86_400.0  # s

@@ -13,7 +13,7 @@ from fieldgym.config import setting
 from fieldgym.envs.layout import Channel
 from fieldgym.envs.task import Outcome
 from fieldgym.envs.vehicle import cycles, dashboard, scenery
-from fieldgym.envs.vehicle.driving import PEDAL, DrivingConfig, DrivingTask, listed
+from fieldgym.envs.vehicle.driving import PEDAL, DrivingConfig, DrivingTask, keep_lane, listed
 from fieldgym.physics.vehicle.spec import GRAVITY, MPH
 from fieldgym.sim.overlay import BLUE, GREEN, GREY, Overlay
 from fieldgym.sim.render import Orbit, Scene
@@ -107,12 +107,9 @@ class DriveCycle(DrivingTask[DriveCycleConfig]):
 
     def act(self, action: np.ndarray) -> None:
         super().act(action)
-        _, y, yaw, speed, _, _ = self.motion.T
-        self._speed_before[:], self._spent_before[:] = speed, self._spent()
+        self._speed_before[:], self._spent_before[:] = self.motion[:, 3], self._spent()
         self.car.grade[:, 0] = self._now[:, _GRADE]
-        # The agent has no wheel: the lane is kept for it, by aiming at a point on the centre line.
-        reach = 8.0 + 1.5 * speed
-        self.car.command[:, 1] = 4 * self.car.spec.body.wheelbase * (y / reach + yaw) / reach
+        self.car.command[:, 1] = keep_lane(self.car.spec, self.motion)
 
     def sense(self, ids: np.ndarray) -> None:
         super().sense(ids)

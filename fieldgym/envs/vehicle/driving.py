@@ -17,6 +17,8 @@ from fieldgym.rotations import to_rpy
 from fieldgym.sim.render import Orbit, Scene
 from fieldgym.sim.specs import load_mjcf
 
+__all__ = ["steering_range"]
+
 SurfaceName = Literal["dry", "wet", "snow", "ice"]
 
 PEDAL = Channel("pedal", 1, "throttle if positive; brake, with regeneration first, if negative")
@@ -33,6 +35,12 @@ def steering_range(car: CarSpec, speed: np.ndarray) -> np.ndarray:
     """rad at a steering action of 1: full lock when slow, and at speed what the tyres can use."""
     turning = car.body.wheelbase * _RANGE_ACCELERATION / np.maximum(speed * speed, 1.0)
     return np.minimum(turning + _RANGE_SLIP, car.steering.lock)
+
+
+def keep_lane(car: CarSpec, motion: np.ndarray) -> np.ndarray:
+    """Steering for agents that have no wheel. It aims at a point ahead on the line y = 0."""
+    y, yaw, reach = motion[..., 1], motion[..., 2], 8.0 + 1.5 * motion[..., 3]
+    return 4 * car.body.wheelbase * (y / reach + yaw) / reach
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,6 +11,8 @@ from fieldgym.files import PathLike
 from fieldgym.streams import next_uniform
 from fieldgym.tables import Table, read_table, words
 
+__all__ = ["read_track"]
+
 # Columns. Curvature is positive to the left; the widths reach from the centre line to each edge.
 X, Y, HEADING, CURVATURE, RIGHT, LEFT, COLUMNS = range(7)
 

@@ -79,7 +79,7 @@ class Mating(Part):
                 sensor.objtype, sensor.objname, sensor.reftype, sensor.refname = body, plug, body, socket
             spec.add_sensor(name=f"{name}/attitude", type=mujoco.mjtSensor.mjSENS_FRAMEQUAT, objtype=body, objname=plug)
             add_contact_sensor(spec, f"{name}/plate", plates[s], ("body", plug))
-            add_contact_sensor(spec, f"{name}/gap", plates[s], ("body", plug), gap=True)
+            add_contact_sensor(spec, f"{name}/gap", plates[s], ("body", plug), ["dist"], "mindist")
         for plug in (each.body for each in self.plugs):
             for gripper in self.grippers:
                 add_contact_sensor(spec, f"{plug}/{gripper}/pull", ("body", gripper), ("body", plug))

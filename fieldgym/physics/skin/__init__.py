@@ -11,7 +11,7 @@ from fieldgym.physics.skin.layouts import (
     sphere_grid,
 )
 from fieldgym.physics.skin.part import Link, Patch, Skin
-from fieldgym.physics.skin.positions import PositionFile, read_positions
+from fieldgym.physics.skin.positions import read_positions
 
 __all__ = [
     "FINGERTIP",
@@ -21,7 +21,6 @@ __all__ = [
     "Events",
     "Link",
     "Patch",
-    "PositionFile",
     "Readout",
     "Skin",
     "SkinContact",

@@ -13,14 +13,13 @@ from fieldgym.errors import InputError, unknown
 from fieldgym.physics.skin.laws import FINGERTIP, FULL_SCALE, Events, Readout, Spread
 from fieldgym.physics.skin.layouts import Taxels, warn_if_off_surface
 from fieldgym.physics.skin.sensing import sense
-from fieldgym.sim.specs import find, index
+from fieldgym.sim.specs import add_contact_sensor, find, index
 from fieldgym.sim.worlds import Part, Worlds
 
 SPIKE = np.dtype([("time", np.float64), ("taxel", np.int32), ("polarity", np.int8)])
 
 _MODES = ("conserve", "peak")
-_FIELDS = ("FORCE", "DIST", "POS", "NORMAL")
-_STRONGEST_FIRST = 2  # the contact sensor's reduce="maxforce"
+_FIELDS = ("force", "dist", "pos", "normal")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,15 +91,14 @@ class Skin(Part):
         for body in [patch.body for patch in self.patches] + [self.link.body or self.patches[0].body]:
             find(spec, "body", body)
         kinds, objects = mujoco.mjtSensor, mujoco.mjtObj
-        fields = sum(1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{name}")) for name in _FIELDS)
         spec.add_sensor(name=f"{self.name}/clock", type=kinds.mjSENS_CLOCK)
         for number, patch in enumerate(self.patches):
             prefix = f"{self.name}/{number}/"
             for name, kind in (("linvel", kinds.mjSENS_FRAMELINVEL), ("angvel", kinds.mjSENS_FRAMEANGVEL)):
                 spec.add_sensor(name=prefix + name, type=kind, objtype=objects.mjOBJ_XBODY, objname=patch.body)
-            sensor = spec.add_sensor(name=prefix + "contacts", type=kinds.mjSENS_CONTACT)
-            sensor.objtype, sensor.objname = objects.mjOBJ_BODY, patch.body
-            sensor.intprm = [fields, _STRONGEST_FIRST, patch.contacts]
+            add_contact_sensor(
+                spec, prefix + "contacts", ("body", patch.body), None, _FIELDS, "maxforce", patch.contacts
+            )
 
     def bind(self, worlds: Worlds) -> None:
         model, count, readout, events = worlds.model, len(self.ids), self.readout, self.events or Events()

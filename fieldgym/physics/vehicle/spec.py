@@ -229,10 +229,6 @@ class CarSpec(Config):
         return self.brakes.strength * self.body.mass * GRAVITY
 
     @property
-    def governed_speed(self) -> float:
-        return self.motor.max_rpm * RPM * self.wheels.radius / self.drivetrain.gear_ratio
-
-    @property
     def understeer(self) -> float:
         """rad of extra steering per m/s2 of cornering, on dry asphalt."""
         front, rear = self.wheels.cornering_stiffness
