@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input: the message names the cause and, where there is one, the mend."""
 
 
+class NewerFormatError(InputError):
+    """A sound file from a later release, which nobody should be told to remove."""
+
+
 class MissingDependencyError(ImportError):
     """A package or system library is absent: the message says what to install."""
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from fieldgym.errors import InputError
+from fieldgym.errors import InputError, NewerFormatError
 
 PathLike = str | os.PathLike[str]
 
@@ -138,7 +138,7 @@ def check_format(path: PathLike, found: object, newest: int) -> None:
     if type(found) is not int or found < 1:
         raise InputError(f"{path}: format must be a whole number such as {newest}, got {found!r:.40}")
     if found > newest:
-        raise InputError(
+        raise NewerFormatError(
             f"{path}: has format {found!r:.40}, and this fieldgym reads formats up to {newest}. Upgrade fieldgym."
         )
 

@@ -10,7 +10,7 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
 from fieldgym.agents.network import FILE_NAME, Network
-from fieldgym.errors import InputError
+from fieldgym.errors import InputError, NewerFormatError
 from fieldgym.files import read_arrays, write_arrays
 from fieldgym.train.folders import check_shape
 from fieldgym.train.recipe import Recipe
@@ -77,6 +77,8 @@ class Learner:
                 setattr(owner, key, found)
             Network.load(folder / FILE_NAME)
             self._load_parameters(folder / "model.zip")
+        except NewerFormatError:
+            raise
         except InputError as error:
             raise InputError(f"{error}.\nRemove {folder} to resume from the checkpoint before it.") from None
         self.model.num_timesteps = header["steps"]

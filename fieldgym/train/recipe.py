@@ -61,7 +61,7 @@ class CloneRecipe(Config):
 @dataclasses.dataclass(frozen=True)
 class Recipe(Config):
     algorithm: Literal["ppo", "sac"] = setting("ppo", "the learner")
-    layers: tuple[int, ...] = setting((128, 128), "hidden layer widths", least=1)
+    layers: tuple[int, ...] = setting((128, 128), "hidden layer widths", least=1, most=16_384)
     activation: Literal["tanh", "relu"] = setting("tanh", "of the hidden layers; SAC always uses relu")
     gamma: float = setting(0.99, "discount per agent step", above=0, most=1)
     ppo: PPORecipe = setting(PPORecipe())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fieldgym.errors import InputError
+from fieldgym.errors import InputError, NewerFormatError
 from fieldgym.train.folders import atomic_folder, check_shape, is_used, locked, read_json, write_json
 from fieldgym.train.sweeps.jobs import FORMAT, RESULT, Job
 
@@ -37,6 +37,8 @@ class SweepFolder:
             check_shape(path, result["metrics"], dict.fromkeys(result["metrics"], float), "metrics")
             if result["episodes"] != job.episodes or not 0 <= result["success_rate"] <= 1:
                 raise InputError(f"{path}: damaged (it must have {job.episodes} episodes and a success_rate of 0 to 1)")
+        except NewerFormatError:
+            raise
         except InputError as error:
             raise InputError(f"{error}\nRemove {path.parent} to run that job again.") from None
         return result
