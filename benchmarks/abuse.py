@@ -1,4 +1,4 @@
-"""Every task at hard under careless actions, as a table of docs/results.md: `python benchmarks/abuse.py [ID ...]`.
+"""Every task at hard under careless actions. Without ids, it rewrites the table of docs/reliability.md.
 
 "Random" draws a new action at every step. "Extreme" holds each action at -1 or 1 for 50 steps on average, and so hits
 things. A non-finite observation, reward or `info` value stops the run. Memory is read on Linux only.
@@ -9,6 +9,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+from pages import publish, table
 
 from fieldgym.envs.registry import entries
 from fieldgym.envs.vector import TaskVectorEnv
@@ -44,14 +45,18 @@ def abuse(id: str, extreme: bool, steps: int) -> tuple[int, int, float]:
     return episodes, diverged, megabytes() - halfway
 
 
+def row(id: str, steps: int) -> list[str]:
+    runs = [abuse(id, extreme, steps) for extreme in (False, True)]
+    counts = [f"{diverged:,} / {episodes:,}" for episodes, diverged, _ in runs]
+    return [id, *counts, f"{max(growth for *_, growth in runs):.1f}"]
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ids", nargs="*", default=[entry.name for entry in entries()])
+    parser.add_argument("ids", nargs="*")
     parser.add_argument("--steps", type=int, default=1_000_000, help="of each kind")
     arguments = parser.parse_args()
-    print("| Task | Random: diverged / episodes | Extreme: diverged / episodes | Memory growth, MB |")
-    print("|---|---|---|---|", flush=True)
-    for id in arguments.ids:
-        runs = [abuse(id, extreme, arguments.steps) for extreme in (False, True)]
-        counts = " | ".join(f"{diverged:,} / {episodes:,}" for episodes, diverged, _ in runs)
-        print(f"| {id} | {counts} | {max(growth for *_, growth in runs):.1f} |", flush=True)
+    header = ["Task", "Random: diverged / episodes", "Extreme: diverged / episodes", "Memory growth, MB"]
+    text = table(header, (row(id, arguments.steps) for id in arguments.ids or [entry.name for entry in entries()]))
+    if not arguments.ids:
+        publish("docs/reliability.md", "abuse", text)

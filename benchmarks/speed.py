@@ -1,33 +1,41 @@
-"""Every family beside its peer, as the table of docs/speed.md: `python benchmarks/speed.py PEERS_PYTHON`.
+"""Every family beside its peer, and at several batch sizes. It rewrites the tables of docs/speed.md.
 
 The peers need an interpreter of their own, as they do not build on MuJoCo 4:
 
     python -m venv peers && peers/bin/pip install mujoco==3.8.1 gymnasium-robotics highway-env mpe2
+    python benchmarks/speed.py peers/bin/python
 """
 
+import argparse
 import functools
 import json
 import os
+import statistics
 import subprocess
-import sys
+from collections.abc import Iterator
 from pathlib import Path
+
+from pages import publish, table
 
 from fieldgym.train.speed import measure
 
-SECONDS = 5.0
+SECONDS, ROUNDS = 4.0, 3
+SIZES = (1, 16, 256, 2560)
+FETCH, SHADOW_HAND = "FetchPickAndPlace-v4", "HandManipulateBlock_ContinuousTouchSensors-v1"
 PEERS = {
-    "PlugInsert-v0": "FetchPickAndPlace-v4",
-    "PlugMission-v0": "FetchPickAndPlace-v4",
-    "HapticExplore-v0": "HandManipulateBlock_ContinuousTouchSensors-v1",
-    "TactileGrasp-v0": "HandManipulateBlock_ContinuousTouchSensors-v1",
+    "PlugInsert-v0": FETCH,
+    "PlugMission-v0": FETCH,
+    "HapticExplore-v0": SHADOW_HAND,
+    "TactileGrasp-v0": SHADOW_HAND,
     "EVTrack-v0": "racetrack-v0",
     "TunnelSearch-v0": "simple_spread",
 }
+ONE_OF_EACH_FAMILY = ("PlugInsert-v0", "HapticExplore-v0", "EVTrack-v0", "TunnelSearch-v0")
 
 
 @functools.cache
-def peer_realtime_factor(python: str, name: str) -> float:
-    """The better of one process and the sum of two."""
+def peer(python: str, name: str, turn: int) -> float:
+    """Times real time: the better of one process and the sum of two."""
     command, factors = [python, str(Path(__file__).with_name("peers.py")), name, str(SECONDS)], []
     for count in (1, 2):
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
@@ -37,19 +45,34 @@ def peer_realtime_factor(python: str, name: str) -> float:
     return max(factors)
 
 
-def main(python: str, ids: list[str]) -> None:
-    print("| Task | Steps/s | x real time | In MuJoCo | `gym.make`, x real time | Peer | Its x real time | Ratios |")
-    print("|---|---|---|---|---|---|---|---|")
-    for id in ids or PEERS:
-        peer = peer_realtime_factor(python, PEERS[id])
-        batch, single = (measure(id, "scripted", worlds, 2, SECONDS) for worlds in (256, 1))
-        many, one = batch["realtime_factor"], single["realtime_factor"]
-        print(
-            f"| {id} | {batch['steps_per_s']:,.0f} | {many:,.0f} | {batch['engine_fraction']:.0%} | {one:,.0f} "
-            f"| {PEERS[id]} | {peer:,.0f} | {many / peer:.1f}, {one / peer:.1f} |",
-            flush=True,
+@functools.cache
+def ours(id: str, worlds: int, threads: int, turn: int = 0) -> dict[str, float]:
+    return measure(id, "scripted", worlds, threads, SECONDS)
+
+
+def beside_peers(python: str) -> Iterator[list[str]]:
+    """Medians over rounds in which a task and its peer take turns, as a machine's speed drifts."""
+    for id, name in PEERS.items():
+        rounds = [(ours(id, 256, 2, turn), peer(python, name, turn)) for turn in range(ROUNDS)]
+        steps, factor, share = (
+            statistics.median(own[key] for own, _ in rounds)
+            for key in ("steps_per_s", "realtime_factor", "engine_fraction")
         )
+        other = statistics.median(speed for _, speed in rounds)
+        yield [id, f"{steps:,.0f}", f"{factor:,.0f}", f"{share:.0%}", name, f"{other:,.0f}", f"{factor / other:.1f}"]
+
+
+def by_size() -> Iterator[list[str]]:
+    """One world never takes a second thread."""
+    for id in ONE_OF_EACH_FAMILY:
+        for threads in (1, 2):
+            factors = (ours(id, worlds, min(threads, worlds))["realtime_factor"] for worlds in SIZES)
+            yield [id, str(threads), *(f"{factor:,.0f}" for factor in factors)]
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("python", help="the peers' interpreter")
+    header = ["Task", "Steps/s", "x real time", "In MuJoCo", "Peer", "Its x real time", "Ratio"]
+    publish("docs/speed.md", "peers", table(header, beside_peers(parser.parse_args().python)))
+    publish("docs/speed.md", "sizes", table(["Task", "Threads", *(f"N = {size:,}" for size in SIZES)], by_size()))
