@@ -21,9 +21,8 @@ def test_the_tables_are_those_of_the_code():
 
 
 def test_links_lead_somewhere():
-    links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
-    ]
+    target = re.compile(r'(?:\]\(|href="|src=")([^)#:"]+)[)#"]')
+    links = [(page, link) for page in PAGES for link in target.findall(page.read_text(encoding="utf-8"))]
     assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []
 
 
