@@ -22,6 +22,7 @@ class PPORecipe(Config):
     ent_coef: float = setting(0.0, "weight of the entropy bonus")
     target_kl: float | None = setting(None, "an update stops early at 1.5 times this divergence", above=0)
     log_std_init: float = setting(-0.7, "log of the exploration noise at the start")
+    stagger: bool = setting(False, "whether to cut the first episodes short, so that the worlds are out of step")
 
 
 @dataclasses.dataclass(frozen=True)

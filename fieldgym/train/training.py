@@ -40,6 +40,8 @@ def train(run: Run, description: Description, resume: bool, threads: int | None,
     engine = env.engine
     if env.face.pixels:
         raise InputError("`fieldgym train` learns from numbers: for pixels, use a MultiInputPolicy on make_vec_env")
+    if recipe.algorithm == "ppo" and recipe.ppo.stagger:
+        env.stagger()
     torch.set_num_threads(min(engine.threads, 4))  # small networks gain nothing from more
     about = interface(engine) | {"settings": _own_settings(engine), "command": description.command}
     learner = Learner(env, recipe, description.seed % 2**32, about | {"difficulty": description.difficulty})
@@ -132,7 +134,7 @@ class Monitor(BaseCallback):
 
     def _on_step(self) -> bool:
         infos = [self.locals["infos"][row] for row in np.flatnonzero(self.locals["dones"])]
-        self._episodes += [(info["is_success"], info["episode"]["r"]) for info in infos]
+        self._episodes += [(info["is_success"], info["episode"]["r"]) for info in infos if "episode" in info]
         return not self.interrupted
 
     def _add_row(self) -> None:

@@ -28,6 +28,15 @@ class TaskVecEnv(VecEnv):
         self.metadata["render_fps"] = self.face.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
         self._seed: int | None = None
+        self._cuts = np.full(n_envs, np.inf)
+
+    def stagger(self) -> None:
+        """Truncate the worlds' next episodes at evenly spread times, and leave those out of `info["episode"]`.
+
+        Worlds that start together and run out of time together show a short rollout only one moment of an episode.
+        """
+        task, count = self.engine.task, self.engine.count
+        self._cuts = np.ceil(task.config.time_limit / task.dt * np.arange(1, count + 1) / count)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """World i starts from `seed + i` at the next reset."""
@@ -49,7 +58,8 @@ class TaskVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observation, reward, terminated, truncated, info = self.engine.step(self._actions)
-        ended, infos = terminated | truncated, self._infos(info)
+        cut = (self.engine.task.steps >= self._cuts) & ~(terminated | truncated)
+        ended, infos = terminated | truncated | cut, self._infos(info)
         done = np.repeat(ended, self._team_size)
         self._returns += reward.ravel()
         for row in np.flatnonzero(done).tolist():
@@ -57,11 +67,12 @@ class TaskVecEnv(VecEnv):
             final = observation[world].reshape(self._team_size, -1)[agent]
             infos[row] |= {
                 "terminal_observation": self.face.with_image(final.copy(), world),
-                "TimeLimit.truncated": bool(truncated[world]),
-                "episode": {"r": self._returns.item(row), "l": self.engine.task.steps.item(world)},
+                "TimeLimit.truncated": not terminated[world],
             }
+            if not cut[world]:
+                infos[row]["episode"] = {"r": self._returns.item(row), "l": self.engine.task.steps.item(world)}
         if ended.any():
-            self._returns[done] = 0.0
+            self._returns[done], self._cuts[ended] = 0.0, np.inf
             observation[ended] = self.engine.reset(ended).observation[ended]
         return self._rows(observation), reward.ravel().astype(np.float32), done, infos
 

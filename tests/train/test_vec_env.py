@@ -28,3 +28,21 @@ def test_a_curriculum_reaches_the_batch():
     env.env_method("configure", {"time_limit": 0.1})
     env.reset()
     assert env.step(np.zeros((2, 6)))[2].all()
+
+
+def test_staggering_cuts_only_the_first_episodes_and_does_not_count_them():
+    env = make_vec_env(ID, 4, seed=0, time_limit=0.8)
+    env.stagger()
+    env.reset()
+    ends = [[] for _ in range(4)]
+    for step in range(1, 17):
+        _, _, done, infos = env.step(np.zeros((4, 6)))
+        for world in np.flatnonzero(done):
+            assert infos[world]["TimeLimit.truncated"]
+            ends[world].append((step, "episode" in infos[world]))
+    assert ends == [
+        [(2, False), (10, True)],
+        [(4, False), (12, True)],
+        [(6, False), (14, True)],
+        [(8, True), (16, True)],
+    ]
