@@ -1,9 +1,8 @@
-"""Peak memory and time per step against the number of worlds: `python benchmarks/memory.py [ID]`."""
+"""Peak memory against the number of worlds: `python benchmarks/memory.py [ID]`."""
 
 import resource
 import subprocess
 import sys
-import time
 
 import gymnasium as gym
 
@@ -13,13 +12,10 @@ from fieldgym import agents
 def run(id: str, worlds: int) -> None:
     env = gym.make_vec(f"fieldgym/{id}", worlds, num_threads=2)
     policy, (observation, _) = agents.load("scripted", env), env.reset(seed=0)
-    steps, seconds = 30, 0.0
-    for step in range(-1, steps):
-        action, started = policy(observation), time.perf_counter()
-        observation = env.step(action)[0]
-        seconds += (time.perf_counter() - started) * (step >= 0)
+    for _ in range(31):
+        observation = env.step(policy(observation))[0]
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"| {worlds:,} | {megabytes:.0f} | {seconds / steps / worlds * 1e6:.0f} |")
+    print(f"| {worlds:,} | {megabytes:.0f} |")
 
 
 if __name__ == "__main__":
@@ -27,6 +23,6 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         run(id, int(sys.argv[2]))
     else:
-        print("| Worlds | Peak memory, MB | µs per world and step |\n|---|---|---|", flush=True)
+        print("| Worlds | Peak memory, MB |\n|---|---|", flush=True)
         for worlds in (16, 256, 2560):
             subprocess.run([sys.executable, __file__, id, str(worlds)], check=True)

@@ -10,11 +10,11 @@ tuned = {"base": "leaf", "motor": {"torque": 450, "power": 160e3}, "drivetrain":
 cars = [Car("leaf", "stock"), Car(tuned, "tuned", pos=(0, 4, 0))]
 for car in cars:
     car.attach(spec)
-world = bind(mujoco.MjData(spec.compile()), *cars)
+worlds = bind(mujoco.MjData(spec.compile()), *cars)
 
 for car in cars:
     car.command[:] = (1.0, 0.0, 1, 0.0)  # throttle, steering, gear, brake
-world.step(round(6 / world.timestep))
+worlds.step(round(6 / worlds.timestep))
 
 for car in cars:
     x, _, _, speed, _, _ = car.motion()[0]

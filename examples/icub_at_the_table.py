@@ -25,7 +25,7 @@ model = spec.compile()
 data = mujoco.MjData(model)
 ctrl = data.ctrl.reshape(2, 16)  # each arm's seven joints, then its hand's nine motors
 data.qpos[:7] = data.qpos[26:33] = data.act[:7] = data.act[7:] = ctrl[:, :7] = ARM
-world = bind(data, *skins)
+worlds = bind(data, *skins)
 streams = [ContactStream(skin) for skin in skins]
 
 with contextlib.ExitStack() as stack:
@@ -36,7 +36,7 @@ with contextlib.ExitStack() as stack:
         window = stack.enter_context(viewer.launch_passive(model, data))
     while window.is_running() if window else data.time < 3:
         ctrl[:, 7:] = OPEN + (BENT - OPEN) * np.sin(data.time) ** 2
-        world.step(10)
+        worlds.step(10)
         for stream in streams:
             print(stream.name, to_bottle(stream.read()), flush=True)
         if window:

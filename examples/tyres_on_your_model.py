@@ -18,11 +18,11 @@ spec = mujoco.MjSpec.from_string(
 tyres = Tyres(list(WHEELS))
 tyres.attach(spec)
 data = mujoco.MjData(spec.compile())
-world = bind(data, tyres)
+worlds = bind(data, tyres)
 
 for surface in ("dry", "ice"):
-    world.reset()
+    worlds.reset()
     tyres.set_surface(surface)
     data.ctrl = 2.0
-    world.step(1000)  # or world.update() before each mj_step of your own
+    worlds.step(1000)  # or worlds.update() before each mj_step of your own
     print(f"{surface}: {data.qvel[0]:.2f} m/s after {data.time:.0f} s, rear slip ratio {tyres.slip[0, 2]:.2f}")

@@ -153,7 +153,8 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
         return value
     if origin is tuple:
         if not isinstance(value, list | tuple):
-            raise InputError(f"{name} must be a list, got {value!r:.80}")
+            shape = "[A, ...]" if options[-1] is Ellipsis else f"[{', '.join('ABCDEFGH'[: len(options)])}]"
+            raise InputError(f"{name} must be a list, written {shape}, got {value!r:.80}")
         hints = options[:1] * len(value) if options[-1] is Ellipsis else options
         if len(hints) != len(value):
             raise InputError(f"{name} must have {len(hints)} entries, got {len(value)}")

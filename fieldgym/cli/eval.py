@@ -22,9 +22,9 @@ def command(
     settings: options.Settings = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
-    report: Annotated[Path | None, typer.Option(help="A new folder for an HTML report and a CSV of episodes.")] = None,
+    report: Annotated[Path | None, typer.Option(help="A folder for an HTML report and a CSV of episodes.")] = None,
 ) -> None:
-    """Measure a policy's success rate, with its 95% interval, task metrics and causes of failure."""
+    """Measure a policy's success rate, and why it fails."""
     entry = lookup(id)
     from fieldgym.train import evaluate
 

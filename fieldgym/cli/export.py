@@ -17,7 +17,7 @@ def command(
     out: Annotated[Path, typer.Option(help="A .npz or .onnx file.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
 ) -> None:
-    """Write a run's policy, with its normalisation, as the file that --policy reads or as ONNX."""
+    """Write a run's policy as one .npz or ONNX file."""
     from fieldgym.agents.loading import network_file
     from fieldgym.agents.network import Network
     from fieldgym.train.extras import require

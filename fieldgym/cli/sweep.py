@@ -37,7 +37,7 @@ def command(
     ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Ray cluster.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train or evaluate over seeds and a grid of settings, and give one table and one plot."""
+    """Train or evaluate over seeds and a grid of settings."""
     entry = lookup(id)
     from fieldgym.cli._grid import Plan, points
     from fieldgym.envs.engine import available_cores

@@ -19,7 +19,10 @@ def command(
     id: options.Id,
     steps: Annotated[int | None, typer.Option(min=0, help="Agent steps in all.  [default: the task's]")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="[default: 0]")] = None,
-    difficulty: Annotated[str | None, typer.Option(help="easy, standard or hard.  [default: standard]")] = None,
+    difficulty: Annotated[
+        str | None,
+        typer.Option(help="easy, standard or hard. It may have learner settings of its own.  [default: standard]"),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="The run folder.  [default: runs/ID-DIFFICULTY-SEED]")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue from the run's last checkpoint.")] = False,
     algo: Annotated[str | None, typer.Option(help="ppo or sac.  [default: the task's]")] = None,

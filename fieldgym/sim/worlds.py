@@ -135,6 +135,10 @@ class Worlds:
         except IndexError:
             raise InputError(f"{ids!r} does not select among {self.count} world(s)") from None
 
+    def require_index(self, world: int) -> None:
+        if not (isinstance(world, int | np.integer) and -self.count <= world < self.count):
+            raise InputError(f"world must be an index from 0 to {self.count - 1}, got {world!r:.80}")
+
 
 class SingleWorld(Worlds):
     """A user's own `MjData`, seen as a batch of one."""

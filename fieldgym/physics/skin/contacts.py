@@ -45,6 +45,7 @@ def find_contacts(
     skin: Skin, world: int = 0, first_id: int = 1, neighbour_distance: float = _NEIGHBOURS
 ) -> list[SkinContact]:
     """Cluster the touched taxels of each patch. Neighbours on a layout coarser than the distance also join."""
+    skin.worlds.require_index(world)
     link = skin.link
     contacts: list[SkinContact] = []
     for patch, where in zip(skin.patches, skin.slices, strict=True):

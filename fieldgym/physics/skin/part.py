@@ -145,6 +145,7 @@ class Skin(Part):
         """
         if self.events is None:
             raise InputError("this skin makes no spikes: give it events=Events()")
+        self.worlds.require_index(world)
         written, size = int(self._written[world]), self.events.buffer
         bursts = self._bursts[world, np.arange(max(written - size, 0), written) % size]
         if since is not None:
@@ -162,6 +163,7 @@ class Skin(Part):
 
     def placed(self, world: int = 0, frame: str = "world") -> Taxels:
         """Where the taxels are now, in the frame of a body."""
+        self.worlds.require_index(world)
         xpos, xquat = (pose[world] for pose in self._poses)
         body = index(self.worlds.model, "body", frame)
         positions = xpos[self._bodies] + rotations.rotate(xquat[self._bodies], self.positions) - xpos[body]

@@ -164,6 +164,15 @@ def test_lost_spikes_are_not_passed_over():
         skin.spike_stream(since=0.0)
 
 
+def test_a_world_is_chosen_by_its_index():
+    skin = Skin([Patch("plate", ONE)], events=Events())
+    rig(skin)
+    for read in (skin.placed, skin.spike_stream, lambda world: find_contacts(skin, world)):
+        for wrong in (skin.worlds, 1):
+            with pytest.raises(InputError, match="world must be an index from 0 to 0"):
+                read(wrong)
+
+
 def test_a_curved_contact_has_a_moment():
     skin = Skin([Patch("plate", Taxels([(0.004, 0, 0), (0, 0, 0)], [(0, 1, 0), (0, 0, 1)]))])
     rig(skin)
