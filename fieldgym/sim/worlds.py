@@ -207,7 +207,7 @@ class BatchWorlds(Worlds):
         return {name: values[world] for name, values in self._model_fields.items()}
 
     def set_const(self, ids: np.ndarray) -> None:
-        """Recompute what MuJoCo derives from edited model fields, such as bounding volumes."""
+        """Recompute what MuJoCo derives from edited model fields, such as subtree masses and bounding volumes."""
         self.batch.set_const(np.unique(ids))
         if not self._own_constants.any():
             for name in sorted(MODEL_FIELDS):

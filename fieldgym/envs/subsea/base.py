@@ -85,14 +85,16 @@ class SubseaTask(Task[ConfigT]):
         worlds, config = self.worlds, self.config
         self.rov.stir(ids, config.sea)
         factors = 1 + worlds.random.uniform(ids, -config.variation, config.variation, (worlds.model.nbody + 2,))
+        masses = factors[:, :-2]
+        worlds.model_field("body_mass")[ids] *= masses
+        worlds.model_field("body_inertia")[ids] *= masses[..., None]
+        if config.variation:
+            worlds.set_const(ids)
         self._friction[ids] *= factors[:, -1, None, None]
         for socket in self.mating.sockets:
             self.mating.configure(config.latch_of(socket.body), ids, socket.body)
         self.mating.setting("mating_force")[ids] *= factors[:, -2, None]
         self.mating.reset(ids)
-        masses = factors[:, :-2]
-        worlds.model_field("body_mass")[ids] *= masses
-        worlds.model_field("body_inertia")[ids] *= masses[..., None]
         self.rov.water.volume[ids] = rexrov.HYDRODYNAMICS.volume * masses[:, worlds.model.body("rov").id]
         self.rov.water.reset(ids)
         return masses

@@ -101,3 +101,20 @@ def test_the_view_is_blocked_where_mujocos_rays_are():
         assert not task.spotter.look(ids, points, ranges.min(axis=1) - 0.01)[0].any()
     # Round solids block as their boxes do, so a few clear rays are lost; no blocked one gets through.
     assert tally[1, 0] == 0 and tally[0, 1] < 20 and tally.diagonal().min() > 50
+
+
+def test_a_vehicle_of_varied_mass_moves_alike_wherever_it_is():
+    twists = []
+    for height in (2.0, 20.0):
+        env = fieldgym.make_team_vec(ID, 4, num_threads=1, config={"variation": 0.2})
+        env.reset(seed=0)
+        spotter = env.engine.task.spotter
+        spotter.pose[:, 2] += height
+        spotter.autopilot.station[:, 2] += height
+        action = np.zeros(env.action_space.shape)
+        action[:, SPOTTER, 6:10] = 1
+        for _ in range(10):
+            env.step(action)
+        twists.append(spotter.twist.copy())
+    assert np.abs(twists[0]).max() > 0.3
+    np.testing.assert_allclose(*twists, atol=1e-6)
