@@ -100,7 +100,7 @@ class Mating(Part):
         self._settings = worlds.array("mating.settings", (count, len(machine.SETTINGS)), keep=True)
         self._links = worlds.array("mating.links", (count, machine.LINK_SIZE), np.int64, fill=machine.NO_LINK)
         self._numbers = worlds.array("mating.numbers", (count, machine.NUMBER_SIZE))
-        self._samples = worlds.array("mating.samples", (count, self._socket_table[:, 3].max()))
+        self._samples = worlds.array("mating.samples", (count, int(self._socket_table[:, 3].max())))
         self._dwelt = worlds.array("mating.dwelt", (len(pairs),))
         self.state, self.partner = self._links[..., machine.STATE], self._links[..., machine.PLUG]
         self.applied_force = self._numbers[..., machine.FORCE : machine.FORCE + 3]
