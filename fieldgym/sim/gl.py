@@ -1,5 +1,6 @@
 """Choosing an OpenGL backend. `python -m fieldgym.sim.gl` checks that one works."""
 
+import contextlib
 import ctypes.util
 import importlib
 import os
@@ -21,9 +22,16 @@ def inherited() -> bool:
     return _owner_pid not in (None, os.getpid())
 
 
+def load_triton_first() -> None:
+    """PyTorch's CUDA build imports Triton for its first optimiser, which crashes if Mesa has loaded its own LLVM."""
+    with contextlib.suppress(Exception):  # an absent or broken Triton must not stop the drawing
+        importlib.import_module("triton")
+
+
 def make_context(width: int, height: int) -> Any:
     """A current offscreen context: of the backend that `MUJOCO_GL` names, or else the first that works."""
     global _owner_pid
+    load_triton_first()
     reasons = []
     for backend in _backends():
         try:

@@ -7,6 +7,7 @@ from typing import Protocol
 import mujoco
 import numpy as np
 
+from fieldgym.sim import gl
 from fieldgym.sim.render import Orbit, Scene, aim
 
 FRAME_SECONDS = 1 / 60
@@ -50,6 +51,7 @@ class NativeViewer:
         from mujoco import viewer
 
         self._model, self._data, self._follower = model, mujoco.MjData(model), Follower()
+        gl.load_triton_first()
         self._handle = viewer.launch_passive(model, self._data, show_left_ui=False, show_right_ui=False)
         with self._handle.lock():
             self._handle.opt.sitegroup[:] = 0
