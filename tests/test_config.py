@@ -1,6 +1,7 @@
 import dataclasses
 from typing import Literal
 
+import gymnasium as gym
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,3 +84,17 @@ def test_a_bad_file_is_named(tmp_path, content, message):
     (tmp_path / "config.toml").write_bytes(content)
     with pytest.raises(InputError, match=message):
         Outer().merged(tmp_path / "config.toml")
+
+
+@pytest.mark.parametrize(
+    ("make", "keyword", "meant"),
+    [
+        (gym.make, "dificulty", "difficulty"),
+        (gym.make, "time_limt", "time_limit"),
+        (gym.make, "dwell", "latch.dwell"),
+        (gym.make_vec, "autoreset_mod", "autoreset_mode"),
+    ],
+)
+def test_a_mistyped_keyword_gets_a_suggestion(make, keyword, meant):
+    with pytest.raises(InputError, match=f"Did you mean '{meant}'"):
+        make("fieldgym/PlugInsert-v0", **{keyword: 1})

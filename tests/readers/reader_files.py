@@ -1,0 +1,170 @@
+"""A small clean file for every reader, and the means to read a changed one."""
+
+import dataclasses
+import functools
+import io
+import json
+import struct
+import zipfile
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldgym import Snapshot, comms
+from fieldgym.agents.mission import read_mission
+from fieldgym.agents.network import Network
+from fieldgym.comms.scenario import read_centres
+from fieldgym.envs.registry import lookup
+from fieldgym.envs.tactile.meshes import read_mesh
+from fieldgym.envs.vehicle.cycles import read_cycle
+from fieldgym.envs.vehicle.tracks import read_track
+from fieldgym.physics.mating import read_sdf
+from fieldgym.physics.skin import read_positions
+from fieldgym.physics.vehicle import load_car
+from fieldgym.sim.specs import ASSETS
+from fieldgym.train.recipe import Recipe
+from fieldgym.validate.comms.cases import from_file
+
+CONFIG = 'format = 1\ncontrol = "joint"\ntime_limit = 12.5\n\n[sea]\nspeed = [0.1, 0.4]\n\n[latch]\ndwell = 1.5\n'
+RECIPE = 'algorithm = "ppo"\nlayers = [64, 32]\n\n[ppo]\nsteps = 20000\nlearning_rate = 0.0005\n'
+MISSION = """time_limit = 200.5
+[[step]]
+do = "goto"
+position = [4.5, 0, 1.5]
+[[step]]
+do = "grasp"
+plug = "female"
+[[step]]
+do = "mate"
+socket = "receptacle3"
+"""
+RADIO = "[radio]\nnoise_floor_dbm = -85.5\n\n[path_loss]\nexponent = 2.25\n"
+CYCLE = "time_s,speed_kmh,grade\n0,0,0\n1,3.6,0.01\n2,9.5,0.02\n3,14.25,-0.01\n4,7.2,0\n5,0,0\n"
+GPS_LOG = "timestamp,latitude,longitude,speed_mph\n" + "".join(
+    f"2024-01-31 13:05:{10 + second},48.137{second},-11.575{second},{2.5 * second}\n" for second in range(6)
+)
+TRACK = "x_m,y_m,w_tr_right_m,w_tr_left_m\n" + "".join(
+    f"{80 * np.cos(angle):.2f},{50 * np.sin(angle):.2f},5.5,6.25\n" for angle in np.arange(12) * np.pi / 6
+)
+CENTRES = "id,x,y,z\n0,0,0,0\n1,20.5,0,-1.25\n2,20.5,-20.25,0\n"
+CASES = (
+    "model,tx_power_dbm,noise_floor_dbm,l0_db,exponent,fading_var_db2,max_range_m,scaling_factor,range_per_hop_m,"
+    "cost_to_exponent,cost_max,range_m,visibility_cost,relays,bytes,"
+    "rx_mean_dbm,ber_at_mean,p_deliver_at_mean,p_deliver_faded\n"
+    "range,20,-90,40,2.5,10,80,1,2,0.2,15,12.5,0,0,200,20,0,1,1\n"
+    "log_normal,20,-90,40,2.5,10,80,1,2,0.2,15,10,0,0,200,-45,0,1,1\n"
+    "visibility,20,-90,40,2.5,10,80,1,2,0.2,15,10,5,0,200,-55,0,1,1\n"
+)
+POSITIONS = """name pad
+spatial_sampling taxel
+taxel2Repr ( 1 1 -2 1 )
+[calibration]
+0.0 0.0 0.0 0.0 0.0 0.0
+0.01 -0.02 0.0 0.0 0.0 0.5
+0.02 0.0 0.0 0.0 0.0 1.0
+0.03 0.0 0.0 0.0 1.0 0.0
+"""
+BOTTLE = "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) (99 102) 20.0)\n"
+DOT = """/* Three tiles */
+graph {
+  0 [label="0::base", pos="0,0"];
+  1 [label="1::bend", pos="20.5,0"];
+  2 [label="2::end"];
+  0 -- 1 [label=1];
+  1 -- 2 [label=2.5];
+}
+"""
+SDF = """<?xml version="1.0" encoding="UTF-8"?>
+<sdf version="1.6">
+  <model name="panel">
+    <plugin name="mating" filename="libplugAndSocketPlugin.so">
+      <rollAlignmentTolerance>0.25</rollAlignmentTolerance>
+      <matingForce>35.5</matingForce>
+      <plugLink>tip</plugLink>
+    </plugin>
+  </model>
+</sdf>
+"""
+CORNERS = np.array([(0, 0, 0), (0.125, 0, 0), (0, 0.25, 0), (0, 0, -0.5)])
+FACES = np.array([(0, 1, 2), (0, 3, 1), (0, 2, 3), (1, 3, 2)])
+OBJ = "".join(f"v {x} {y} {z}\n" for x, y, z in CORNERS) + "".join(f"f {a} {b} {c}\n" for a, b, c in FACES + 1)
+FACET = "facet normal 0 0 0\nouter loop\n" + 3 * "vertex {} {} {}\n" + "endloop\nendfacet\n"
+STL = "solid part\n" + "".join(FACET.format(*each.flat) for each in CORNERS[FACES]) + "endsolid part\n"
+BINARY_STL = struct.pack("<80xI", 4) + b"".join(struct.pack("<12x9f2x", *each.flat) for each in CORNERS[FACES])
+
+ABOUT = {"task": "fieldgym/PlugInsert-v0", "observations": [["a", 3]], "actions": [["b", 2]], "settings": {}}
+POLICY_HEADER = {"kind": "policy", "format": 1, "clip": 10.0, "activations": ["tanh"], "about": ABOUT}
+POLICY = {"mean": np.zeros(3), "std": np.ones(3), "weight_0": np.ones((3, 2), "f4"), "bias_0": np.zeros(2, "f4")}
+SNAPSHOT_HEADER = {"kind": "snapshot", "format": 1, "task": "fieldgym/PlugInsert-v0", "settings": {}}
+SNAPSHOT = {"state": np.zeros((1, 5)), "own.steps": np.zeros(1, int)}
+
+
+def archive(header, arrays, method=zipfile.ZIP_DEFLATED):
+    """An `.npz` file. An array that is `None` is left out, and bytes go in as they are."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as zipped:
+        for name, values in {"header": header if isinstance(header, str) else json.dumps(header), **arrays}.items():
+            if values is not None:
+                with zipped.open(f"{name}.npy", "w") as file:
+                    file.write(values) if isinstance(values, bytes) else np.save(file, values)
+    return content.getvalue()
+
+
+def policy(arrays=(), **header):
+    return archive(POLICY_HEADER | header, POLICY | dict(arrays))
+
+
+def snapshot(arrays=(), **header):
+    return archive(SNAPSHOT_HEADER | header, SNAPSHOT | dict(arrays))
+
+
+@functools.cache
+def config_of(id):
+    return lookup(id).make_config()
+
+
+class Reader(NamedTuple):
+    read: Callable
+    clean: str | bytes
+    megabytes: int
+
+
+READERS = {
+    "config.toml": Reader(lambda path: config_of("PlugInsert-v0").merged(path), CONFIG, 1),
+    "recipe.toml": Reader(Recipe().merged, RECIPE, 1),
+    "mission.toml": Reader(lambda path: read_mission(path, config_of("PlugPanel-v0")), MISSION, 1),
+    "car.toml": Reader(load_car, (ASSETS / "cars/leaf.toml").read_text(), 1),
+    "radio.toml": Reader(lambda path: comms.preset("finals").merged(path), RADIO, 1),
+    "cycle.csv": Reader(read_cycle, CYCLE, 32),
+    "gps.csv": Reader(read_cycle, GPS_LOG, 32),
+    "track.csv": Reader(read_track, TRACK, 32),
+    "centres.csv": Reader(read_centres, CENTRES, 32),
+    "cases.csv": Reader(lambda path: [dataclasses.astuple(check)[1:] for check in from_file(path)], CASES, 32),
+    "positions.txt": Reader(read_positions, POSITIONS, 8),
+    "graph.dot": Reader(comms.TileGraph.load, DOT, 4),
+    "panel.sdf": Reader(read_sdf, SDF, 8),
+    "scan.obj": Reader(read_mesh, OBJ, 256),
+    "text.stl": Reader(read_mesh, STL, 256),
+    "binary.stl": Reader(read_mesh, BINARY_STL, 256),
+    "policy.npz": Reader(Network.load, policy(), 256),
+    "snapshot.npz": Reader(Snapshot.load, snapshot(), 2048),
+}
+TEXTS = [name for name, reader in READERS.items() if isinstance(reader.clean, str)]
+TABLES = [name for name in READERS if name.endswith(".csv")]
+
+
+def plain(value):
+    """A result as lists and dicts, which can be compared."""
+    if dataclasses.is_dataclass(value):
+        return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+def read(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return plain(READERS[name].read(folder / name))
