@@ -15,11 +15,12 @@ setup: .venv/installed
 test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 demo: setup
-	$(BIN)/python -m fieldgym.sim.gl
+	$(BIN)/python -m fieldgym.viewing.gl
 	$(BIN)/fieldgym train PlugInsert-v0 --out $(DEMO)
 	$(BIN)/fieldgym eval PlugInsert-v0 --policy $(DEMO) --episodes 1000
 	$(BIN)/fieldgym video PlugInsert-v0 --policy $(DEMO) --out $(DEMO)/video.mp4

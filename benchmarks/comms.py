@@ -58,7 +58,11 @@ def radio_share(worlds: int, steps: int) -> float:
     """Of the time in `step` under the scripted team: signals, routes, packets, merging, judging and breadcrumbs."""
     env = fieldgym.make_team_vec("TunnelSearch-v0", worlds, num_threads=1)
     task: Any = env.engine.task
-    policy, exchange, spent = agents.load("scripted", env), task.mission.exchange, {"radio": 0.0, "step": 0.0}
+    policy, exchange, spent = (
+        agents.load("scripted", env),
+        task.mission.exchange,
+        {"radio": 0.0, "step": 0.0},
+    )
 
     def timed(*arguments: Any) -> None:
         started = time.process_time()
@@ -83,7 +87,12 @@ if __name__ == "__main__":
             for kind in ("unicast", "broadcast")
             for radios in (10, 100)
         },
-        "bytes_gained_over_1M_packets": {f"{n} radios": bytes_gained_over_a_million_packets(n) for n in (10, 100)},
-        "radio_share_of_a_step": {"1 world": radio_share(1, 3000), "256 worlds": radio_share(256, 300)},
+        "bytes_gained_over_1M_packets": {
+            f"{n} radios": bytes_gained_over_a_million_packets(n) for n in (10, 100)
+        },
+        "radio_share_of_a_step": {
+            "1 world": radio_share(1, 3000),
+            "256 worlds": radio_share(256, 300),
+        },
     }
     print(json.dumps(results, indent=2))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fieldgym.files import atomic_path
+from fieldgym.evaluation.episodes import wilson_interval
+from fieldgym.io.atomic import atomic_path
 from fieldgym.train import evaluate
-from fieldgym.train.evaluation import wilson_interval
 
 LOSSES = (0.0, 0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 
@@ -36,12 +36,18 @@ def draw(path: Path, rows: list[dict[str, Any]], policy: str, episodes: int) -> 
     for n, values in enumerate(np.transpose([row["gap_error_rms"] for row in rows]), 1):
         errors.semilogy(losses, values, "o-", markersize=4, label=f"follower {n}")
     errors.yaxis.set_major_formatter("{x:g}")
-    for key, label, color in (("collided", "a collision", "tab:red"), ("hung_back", "a headway over 1 s", "tab:gray")):
+    for key, label, color in (
+        ("collided", "a collision", "tab:red"),
+        ("hung_back", "a headway over 1 s", "tab:gray"),
+    ):
         shares = np.array([row[key] for row in rows])
         low, high = 100 * np.transpose([wilson_interval(share, episodes) for share in shares])
         failures.plot(losses, 100 * shares, "o-", markersize=4, color=color, label=label)
         failures.fill_between(losses, low, high, color=color, alpha=0.15, linewidth=0)
-    for axes, label in ((errors, "RMS gap error, m"), (failures, "episodes, % (with 95% intervals)")):
+    for axes, label in (
+        (errors, "RMS gap error, m"),
+        (failures, "episodes, % (with 95% intervals)"),
+    ):
         axes.set(xlabel="packet loss, %", ylabel=label)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25)

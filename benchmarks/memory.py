@@ -14,7 +14,9 @@ def run(id: str, worlds: int) -> None:
     policy, (observation, _) = agents.load("scripted", env), env.reset(seed=0)
     for _ in range(31):
         observation = env.step(policy(observation))[0]
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
     print(f"| {worlds:,} | {megabytes:.0f} |")
 
 

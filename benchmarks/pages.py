@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from fieldgym.files import write_text
+from fieldgym.io.atomic import write_text
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,7 +22,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def publish(page: str, name: str, text: str) -> None:
     marked = re.compile(f"(<!-- benchmark: {name} -->\n).*?(<!-- /benchmark -->)", re.DOTALL)
-    content, places = marked.subn(lambda match: match[1] + text + match[2], (ROOT / page).read_text(encoding="utf-8"))
+    content, places = marked.subn(
+        lambda match: match[1] + text + match[2], (ROOT / page).read_text(encoding="utf-8")
+    )
     if not places:
         raise LookupError(f"{page} has no place marked for {name!r}")
     write_text(ROOT / page, content)

@@ -37,4 +37,6 @@ if __name__ == "__main__":
     for name in ("PlugMission", "PlugExtract", "PlugPanel"):
         for worlds, steps in ((1, 3 * STEPS), (32, STEPS)):
             bare, force, events = seconds(f"fieldgym/{name}-v0", worlds, steps)
-            print(f"{name}, {worlds} world(s): force {force / bare - 1:+.1%}, events {events / bare - 1:+.1%}")
+            print(
+                f"{name}, {worlds} world(s): force {force / bare - 1:+.1%}, events {events / bare - 1:+.1%}"
+            )

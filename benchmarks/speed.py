@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pages import publish, table
 
-from fieldgym.train.speed import measure
+from fieldgym.evaluation.bench import measure
 
 SECONDS, ROUNDS = 4.0, 3
 SIZES = (1, 16, 256, 2560)
@@ -39,7 +39,9 @@ def peer(python: str, name: str, turn: int) -> float:
     command, factors = [python, str(Path(__file__).with_name("peers.py")), name, str(SECONDS)], []
     for count in (1, 2):
         environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        processes = [subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) for _ in range(count)]
+        processes = [
+            subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) for _ in range(count)
+        ]
         results = [json.loads(process.communicate()[0].splitlines()[-1]) for process in processes]
         factors.append(sum(result["steps_per_s"] * result["dt"] for result in results))
     return max(factors)
@@ -59,20 +61,36 @@ def beside_peers(python: str) -> Iterator[list[str]]:
             for key in ("steps_per_s", "realtime_factor", "engine_fraction")
         )
         other = statistics.median(speed for _, speed in rounds)
-        yield [id, f"{steps:,.0f}", f"{factor:,.0f}", f"{share:.0%}", name, f"{other:,.0f}", f"{factor / other:.1f}"]
+        yield [
+            id,
+            f"{steps:,.0f}",
+            f"{factor:,.0f}",
+            f"{share:.0%}",
+            name,
+            f"{other:,.0f}",
+            f"{factor / other:.1f}",
+        ]
 
 
 def by_size() -> Iterator[list[str]]:
     """One world never takes a second thread."""
     for id in ONE_OF_EACH_FAMILY:
         for threads in (1, 2):
-            factors = (ours(id, worlds, min(threads, worlds))["realtime_factor"] for worlds in SIZES)
+            factors = (
+                ours(id, worlds, min(threads, worlds))["realtime_factor"] for worlds in SIZES
+            )
             yield [id, str(threads), *(f"{factor:,.0f}" for factor in factors)]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("python", help="the peers' interpreter")
     header = ["Task", "Steps/s", "x real time", "In MuJoCo", "Peer", "Its x real time", "Ratio"]
     publish("docs/speed.md", "peers", table(header, beside_peers(parser.parse_args().python)))
-    publish("docs/speed.md", "sizes", table(["Task", "Threads", *(f"N = {size:,}" for size in SIZES)], by_size()))
+    publish(
+        "docs/speed.md",
+        "sizes",
+        table(["Task", "Threads", *(f"N = {size:,}" for size in SIZES)], by_size()),
+    )

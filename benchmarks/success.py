@@ -4,7 +4,7 @@ import argparse
 
 from pages import publish, table
 
-from fieldgym.envs.registry import entries
+from fieldgym.envs.core.registry import entries
 from fieldgym.train import evaluate
 
 POLICIES = ("scripted", "pretrained", "random")

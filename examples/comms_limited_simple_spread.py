@@ -38,6 +38,8 @@ for reach in (500, 60, 0.001):
     for seed in range(20):
         observations, _ = env.reset(seed=seed)
         while env.agents:
-            observations, rewards, *_ = env.step({agent: act(observations[agent]) for agent in env.agents})
+            observations, rewards, *_ = env.step(
+                {agent: act(observations[agent]) for agent in env.agents}
+            )
             total += rewards["agent_0"]
     print(f"radios that reach {reach:3.0f} m: mean return {total / 20:.1f}")

@@ -11,7 +11,9 @@ from fieldgym import agents
 
 WORLDS, STEPS = 8, 150
 
-envs = gym.make_vec("fieldgym/PlugInsert-v0", num_envs=WORLDS, difficulty="easy", autoreset_mode="same_step")
+envs = gym.make_vec(
+    "fieldgym/PlugInsert-v0", num_envs=WORLDS, difficulty="easy", autoreset_mode="same_step"
+)
 policy = agents.load("scripted", envs)
 observations, _ = envs.reset(seed=0)
 speed, recent = 0.0, []
@@ -22,5 +24,7 @@ for step in range(STEPS):
         recent += info["final_info"]["is_success"][ended].tolist()
     if len(recent) >= WORLDS and np.mean(recent[-WORLDS:]) >= 0.8:
         speed, recent = speed + 0.2, []
-        envs.unwrapped.configure({"sea": {"speed": (speed, speed)}})  # each world takes it at its next reset
+        envs.unwrapped.configure(
+            {"sea": {"speed": (speed, speed)}}
+        )  # each world takes it at its next reset
         print(f"Step {step}: the current is now {speed:.1f} m/s")

@@ -7,10 +7,10 @@ import time
 import mujoco
 import numpy as np
 
-from fieldgym.envs.tactile.icub import hand_skin, table_scene
 from fieldgym.envs.tactile.ycb import ycb_object
 from fieldgym.physics import bind
 from fieldgym.physics.skin import ICUB_READOUT, ContactStream, to_bottle
+from fieldgym.robots.icub import hand_skin, table_scene
 
 ARM = np.radians([-1, 54, 39, 66, 33, -23, -20])
 OPEN, BENT = np.radians([[45, 0, 0, 0, 0, 0, 0, 0, 0], [45, 0, 0, 0, 55, 20, 55, 20, 70]])
@@ -19,7 +19,10 @@ spec = table_scene()
 skins = [hand_skin(side, readout=ICUB_READOUT) for side in ("left", "right")]
 for skin in skins:
     skin.attach(spec)
-for name, place in (("010_potted_meat_can", (0.17, 0.24, 0)), ("005_tomato_soup_can", (0.025, -0.025, 0))):
+for name, place in (
+    ("010_potted_meat_can", (0.17, 0.24, 0)),
+    ("005_tomato_soup_can", (0.025, -0.025, 0)),
+):
     ycb_object(name).add_to(spec, pos=place)
 model = spec.compile()
 data = mujoco.MjData(model)

@@ -34,7 +34,9 @@ MODEL = """<mujoco><worldbody>
 class CraneConfig(TaskConfig):
     time_limit: float = setting(8.0, "s, after which an episode is truncated", above=0)
     distance: float = setting(1.0, "m, the most from the start to the mark", above=0, most=1.8)
-    tolerance: float = setting(0.05, "m, rad and their rates, within which the load is at rest on the mark", above=0)
+    tolerance: float = setting(
+        0.05, "m, rad and their rates, within which the load is at rest on the mark", above=0
+    )
 
 
 class Crane(Task[CraneConfig]):
@@ -42,20 +44,28 @@ class Crane(Task[CraneConfig]):
 
     config_class = CraneConfig
     presets = {"easy": {"tolerance": 0.1}, "hard": {"distance": 1.8, "tolerance": 0.02}}
-    reward_terms = {"error": "minus the error, per second", "ending": "10 on success, -20 on failure"}
+    reward_terms = {
+        "error": "minus the error, per second",
+        "ending": "10 on success, -20 on failure",
+    }
     failure_causes = {"derailed": "the trolley ran off the rail"}
 
     def build(self) -> mujoco.MjSpec:
         return mujoco.MjSpec.from_string(MODEL)
 
     def observation_channels(self) -> list[Channel]:
-        return [Channel("offset", 2, "m from the mark, and rad of swing", 10), Channel("speed", 2, "their rates", 20)]
+        return [
+            Channel("offset", 2, "m from the mark, and rad of swing", 10),
+            Channel("speed", 2, "their rates", 20),
+        ]
 
     def action_channels(self) -> list[Channel]:
         return [Channel("force", 1, "share of 30 N on the trolley")]
 
     def setup(self) -> None:
-        self.qpos, self.qvel, self.ctrl = (self.worlds.field(name) for name in ("qpos", "qvel", "ctrl"))
+        self.qpos, self.qvel, self.ctrl = (
+            self.worlds.field(name) for name in ("qpos", "qvel", "ctrl")
+        )
         self.mark = self.worlds.field("mocap_pos")[:, 0]
 
     def start(self, ids: np.ndarray) -> None:
@@ -70,8 +80,14 @@ class Crane(Task[CraneConfig]):
 
     def judge(self) -> Outcome:
         offset, speed = (np.abs(values).max(axis=1) for values in self.observe().values())
-        arrived, derailed = np.maximum(offset, speed) < self.episode.tolerance, np.abs(self.qpos[:, 0]) > 2
-        rewards = {"error": -(offset + 0.2 * speed) * self.dt, "ending": 10.0 * arrived - 20.0 * derailed}
+        arrived, derailed = (
+            np.maximum(offset, speed) < self.episode.tolerance,
+            np.abs(self.qpos[:, 0]) > 2,
+        )
+        rewards = {
+            "error": -(offset + 0.2 * speed) * self.dt,
+            "ending": 10.0 * arrived - 20.0 * derailed,
+        }
         return Outcome(rewards, arrived, {"derailed": derailed})
 
 

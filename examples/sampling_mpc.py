@@ -12,7 +12,9 @@ env, planner = gym.make(ID), gym.make_vec(ID, num_envs=WORLDS)
 _, first = env.reset(seed=0)
 generator, action = np.random.default_rng(0), np.zeros(6)
 for plan in range(PLANS):
-    planner.set_state(env.unwrapped.get_state(), seed=plan)  # with a seed, the planner cannot foresee the noise
+    planner.set_state(
+        env.unwrapped.get_state(), seed=plan
+    )  # with a seed, the planner cannot foresee the noise
     tries = np.clip(action + 0.5 * generator.standard_normal((WORLDS, 6)), -1, 1)
     returns, running = np.zeros(WORLDS), np.ones(WORLDS, bool)
     for _ in range(HORIZON):

@@ -16,7 +16,10 @@ spec = mujoco.MjSpec.from_string("""
   </worldbody>
   <actuator><motor joint="left"/><motor joint="right"/></actuator>
 </mujoco>""")
-skin = Skin([Patch("left", box_grid(JAW, 0.004, "+x")), Patch("right", box_grid(JAW, 0.004, "-x"))], events=Events())
+skin = Skin(
+    [Patch("left", box_grid(JAW, 0.004, "+x")), Patch("right", box_grid(JAW, 0.004, "-x"))],
+    events=Events(),
+)
 skin.attach(spec)
 data = mujoco.MjData(spec.compile())
 worlds = bind(data, skin)
@@ -26,5 +29,7 @@ for force in (1.0, 3.0, -0.5):
     worlds.step(250)  # or worlds.update() before each mj_step of your own
     print(f"motors at {force:g} N: {skin.on.sum()} on and {skin.off.sum()} off spikes so far")
     for contact in find_contacts(skin):
-        print(f"  {abs(contact.force[0]):.2f} N on {len(contact.taxels)} taxels, at y = {1000 * contact.cop[1]:.1f} mm")
+        print(
+            f"  {abs(contact.force[0]):.2f} N on {len(contact.taxels)} taxels, at y = {1000 * contact.cop[1]:.1f} mm"
+        )
 print("last spikes (time, taxel, polarity):", skin.spike_stream()[-3:])

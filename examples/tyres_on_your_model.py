@@ -25,4 +25,6 @@ for surface in ("dry", "ice"):
     tyres.set_surface(surface)
     data.ctrl = 2.0
     worlds.step(1000)  # or worlds.update() before each mj_step of your own
-    print(f"{surface}: {data.qvel[0]:.2f} m/s after {data.time:.0f} s, rear slip ratio {tyres.slip[0, 2]:.2f}")
+    print(
+        f"{surface}: {data.qvel[0]:.2f} m/s after {data.time:.0f} s, rear slip ratio {tyres.slip[0, 2]:.2f}"
+    )

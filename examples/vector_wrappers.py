@@ -16,7 +16,9 @@ for _ in range(10):
 print("Returns of random actions:", info["episode"]["r"].round(2))
 envs.close()
 
-env = gym.make(ID, render_mode="rgb_array", render_size=(320, 180), time_limit=0.3)  # leave both out for a real film
+env = gym.make(
+    ID, render_mode="rgb_array", render_size=(320, 180), time_limit=0.3
+)  # leave both out for a real film
 env = RecordVideo(env, "videos", episode_trigger=lambda number: True)
 policy = agents.load("scripted", env)
 observation, _ = env.reset(seed=0)

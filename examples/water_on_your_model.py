@@ -3,19 +3,26 @@
 import mujoco
 
 from fieldgym.physics import bind
-from fieldgym.physics.autopilot import Autopilot
-from fieldgym.physics.current import Current, CurrentConfig
-from fieldgym.physics.thrusters import ThrusterLayout, Thrusters
-from fieldgym.physics.water import Hydrodynamics, Water
+from fieldgym.physics.marine.autopilot import Autopilot
+from fieldgym.physics.marine.current import Current, CurrentConfig
+from fieldgym.physics.marine.thrusters import ThrusterLayout, Thrusters
+from fieldgym.physics.marine.water import Hydrodynamics, Water
 
 spec = mujoco.MjSpec.from_string("""
 <mujoco><worldbody><body name="auv">
   <freejoint/><geom type="box" size="0.25 0.17 0.12" mass="12"/>
 </body></worldbody></mujoco>""")
 current = Current(CurrentConfig(speed=0.4, heading=0.5, spread=(0.05, 0.2, 0)))
-hull = Hydrodynamics(0.0118, (0, 0, 0.03), added_mass=(6, 12, 14, 0.1, 0.1, 0.1), quadratic_drag=(18, 22, 37, 1, 1, 1))
+hull = Hydrodynamics(
+    0.0118,
+    (0, 0, 0.03),
+    added_mass=(6, 12, 14, 0.1, 0.1, 0.1),
+    quadratic_drag=(18, 22, 37, 1, 1, 1),
+)
 places = [(0, 0.2, 0), (0, -0.2, 0), (0, 0, 0), (0, 0, 0)]
-thrusters = Thrusters("auv", ThrusterLayout(places, [(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], max_thrust=40))
+thrusters = Thrusters(
+    "auv", ThrusterLayout(places, [(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], max_thrust=40)
+)
 parts = [
     current,
     Autopilot(thrusters, (18, 24, 26, 0.3, 0.4, 0.5), bandwidth=3),
@@ -26,4 +33,6 @@ for part in parts:
     part.attach(spec)
 data = mujoco.MjData(spec.compile())
 bind(data, *parts).step(5000)
-print(f"after {data.time:.0f} s: {data.qpos[:3].round(3)} m off station, thrust {thrusters.thrust[0].round(1)} N")
+print(
+    f"after {data.time:.0f} s: {data.qpos[:3].round(3)} m off station, thrust {thrusters.thrust[0].round(1)} N"
+)

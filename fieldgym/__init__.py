@@ -3,17 +3,20 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fieldgym.envs.registry import lookup as _lookup
-from fieldgym.envs.registry import register
-from fieldgym.errors import InputError
+from fieldgym import _moved
+from fieldgym.envs.core.registry import lookup as _lookup
+from fieldgym.envs.core.registry import register
+from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
-    from fieldgym.config import Config, setting
-    from fieldgym.envs.comms_limited import CommsLimited
-    from fieldgym.envs.layout import Channel
-    from fieldgym.envs.task import Outcome, Task, TaskConfig
-    from fieldgym.envs.vector import TaskVectorEnv
+    from fieldgym.envs.core.layout import Channel
+    from fieldgym.envs.core.task import Outcome, Task, TaskConfig
+    from fieldgym.envs.core.vector import TaskVectorEnv
+    from fieldgym.envs.wrappers.comms_limited import CommsLimited
+    from fieldgym.io.config import Config, setting
     from fieldgym.sim.snapshot import Snapshot
+
+_moved.install()
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,14 +35,14 @@ __all__ = [
 
 # Imported on first use: MuJoCo and Numba take a second to load.
 _LAZY = {
-    "Channel": "envs.layout",
-    "CommsLimited": "envs.comms_limited",
-    "Config": "config",
-    "Outcome": "envs.task",
+    "Channel": "envs.core.layout",
+    "CommsLimited": "envs.wrappers.comms_limited",
+    "Config": "io.config",
+    "Outcome": "envs.core.task",
     "Snapshot": "sim.snapshot",
-    "Task": "envs.task",
-    "TaskConfig": "envs.task",
-    "setting": "config",
+    "Task": "envs.core.task",
+    "TaskConfig": "envs.core.task",
+    "setting": "io.config",
 }
 
 
@@ -51,7 +54,7 @@ def __getattr__(name: str) -> Any:
 
 def make_team_vec(id: str, num_envs: int = 1, **keywords: Any) -> "TaskVectorEnv":
     """A batch of a team task, with arrays of shape (worlds, agents, ...)."""
-    from fieldgym.envs.vector import TaskVectorEnv
+    from fieldgym.envs.core.vector import TaskVectorEnv
 
     if not _lookup(id).team:
         raise InputError(f"{id} has one agent: use gymnasium.make_vec")

@@ -19,8 +19,8 @@ from gymnasium.vector import AutoresetMode
 from numpy.testing import assert_array_equal
 
 from fieldgym import agents
-from fieldgym.envs.registry import DIFFICULTIES
-from fieldgym.envs.vector import TaskVectorEnv
+from fieldgym.envs.core.registry import DIFFICULTIES
+from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.sim.snapshot import Snapshot
 
 __all__ = ["CHECKS"]
@@ -35,7 +35,9 @@ def seeds_decide_everything(id: str) -> None:
     first = _rollout(env, seed=5)
     _play(env, env.reset(seed=99)[0], 30)
     _assert_same(first, _rollout(env, seed=5))
-    assert not np.array_equal(first["observation"], _rollout(env, seed=7)["observation"]), "seeds change nothing"
+    assert not np.array_equal(first["observation"], _rollout(env, seed=7)["observation"]), (
+        "seeds change nothing"
+    )
 
 
 def worlds_are_independent(id: str) -> None:
@@ -102,7 +104,10 @@ def observations_are_fresh_and_declared(id: str) -> None:
 def difficulties_share_their_spaces(id: str) -> None:
     envs = [TaskVectorEnv(id, 1, difficulty=level) for level in DIFFICULTIES]
     for env in envs:
-        assert (env.observation_space, env.action_space) == (envs[0].observation_space, envs[0].action_space)
+        assert (env.observation_space, env.action_space) == (
+            envs[0].observation_space,
+            envs[0].action_space,
+        )
         assert env.observation_space.contains(env.reset(seed=0)[0])
 
 
@@ -116,7 +121,9 @@ def time_limits_truncate(id: str) -> None:
         assert not env.step(idle)[3].any()
         observation, _, terminated, truncated, info = env.step(idle)
         assert truncated.all() and not terminated.any()
-        finals.append(np.stack(info["final_obs"]) if mode == AutoresetMode.SAME_STEP else observation)
+        finals.append(
+            np.stack(info["final_obs"]) if mode == AutoresetMode.SAME_STEP else observation
+        )
         if mode == AutoresetMode.NEXT_STEP:
             observation, reward, terminated, truncated, info = env.step(idle)
             assert not (reward.any() or terminated.any() or truncated.any())
@@ -131,7 +138,13 @@ def bad_actions_change_nothing(id: str) -> None:
     env = TaskVectorEnv(id, 2, num_threads=1)
     env.reset(seed=0)
     before, good = env.get_state(), _actions(env)[0]
-    for bad in (np.where(good == good.max(), np.nan, good), good * np.inf, good[..., :-1], good[0], "forward"):
+    for bad in (
+        np.where(good == good.max(), np.nan, good),
+        good * np.inf,
+        good[..., :-1],
+        good[0],
+        "forward",
+    ):
         try:
             env.step(bad)
         except ValueError:
@@ -196,14 +209,19 @@ def _play(env: TaskVectorEnv, observation: np.ndarray, steps: int) -> np.ndarray
     return observation
 
 
-def _rollout(env: TaskVectorEnv, seed: int | None = None, actions: np.ndarray | None = None) -> dict[str, np.ndarray]:
+def _rollout(
+    env: TaskVectorEnv, seed: int | None = None, actions: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
     """Everything that the environment returns, each as (steps, worlds, ...)."""
     if seed is not None:
         env.reset(seed=seed)
     rows = []
     for action in _actions(env) if actions is None else actions:
         *arrays, info = env.step(action)
-        rows.append(dict(zip(("observation", "reward", "terminated", "truncated"), arrays, strict=True)) | info)
+        rows.append(
+            dict(zip(("observation", "reward", "terminated", "truncated"), arrays, strict=True))
+            | info
+        )
     return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from fieldgym.envs import registry
+from fieldgym.envs.core import registry
 
 TESTS = Path(__file__).parent
 CHECKED_CLOSELY = "".join(path.read_text(encoding="utf-8") for path in TESTS.glob("examples/*.py"))
-EXAMPLES = [path for path in sorted(TESTS.parent.glob("examples/*.py")) if path.stem not in CHECKED_CLOSELY]
+EXAMPLES = [
+    path for path in sorted(TESTS.parent.glob("examples/*.py")) if path.stem not in CHECKED_CLOSELY
+]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)

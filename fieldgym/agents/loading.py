@@ -10,10 +10,10 @@ import numpy as np
 
 from fieldgym.agents.network import FILE_NAME, Network, NetworkPolicy
 from fieldgym.agents.policy import Policy
-from fieldgym.envs.engine import Engine
-from fieldgym.envs.registry import Entry, resolve
-from fieldgym.errors import InputError, unknown
-from fieldgym.files import PathLike
+from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.registry import Entry, resolve
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.text import PathLike
 
 _WEIGHTS = Path(__file__).parent / "weights"
 
@@ -49,7 +49,10 @@ def load(policy: PathLike, env: Any, seed: int = 0) -> Policy:
 
 def shipped(entry: Entry) -> list[str]:
     """The names of the policies that come with a task."""
-    present = {"scripted": entry.scripted is not None, "pretrained": network_file("pretrained", entry)}
+    present = {
+        "scripted": entry.scripted is not None,
+        "pretrained": network_file("pretrained", entry),
+    }
     return [name for name, there in present.items() if there] + ["random", "idle"]
 
 
@@ -61,17 +64,27 @@ def network_file(policy: str, entry: Entry | None = None) -> Path | None:
         path = _WEIGHTS / f"{entry.name}.npz"
         return path if path.exists() else None
     path = Path(policy).expanduser()
-    if policy in ("", "scripted", "random", "idle") or path.suffix.lower() == ".toml" or not path.exists():
+    if (
+        policy in ("", "scripted", "random", "idle")
+        or path.suffix.lower() == ".toml"
+        or not path.exists()
+    ):
         return None
     if path.suffix.lower() == ".onnx":
-        raise InputError(f"{policy}: ONNX is for other runtimes; give the run folder or a .npz file")
+        raise InputError(
+            f"{policy}: ONNX is for other runtimes; give the run folder or a .npz file"
+        )
     if path.is_dir() and not (path / FILE_NAME).exists():
-        raise InputError(f"{policy} has no {FILE_NAME}: it is not a run folder, or has no checkpoint yet")
+        raise InputError(
+            f"{policy} has no {FILE_NAME}: it is not a run folder, or has no checkpoint yet"
+        )
     return path / FILE_NAME if path.is_dir() else path
 
 
 def _engine_of(env: Any) -> Engine:
-    engine = env if isinstance(env, Engine) else getattr(getattr(env, "unwrapped", env), "engine", None)
+    engine = (
+        env if isinstance(env, Engine) else getattr(getattr(env, "unwrapped", env), "engine", None)
+    )
     if not isinstance(engine, Engine):
         raise InputError(
             f"{type(env).__name__} is not a fieldgym environment: use gym.make, or gym.make_vec in its default mode"
@@ -106,7 +119,12 @@ class _Function(Policy):
         self._function, self._name = function, name
 
     def act(self, observation: np.ndarray) -> np.ndarray:
-        action, shape = np.asarray(self._function(observation)), (len(observation), self.action_size)
+        action, shape = (
+            np.asarray(self._function(observation)),
+            (len(observation), self.action_size),
+        )
         if action.shape != shape:
-            raise InputError(f"{self._name} must return one action for each row, shape {shape}, not {action.shape}")
+            raise InputError(
+                f"{self._name} must return one action for each row, shape {shape}, not {action.shape}"
+            )
         return action

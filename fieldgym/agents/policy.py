@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fieldgym.envs.engine import Engine
-from fieldgym.errors import InputError
+from fieldgym.envs.core.engine import Engine
+from fieldgym.io.errors import InputError
 
 
 class Policy:
@@ -34,7 +34,9 @@ class Policy:
         """(rows, action size) from (rows, observation size). A team's agents are consecutive rows."""
         raise NotImplementedError
 
-    def memory(self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0) -> np.ndarray:
+    def memory(
+        self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0
+    ) -> np.ndarray:
         """An array with one entry per row, which `reset` refills."""
         values = np.full((self.rows, *shape), fill, dtype)
         self._memories.append((values, fill))
@@ -57,7 +59,13 @@ class Policy:
         if isinstance(observation, Mapping):
             if not self.agents:
                 return self(observation["state"])
-            return dict(zip(self.agents, self(np.stack([observation[name] for name in self.agents])), strict=True))
+            return dict(
+                zip(
+                    self.agents,
+                    self(np.stack([observation[name] for name in self.agents])),
+                    strict=True,
+                )
+            )
         if isinstance(observation, tuple) and isinstance(observation[-1], Mapping):
             raise InputError("pass the observation alone, not all that reset() or step() returns")
         values = np.asarray(observation, np.float32)
@@ -69,4 +77,8 @@ class Policy:
                 f"and got shape {values.shape}"
             )
         action = self.act(values.reshape(-1, self.observation_size))
-        return np.clip(action, -1.0, 1.0).astype(np.float32).reshape(*values.shape[:-1], self.action_size)
+        return (
+            np.clip(action, -1.0, 1.0)
+            .astype(np.float32)
+            .reshape(*values.shape[:-1], self.action_size)
+        )

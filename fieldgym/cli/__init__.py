@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import typer
 
-from fieldgym.errors import InputError, MissingDependencyError
+from fieldgym.io.errors import InputError, MissingDependencyError
 
 
 def make_app() -> typer.Typer:
@@ -22,14 +22,18 @@ def make_app() -> typer.Typer:
     )
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
-            app.command(module.name.replace("_", "-"))(importlib.import_module(f"{__name__}.{module.name}").command)
+            app.command(module.name.replace("_", "-"))(
+                importlib.import_module(f"{__name__}.{module.name}").command
+            )
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
     try:
-        return make_app()([*arguments] or ["--help"], prog_name="fieldgym", standalone_mode=False) or 0
+        return (
+            make_app()([*arguments] or ["--help"], prog_name="fieldgym", standalone_mode=False) or 0
+        )
     except (InputError, MissingDependencyError) as error:
         message = str(error)
     except BrokenPipeError:
@@ -47,7 +51,11 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.path.append(os.getcwd())  # for "module:name" policies and ids; last, so that it shadows nothing
+    sys.path.append(
+        os.getcwd()
+    )  # for "module:name" policies and ids; last, so that it shadows nothing
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal's encoding lacks is no error
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a name that the terminal's encoding lacks is no error
     sys.exit(run(sys.argv[1:]))

@@ -10,13 +10,13 @@ from typing import Any
 from fieldgym import agents
 from fieldgym.agents.loading import network_file
 from fieldgym.cli import _options as options
-from fieldgym.config import Config
-from fieldgym.envs.engine import Engine
-from fieldgym.envs.registry import lookup
-from fieldgym.errors import InputError, unknown
+from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.registry import lookup
+from fieldgym.io.config import Config
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.sweeps.jobs import Job, files_among, modules_among
+from fieldgym.sweeps.table import SUCCESS
 from fieldgym.train.recipe import default_recipe
-from fieldgym.train.sweeps.jobs import Job, files_among, modules_among
-from fieldgym.train.sweeps.table import SUCCESS
 
 _MOST_JOBS = 100_000
 _RECIPE = "recipe."
@@ -30,7 +30,10 @@ def points(texts: list[str], seeds: int) -> list[dict[str, Any]]:
         try:
             values = tomllib.loads(f"values = [{listed}]")["values"]
         except (ValueError, RecursionError):
-            values = [options.assignments([f"value={each.strip()}"])["value"] for each in listed.split(",")]
+            values = [
+                options.assignments([f"value={each.strip()}"])["value"]
+                for each in listed.split(",")
+            ]
         if not key or not values:
             raise InputError(f"--grid {text!r} must be written as KEY=A,B,C")
         if key in axes or any(value in values[:number] for number, value in enumerate(values)):
@@ -60,12 +63,23 @@ class Plan:
 
     def jobs(self, point: dict[str, Any], seeds: range) -> list[Job]:
         entry, changes = lookup(self.id), dict(point)
-        difficulty, policy = changes.pop("difficulty", self.difficulty), str(changes.pop("policy", self.policy or ""))
-        tuning = {key.removeprefix(_RECIPE): changes.pop(key) for key in point if key.startswith(_RECIPE)}
-        task = _with(options.task_config(entry, difficulty, self.config, self.settings, policy), changes)
+        difficulty, policy = (
+            changes.pop("difficulty", self.difficulty),
+            str(changes.pop("policy", self.policy or "")),
+        )
+        tuning = {
+            key.removeprefix(_RECIPE): changes.pop(key) for key in point if key.startswith(_RECIPE)
+        }
+        task = _with(
+            options.task_config(entry, difficulty, self.config, self.settings, policy), changes
+        )
         leaves, recipe = list(task.leaves()), None
         if not policy:
-            recipe = default_recipe(entry, difficulty).merged(self.recipe).merged(options.assignments(self.tune))
+            recipe = (
+                default_recipe(entry, difficulty)
+                .merged(self.recipe)
+                .merged(options.assignments(self.tune))
+            )
             recipe = recipe.merged(tuning)
             if self.steps is not None and f"{recipe.algorithm}.steps" not in tuning:
                 recipe = recipe.merged({recipe.algorithm: {"steps": self.steps}})
@@ -76,10 +90,17 @@ class Plan:
         self._check(task, acting)
         if policy != "pretrained" and (path := network_file(policy)):
             policy = str(path)
-        values = [each for leaf in leaves for each in (leaf.value if isinstance(leaf.value, tuple) else [leaf.value])]
+        values = [
+            each
+            for leaf in leaves
+            for each in (leaf.value if isinstance(leaf.value, tuple) else [leaf.value])
+        ]
         carried = files_among([policy, *values], self._files), modules_among([self.id, acting])
         id, learner = self.id if ":" in self.id else entry.id, recipe.to_dict() if recipe else None
-        return [Job(id, difficulty, task.to_dict(), policy, learner, seed, self.episodes, *carried) for seed in seeds]
+        return [
+            Job(id, difficulty, task.to_dict(), policy, learner, seed, self.episodes, *carried)
+            for seed in seeds
+        ]
 
     def _check(self, task: Any, policy: str) -> None:
         """Build the environment and load the policy, once for each model."""
@@ -90,7 +111,9 @@ class Plan:
             agents.load(policy or "idle", engine)
             if self.metric != SUCCESS:
                 engine.reset(seed=0)
-                if self.metric not in (known := [SUCCESS, "return", "seconds", *engine.task.metrics()]):
+                if self.metric not in (
+                    known := [SUCCESS, "return", "seconds", *engine.task.metrics()]
+                ):
                     raise unknown("metric", self.metric, known)
 
 

@@ -7,14 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fieldgym.config import nested
-from fieldgym.envs.registry import Entry
-from fieldgym.errors import InputError
+from fieldgym.envs.core.registry import Entry
+from fieldgym.io.config import nested
+from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
-    from fieldgym.envs.task import TaskConfig
+    from fieldgym.envs.core.task import TaskConfig
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="An id from `fieldgym list`, or module:id for your own task.")]
+Id = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", help="An id from `fieldgym list`, or module:id for your own task."
+    ),
+]
 Policy = Annotated[
     str,
     typer.Option(
@@ -23,10 +28,12 @@ Policy = Annotated[
 ]
 Difficulty = Annotated[str, typer.Option(help="easy, standard or hard.")]
 ConfigFile = Annotated[
-    Path | None, typer.Option("--config", help="A TOML file of task settings, over the difficulty's.")
+    Path | None,
+    typer.Option("--config", help="A TOML file of task settings, over the difficulty's."),
 ]
 Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One task setting, such as time_limit=30.")
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="One task setting, such as time_limit=30."),
 ]
 Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.  [default: all cores]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -54,13 +61,15 @@ def task_config(
     from fieldgym.agents.network import Network
 
     config = entry.make_config(difficulty)
-    if (path := network_file(policy, entry)) and (about := Network.load(path).about)["task"] == entry.id:
+    if (path := network_file(policy, entry)) and (about := Network.load(path).about)[
+        "task"
+    ] == entry.id:
         config = config.merged(about["settings"])
     return config.merged(file).merged(assignments(settings))
 
 
 def require_new_file(path: Path, overwrite: bool) -> None:
-    from fieldgym.files import require_writable
+    from fieldgym.io.atomic import require_writable
 
     if path.is_dir():
         raise InputError(f"{path} is a folder: give a file name")

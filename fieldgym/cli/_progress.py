@@ -15,8 +15,19 @@ def progress() -> Iterator[Callable[[str, int, int, str], None]]:
     from rich.console import Console
 
     console = Console(stderr=True)
-    columns = (rich.BarColumn(24), rich.MofNCompleteColumn(), rich.TimeElapsedColumn(), rich.TimeRemainingColumn())
-    bars = rich.Progress("{task.description}", *columns, "{task.fields[remark]}", console=console, refresh_per_second=4)
+    columns = (
+        rich.BarColumn(24),
+        rich.MofNCompleteColumn(),
+        rich.TimeElapsedColumn(),
+        rich.TimeRemainingColumn(),
+    )
+    bars = rich.Progress(
+        "{task.description}",
+        *columns,
+        "{task.fields[remark]}",
+        console=console,
+        refresh_per_second=4,
+    )
     phases: dict[str, rich.TaskID] = {}
     logged = time.monotonic()
 

@@ -18,9 +18,13 @@ class Search(Scenario):
     When an episode is over, a new one begins if `repeat` is set. If not, the team drives on in the same world.
     """
 
-    def __init__(self, radio: Radio, path_loss: PathLoss, robots: int, seed: int, repeat: bool) -> None:
+    def __init__(
+        self, radio: Radio, path_loss: PathLoss, robots: int, seed: int, repeat: bool
+    ) -> None:
         team_radio = radio.merged({"queue": 0})
-        self._env = fieldgym.make_team_vec("TunnelSearch-v0", robots=robots, radio=team_radio, path_loss=path_loss)
+        self._env = fieldgym.make_team_vec(
+            "TunnelSearch-v0", robots=robots, radio=team_radio, path_loss=path_loss
+        )
         self._step = self._env.step if repeat else self._env.engine.step
         self._task: Any = self._env.engine.task
         self._policy = agents.load("scripted", self._env)
@@ -44,6 +48,12 @@ class Search(Scenario):
     def _graph(self) -> TileGraph:
         exits, costs = self._task.networks[0], self._task.mission.maps.costs[0]
         ids = {tile: 0 if tile == BASE else tile + 1 for tile in np.flatnonzero(exits).tolist()}
-        pairs = [(tile, tile + STEPS[way]) for tile in ids for way in (0, 1) if exits[tile] >> way & 1]
+        pairs = [
+            (tile, tile + STEPS[way]) for tile in ids for way in (0, 1) if exits[tile] >> way & 1
+        ]
         edges = {(ids[a], ids[b]): costs[a, b] for a, b in pairs}
-        return TileGraph(dict.fromkeys(ids.values(), ""), edges, {ids[tile]: CENTRES[tile] * TILE for tile in ids})
+        return TileGraph(
+            dict.fromkeys(ids.values(), ""),
+            edges,
+            {ids[tile]: CENTRES[tile] * TILE for tile in ids},
+        )

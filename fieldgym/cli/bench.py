@@ -6,12 +6,14 @@ from typing import Annotated
 import typer
 
 from fieldgym.cli import _options as options
-from fieldgym.envs.registry import lookup
+from fieldgym.envs.core.registry import lookup
 
 
 def command(
     id: options.Id,
-    policy: Annotated[str | None, typer.Option(help="[default: scripted, or random if there is none]")] = None,
+    policy: Annotated[
+        str | None, typer.Option(help="[default: scripted, or random if there is none]")
+    ] = None,
     worlds: Annotated[int, typer.Option(min=1, help="1 measures the gym.make face.")] = 256,
     threads: Annotated[int, typer.Option(min=1)] = 2,
     seconds: Annotated[float, typer.Option(min=0, help="The least time to measure for.")] = 10.0,
@@ -22,7 +24,7 @@ def command(
 ) -> None:
     """Measure speed, with resets and without the policy's own time."""
     entry = lookup(id)
-    from fieldgym.train.speed import measure
+    from fieldgym.evaluation.bench import measure
 
     policy = policy or ("scripted" if entry.scripted else "random")
     task = options.task_config(entry, difficulty, config, settings, policy)

@@ -9,7 +9,7 @@ import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli._progress import progress
-from fieldgym.envs.registry import lookup
+from fieldgym.envs.core.registry import lookup
 
 _WORLDS = 64
 
@@ -17,29 +17,40 @@ _WORLDS = 64
 def command(
     id: options.Id,
     policy: options.Policy,
-    episodes: Annotated[int, typer.Option(min=1, help="Episodes in all, with those already there.")] = 100,
+    episodes: Annotated[
+        int, typer.Option(min=1, help="Episodes in all, with those already there.")
+    ] = 100,
     out: Annotated[
-        str | None, typer.Option(help="A Minari id, or a folder.  [default: fieldgym/TASK/POLICY-DIFFICULTY-v0]")
+        str | None,
+        typer.Option(
+            help="A Minari id, or a folder.  [default: fieldgym/TASK/POLICY-DIFFICULTY-v0]"
+        ),
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Finish or extend an existing dataset.")] = False,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes, none of which evaluation uses.")] = 0,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Finish or extend an existing dataset.")
+    ] = False,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Chooses the episodes, none of which evaluation uses.")
+    ] = 0,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
     spikes: Annotated[bool, typer.Option("--spikes", help="Add the skin's spike stream.")] = False,
-    contacts: Annotated[bool, typer.Option("--contacts", help="Add the skin's skinContactList text.")] = False,
+    contacts: Annotated[
+        bool, typer.Option("--contacts", help="Add the skin's skinContactList text.")
+    ] = False,
     threads: options.Threads = None,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    from fieldgym.train.extras import require
+    from fieldgym.io.extras import require
 
     entry = lookup(id)
     require("data", "fieldgym collect")
     from fieldgym import agents
-    from fieldgym.envs.engine import Engine
-    from fieldgym.train.collecting import collect
-    from fieldgym.train.dataset import DatasetWriter
-    from fieldgym.train.episodes import Recorder
+    from fieldgym.envs.core.engine import Engine
+    from fieldgym.logs.collecting import collect
+    from fieldgym.logs.dataset import DatasetWriter
+    from fieldgym.logs.recording import Recorder
 
     task = options.task_config(entry, difficulty, config, settings, policy)
     engine = Engine(entry, task, min(episodes, _WORLDS), threads)
@@ -51,10 +62,19 @@ def command(
     with writer.opened():
         try:
             with progress() as tell:
-                collect(writer, engine, agent, recorder, episodes, seed, lambda n: tell("episodes", n, episodes, ""))
+                collect(
+                    writer,
+                    engine,
+                    agent,
+                    recorder,
+                    episodes,
+                    seed,
+                    lambda n: tell("episodes", n, episodes, ""),
+                )
         except KeyboardInterrupt:
             print(
-                f"Stopped with {writer.episodes:,} episodes in {writer.folder}. Add --resume to go on.", file=sys.stderr
+                f"Stopped with {writer.episodes:,} episodes in {writer.folder}. Add --resume to go on.",
+                file=sys.stderr,
             )
             raise
     print(writer.summary())

@@ -9,20 +9,24 @@ import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli._progress import progress
-from fieldgym.envs.registry import lookup
+from fieldgym.envs.core.registry import lookup
 
 
 def command(
     id: options.Id,
     policy: options.Policy,
     episodes: Annotated[int, typer.Option(min=1)] = 200,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the episodes, none of which training uses.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Chooses the episodes, none of which training uses.")
+    ] = 0,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
-    report: Annotated[Path | None, typer.Option(help="A folder for an HTML report and a CSV of episodes.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="A folder for an HTML report and a CSV of episodes.")
+    ] = None,
 ) -> None:
     """Measure a policy's success rate, and why it fails."""
     entry = lookup(id)
@@ -30,15 +34,25 @@ def command(
 
     task = options.task_config(entry, difficulty, config, settings, policy)
     if report:
-        from fieldgym.train.report import prepare, write_report
+        from fieldgym.evaluation.report import prepare, write_report
 
         prepare(report)
     with progress() as tell:
         done = itertools.count(1)
         evaluation = evaluate(
-            id, policy, episodes, seed, difficulty, task, threads, lambda _: tell("episodes", next(done), episodes, "")
+            id,
+            policy,
+            episodes,
+            seed,
+            difficulty,
+            task,
+            threads,
+            lambda _: tell("episodes", next(done), episodes, ""),
         )
-    print(json.dumps(evaluation.summary(), indent=2) if as_json else _text(evaluation.summary()), flush=True)
+    print(
+        json.dumps(evaluation.summary(), indent=2) if as_json else _text(evaluation.summary()),
+        flush=True,
+    )
     if report:
         typer.echo(f"Wrote {write_report(report, evaluation, task)}", err=True)
 
@@ -51,6 +65,10 @@ def _text(summary: dict[str, Any]) -> str:
     ]
     for title, key in (("failures", "failures"), ("failures by stage", "failures_by_stage")):
         if summary[key]:
-            lines.append(f"{title}: " + ", ".join(f"{name} {count}" for name, count in summary[key].items()))
+            lines.append(
+                f"{title}: " + ", ".join(f"{name} {count}" for name, count in summary[key].items())
+            )
     lines.append("means at the end of an episode:")
-    return "\n".join(lines + [f"  {name:24}{value:.4g}" for name, value in summary["metrics"].items()])
+    return "\n".join(
+        lines + [f"  {name:24}{value:.4g}" for name, value in summary["metrics"].items()]
+    )

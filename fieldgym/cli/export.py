@@ -6,21 +6,26 @@ from typing import Annotated
 import typer
 
 from fieldgym.cli import _options as options
-from fieldgym.envs.registry import entries
-from fieldgym.errors import InputError
+from fieldgym.envs.core.registry import entries
+from fieldgym.io.errors import InputError
 
 
 def command(
     run: Annotated[
-        str, typer.Argument(help="A run or checkpoint folder, a .npz file, or an id for its pretrained policy.")
+        str,
+        typer.Argument(
+            help="A run or checkpoint folder, a .npz file, or an id for its pretrained policy."
+        ),
     ],
     out: Annotated[Path, typer.Option(help="A .npz or .onnx file.")],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an existing file.")
+    ] = False,
 ) -> None:
     """Write a run's policy as one .npz or ONNX file."""
     from fieldgym.agents.loading import network_file
     from fieldgym.agents.network import Network
-    from fieldgym.train.extras import require
+    from fieldgym.io.extras import require
 
     if (suffix := out.suffix.lower()) not in (".npz", ".onnx"):
         raise InputError(f"{out}: the name must end in .npz or .onnx")
@@ -28,7 +33,9 @@ def command(
         require("onnx", "An .onnx file")
     entry = next((each for each in entries() if run in (each.id, each.name)), None)
     if not (path := network_file(run) or network_file("pretrained", entry)):
-        raise InputError(f"{run} has no pretrained policy" if entry else f"{run}: no such run folder")
+        raise InputError(
+            f"{run} has no pretrained policy" if entry else f"{run}: no such run folder"
+        )
     network = Network.load(path)
     options.require_new_file(out, overwrite)
     if suffix == ".onnx":

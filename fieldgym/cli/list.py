@@ -4,7 +4,7 @@
 def command() -> None:
     """List the environments, with the policies that each ships."""
     from fieldgym.agents.loading import shipped
-    from fieldgym.envs.registry import entries
+    from fieldgym.envs.core.registry import entries
 
     rows = [
         (entry.id, ", ".join(shipped(entry)), entry.summary + " (a PettingZoo team)" * entry.team)

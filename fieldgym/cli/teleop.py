@@ -7,33 +7,37 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fieldgym.cli import _options as options
-from fieldgym.envs.registry import lookup
-from fieldgym.errors import InputError
+from fieldgym.envs.core.registry import lookup
+from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
-    from fieldgym.train.episodes import Trajectory
+    from fieldgym.logs.recording import Trajectory
 
 
 def command(
     id: options.Id,
     record: Annotated[
-        str | None, typer.Option(help="Save finished episodes in this dataset: a Minari id, or a folder.")
+        str | None,
+        typer.Option(help="Save finished episodes in this dataset: a Minari id, or a folder."),
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Add to an existing dataset.")] = False,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="The first episode's seed.  [default: 0, or a dataset's next]")
+        int | None,
+        typer.Option(min=0, help="The first episode's seed.  [default: 0, or a dataset's next]"),
     ] = None,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
     camera: Annotated[str | None, typer.Option(help="One of the model's cameras.")] = None,
-    size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT", help="Of the picture; smaller is quicker.")] = "960x540",
+    size: Annotated[
+        str, typer.Option(metavar="WIDTHxHEIGHT", help="Of the picture; smaller is quicker.")
+    ] = "960x540",
 ) -> None:
     """Drive by keyboard or gamepad, in real time."""
     entry = lookup(id)
-    from fieldgym.sim import gl
-    from fieldgym.sim.inputs import no_display
-    from fieldgym.train.extras import require
+    from fieldgym.io.extras import require
+    from fieldgym.viewing import gl
+    from fieldgym.viewing.inputs import no_display
 
     if resume and record is None:
         raise InputError("--resume goes with --record")
@@ -45,26 +49,38 @@ def command(
     if record is not None:
         require("data", "--record")
     from fieldgym.agents.teleop import pilot_class
-    from fieldgym.envs.engine import Engine
-    from fieldgym.envs.face import Face
-    from fieldgym.envs.painter import Painter
-    from fieldgym.sim.window import Window
-    from fieldgym.train.teleoperation import Session
+    from fieldgym.envs.core.engine import Engine
+    from fieldgym.envs.core.environment import Environment
+    from fieldgym.envs.core.painter import Painter
+    from fieldgym.logs.teleoperation import Session
+    from fieldgym.viewing.window import Window
 
-    kind, preset, picture = pilot_class(entry), entry.make_config(difficulty), (int(match[1]), int(match[2]))
+    kind, preset, picture = (
+        pilot_class(entry),
+        entry.make_config(difficulty),
+        (int(match[1]), int(match[2])),
+    )
     task = preset.merged(kind.patience(preset)).merged(config).merged(options.assignments(settings))
-    engine, twin = Engine(entry, task), Face(id, config=task, render_size=picture, camera=camera)
+    engine, twin = (
+        Engine(entry, task),
+        Environment(id, config=task, render_size=picture, camera=camera),
+    )
     pilot, writer = kind(engine), None
 
     def on_episode(trajectory: "Trajectory") -> None:
         if writer:
-            writer.progress = {"next_seed": max(trajectory.seed + 1, writer.progress.get("next_seed", 0))}
+            writer.progress = {
+                "next_seed": max(trajectory.seed + 1, writer.progress.get("next_seed", 0))
+            }
             writer.commit([trajectory])
-        print(f"seed {trajectory.seed}: {trajectory.outcome} after {trajectory.steps * task.dt:.1f} s", flush=True)
+        print(
+            f"seed {trajectory.seed}: {trajectory.outcome} after {trajectory.steps * task.dt:.1f} s",
+            flush=True,
+        )
 
     with contextlib.ExitStack() as stack:
         if record is not None:
-            from fieldgym.train.dataset import DatasetWriter
+            from fieldgym.logs.dataset import DatasetWriter
 
             writer = DatasetWriter(record, id, engine, {"policy": "teleop"}, resume)
             stack.enter_context(writer.opened())
@@ -74,4 +90,8 @@ def command(
         painter = stack.enter_context(contextlib.closing(Painter(twin)))
         Session(engine, pilot, window, painter, seed, on_episode).run()
     if writer:
-        print(writer.summary() if writer.episodes else "No episode was finished, so nothing was recorded.")
+        print(
+            writer.summary()
+            if writer.episodes
+            else "No episode was finished, so nothing was recorded."
+        )

@@ -7,15 +7,17 @@ from typing import Annotated
 import typer
 
 from fieldgym.cli import _options as options
-from fieldgym.envs.registry import lookup
-from fieldgym.errors import InputError
+from fieldgym.envs.core.registry import lookup
+from fieldgym.io.errors import InputError
 
 
 def command(
     id: options.Id,
     policy: options.Policy,
     out: Annotated[Path, typer.Option(help="A .mp4 or .gif file.")],
-    seed: Annotated[int, typer.Option(min=0, help="The episode's seed, as in `info` and in reports.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="The episode's seed, as in `info` and in reports.")
+    ] = 0,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
@@ -24,22 +26,26 @@ def command(
     fps: float = 20.0,
     speed: Annotated[float, typer.Option(help="Simulated seconds per second of video.")] = 1.0,
     overlay: bool = True,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an existing file.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an existing file.")
+    ] = False,
 ) -> None:
     """Record one episode, with an overlay."""
     entry = lookup(id)
     from rich.console import Console
 
     from fieldgym import agents
-    from fieldgym.envs.face import Face
-    from fieldgym.train.video import Recording, check_suffix, write_video
+    from fieldgym.envs.core.environment import Environment
+    from fieldgym.evaluation.video import Recording, check_suffix, write_video
 
     check_suffix(out)
     if not (match := re.fullmatch(r"(\d+)[xX](\d+)", size)):
         raise InputError(f"--size must be like 960x540, got {size!r}")
     task = options.task_config(entry, difficulty, config, settings, policy)
     options.require_new_file(out, overwrite)
-    face = Face(id, config=task, render_size=(int(match[1]), int(match[2])), camera=camera, overlay=overlay)
+    face = Environment(
+        id, config=task, render_size=(int(match[1]), int(match[2])), camera=camera, overlay=overlay
+    )
     recording = Recording(face, agents.load(policy, face, seed), seed, fps, speed)
     with Console(stderr=True).status("rendering"):
         write_video(out, recording.frames(), fps)

@@ -14,9 +14,9 @@ from fieldgym.comms.channel import check_size, survival, window_size
 from fieldgym.comms.memory import Arrays, Memory, points
 from fieldgym.comms.packets import Clock, Delivery, Packet, Position, Station
 from fieldgym.comms.routes import distance
-from fieldgym.config import Config, setting
-from fieldgym.kernels import helper, kernel
-from fieldgym.streams import next_uniform
+from fieldgym.io.config import Config, setting
+from fieldgym.sim.kernels import helper, kernel
+from fieldgym.sim.streams import next_uniform
 
 _ONE_WATT_DB = 170.8  # re 1 µPa at 1 m, from a source that sends alike in all directions
 _SOON = 1e-9  # s; instants nearer than this count as one
@@ -30,12 +30,16 @@ class Modem(Config):
     frequency_khz: float = setting(25.0, "kHz of the carrier", least=0.4)
     bitrate_bps: float = setting(2000.0, "bit/s while it sends", above=0)
     noise_db: float = setting(118.0, "dB re 1 µPa of noise in its band")
-    spectral_efficiency: float = setting(7.0, "bit/s/Hz, which divides the signal-to-noise ratio", above=0)
+    spectral_efficiency: float = setting(
+        7.0, "bit/s/Hz, which divides the signal-to-noise ratio", above=0
+    )
     spreading: float = setting(1.5, "1 for cylindrical spreading, 2 for spherical", least=0)
     sound_speed: float = setting(1500.0, "m/s", least=100)
     max_range_m: float = setting(1000.0, "m beyond which nothing arrives", above=0, most=1e5)
     half_duplex: bool = setting(True, "a modem hears nothing while it sends")
-    extra_loss: float = setting(0.0, "chance that a packet is lost anyway, as to echoes", least=0, most=1)
+    extra_loss: float = setting(
+        0.0, "chance that a packet is lost anyway, as to echoes", least=0, most=1
+    )
 
     def airtime(self, size: int) -> float:
         """Seconds that `size` bytes take to send."""
@@ -48,12 +52,21 @@ class Modem(Config):
     def delivery_rate(self, range_m: float, size: int) -> float:
         """The share of packets of `size` bytes that arrive when none collides."""
         check_size(size)
-        return _chance(self._law(), self.level(range_m), size) if range_m <= self.max_range_m else 0.0
+        return (
+            _chance(self._law(), self.level(range_m), size) if range_m <= self.max_range_m else 0.0
+        )
 
     def _law(self) -> tuple[float, ...]:
         source = _ONE_WATT_DB + 10 * math.log10(self.source_power_w)
         absorption = thorp(self.frequency_khz) / 1000
-        return source, self.spreading, absorption, self.noise_db, self.spectral_efficiency, self.extra_loss
+        return (
+            source,
+            self.spreading,
+            absorption,
+            self.noise_db,
+            self.spectral_efficiency,
+            self.extra_loss,
+        )
 
 
 def thorp(frequency_khz: float) -> float:
@@ -112,7 +125,9 @@ class AcousticLink:
         self._memory.reset(seed=seed)
         self.counts.clear()
 
-    def __call__(self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet]) -> list[Delivery]:
+    def __call__(
+        self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet]
+    ) -> list[Delivery]:
         deliveries = []
         for station in stations.values():
             self._meet_wavefronts(station, clock.time)
@@ -128,27 +143,40 @@ class AcousticLink:
             self.counts["attempts"] += len(packet.receivers)
             for station in stations.values():
                 if station is not sender:
-                    station.memory.setdefault("waves", []).append(_Wave(packet, sender.position, start))
+                    station.memory.setdefault("waves", []).append(
+                        _Wave(packet, sender.position, start)
+                    )
         self.counts["delivered"] += len(deliveries)
         return deliveries
 
     def _meet_wavefronts(self, station: Station, now: float) -> None:
         modem, memory, met, travelling = self.modem, station.memory, [], []
         for wave in memory.get("waves", ()):
-            reach, radius = math.dist(wave.origin, station.position), (now + _SOON - wave.start) * modem.sound_speed
+            reach, radius = (
+                math.dist(wave.origin, station.position),
+                (now + _SOON - wave.start) * modem.sound_speed,
+            )
             if reach <= min(radius, modem.max_range_m):
                 met.append((wave.start + reach / modem.sound_speed, reach, wave.packet))
             elif radius <= modem.max_range_m:
                 travelling.append(wave)
         memory["waves"], ringing = travelling, memory.setdefault("ringing_until", {})
         for start, reach, packet in sorted(met, key=lambda each: each[0]):
-            collided = any(until > start + _SOON for source, until in ringing.items() if source != packet.source)
+            collided = any(
+                until > start + _SOON
+                for source, until in ringing.items()
+                if source != packet.source
+            )
             end = ringing[packet.source] = start + modem.airtime(len(packet.data))
             if station.address not in packet.receivers:
                 continue
             if collided:
                 self.counts["collided"] += 1
-            elif (level := _decode(modem._law(), reach, len(packet.data), self._memory.random.state, 0)) > -math.inf:
+            elif (
+                level := _decode(
+                    modem._law(), reach, len(packet.data), self._memory.random.state, 0
+                )
+            ) > -math.inf:
                 reception = _Reception(Delivery(packet, station.address, level), start, end)
                 memory.setdefault("receptions", []).append(reception)
 
@@ -156,7 +184,10 @@ class AcousticLink:
         receptions, deliveries = station.memory.get("receptions", ()), []
         station.memory["receptions"] = [each for each in receptions if each.end > now + _SOON]
         for reception in (each for each in receptions if each.end <= now + _SOON):
-            if self.modem.half_duplex and station.memory.get("sending_until", 0.0) > reception.start + _SOON:
+            if (
+                self.modem.half_duplex
+                and station.memory.get("sending_until", 0.0) > reception.start + _SOON
+            ):
                 self.counts["sending"] += 1
             else:
                 deliveries.append(reception.delivery)
@@ -174,13 +205,22 @@ class AcousticMailbox(Inbox):
     """
 
     def __init__(
-        self, worlds: Memory, modem: Modem, modems: int, width: int, dt: float, size: int | None = None
+        self,
+        worlds: Memory,
+        modem: Modem,
+        modems: int,
+        width: int,
+        dt: float,
+        size: int | None = None,
     ) -> None:
         window_size(dt)
         super().__init__(worlds, modems, width, dt, size)
         self.modem = modem
         airtime = modem.airtime(self.size)
-        slots = math.ceil((modem.max_range_m / modem.sound_speed + airtime + 2 * dt) / max(airtime, dt)) + 1
+        slots = (
+            math.ceil((modem.max_range_m / modem.sound_speed + airtime + 2 * dt) / max(airtime, dt))
+            + 1
+        )
         self._ticks = worlds.array("acoustic_ticks", dtype=np.int64)
         self._sending_until = worlds.array("acoustic_sending_until", (modems,))
         self._state = (
@@ -206,7 +246,9 @@ class AcousticMailbox(Inbox):
         places = points("positions", positions, self.age.shape[:2])
         mail = self._begin(messages, sending)
         self._ticks += 1
-        _propagate(self._state, mail, places, self._law, self._timing, self.size, self.modem.half_duplex)
+        _propagate(
+            self._state, mail, places, self._law, self._timing, self.size, self.modem.half_duplex
+        )
 
     def wavefronts(self, world: int) -> list[tuple[int, np.ndarray, float, float]]:
         """For pictures: the sender, origin, and outer and inner radius in m of each packet still on its way."""
@@ -229,7 +271,10 @@ def _meet_next(state: Any, w: int, b: int, place: Any, law: Any, timing: Any, si
         for k in range(waves.shape[2]):
             if receptions[w, b, a, k, 0] == np.inf:
                 wave = waves[w, a, k]
-                reach, radius = distance(wave, place), (ticks[w] * dt + _SOON - wave[_START]) * speed
+                reach, radius = (
+                    distance(wave, place),
+                    (ticks[w] * dt + _SOON - wave[_START]) * speed,
+                )
                 if not reach <= min(radius, max_range):
                     receptions[w, b, a, k, 0] = np.inf if radius <= max_range else -np.inf
                 elif wave[_START] + reach / speed < start:
@@ -240,12 +285,16 @@ def _meet_next(state: Any, w: int, b: int, place: Any, law: Any, timing: Any, si
     for a in range(waves.shape[1]):
         collided |= a != sender and ringing_until[w, b, a] > start + _SOON
     ringing_until[w, b, sender], receptions[w, b, sender, slot, 0] = start + airtime, start
-    receptions[w, b, sender, slot, 1] = -np.inf if collided else _decode(law, nearest, size, random, w)
+    receptions[w, b, sender, slot, 1] = (
+        -np.inf if collided else _decode(law, nearest, size, random, w)
+    )
     return True
 
 
 @kernel
-def _propagate(state: Any, mail: Any, places: Any, law: Any, timing: Any, size: int, half_duplex: bool) -> None:
+def _propagate(
+    state: Any, mail: Any, places: Any, law: Any, timing: Any, size: int, half_duplex: bool
+) -> None:
     ticks, sending_until, sent, waves, receptions, _, _ = state
     outgoing, sending, messages, arrived, age, rssi = mail
     dt, airtime = timing[0], timing[1]
@@ -257,13 +306,22 @@ def _propagate(state: Any, mail: Any, places: Any, law: Any, timing: Any, size: 
                 pass
             for a in range(modems):
                 for number in range(sent[w, a], sent[w, a] + slots):  # oldest first
-                    wave, reception = waves[w, a, number % slots], receptions[w, b, a, number % slots]
+                    wave, reception = (
+                        waves[w, a, number % slots],
+                        receptions[w, b, a, number % slots],
+                    )
                     if not -np.inf < reception[0] + airtime <= now + _SOON:
                         continue
-                    if reception[1] > -np.inf and not (half_duplex and sending_until[w, b] > reception[0] + _SOON):
+                    if reception[1] > -np.inf and not (
+                        half_duplex and sending_until[w, b] > reception[0] + _SOON
+                    ):
                         for k in range(width):
                             messages[w, b, a, k] = wave[_MESSAGE + k]
-                        arrived[w, b, a], age[w, b, a], rssi[w, b, a] = True, now - wave[_HANDED], reception[1]
+                        arrived[w, b, a], age[w, b, a], rssi[w, b, a] = (
+                            True,
+                            now - wave[_HANDED],
+                            reception[1],
+                        )
                     reception[0] = -np.inf
         for a in range(modems):
             start, wave = max(now, sending_until[w, a]), waves[w, a, sent[w, a] % slots]

@@ -11,7 +11,7 @@ from fieldgym.comms.channel import charge, receive
 from fieldgym.comms.memory import Memory, shaped
 from fieldgym.comms.radio import Radio
 from fieldgym.comms.rf import Signal
-from fieldgym.kernels import helper, kernel
+from fieldgym.sim.kernels import helper, kernel
 
 
 class BatchLink:
@@ -23,7 +23,9 @@ class BatchLink:
     def __init__(self, worlds: Memory, radios: Sequence[Radio], dt: float) -> None:
         self.radios = tuple(radios)
         self._limits = np.array([channel.limits(radio, dt) for radio in radios])
-        self._windows = worlds.array("link_windows", (len(radios), 2, channel.window_size(dt)), np.int64)
+        self._windows = worlds.array(
+            "link_windows", (len(radios), 2, channel.window_size(dt)), np.int64
+        )
         self._ticks = worlds.array("link_ticks", dtype=np.int64)
         self._random = worlds.random.state
         self._pairs = (worlds.count, len(radios), len(radios))
@@ -39,7 +41,9 @@ class BatchLink:
         """
         channel.check_size(size)
         rssi = np.empty(self._pairs)
-        _transmit(self._state(signal), shaped("addressed", addressed, self._pairs, bool), size, rssi)
+        _transmit(
+            self._state(signal), shaped("addressed", addressed, self._pairs, bool), size, rssi
+        )
         return rssi
 
     def _state(self, signal: Signal) -> tuple[np.ndarray, ...]:
@@ -58,7 +62,9 @@ class Inbox:
         rssi: its strength; `-inf` until one arrives, and for one that was relayed.
     """
 
-    def __init__(self, worlds: Memory, radios: int, width: int, dt: float, size: int | None) -> None:
+    def __init__(
+        self, worlds: Memory, radios: int, width: int, dt: float, size: int | None
+    ) -> None:
         self.size = 4 * width if size is None else size
         channel.check_size(self.size)
         self.dt = float(dt)
@@ -83,7 +89,14 @@ class Mailbox(Inbox):
     Messages that exceed a radio's capacity wait in its queue, if it has one.
     """
 
-    def __init__(self, worlds: Memory, radios: Sequence[Radio], width: int, dt: float, size: int | None = None) -> None:
+    def __init__(
+        self,
+        worlds: Memory,
+        radios: Sequence[Radio],
+        width: int,
+        dt: float,
+        size: int | None = None,
+    ) -> None:
         super().__init__(worlds, len(radios), width, dt, size)
         self._link = BatchLink(worlds, radios, dt)
         self._bounds = np.array([radio.queue for radio in radios])
@@ -97,7 +110,9 @@ class Mailbox(Inbox):
         relayed = shaped("the signal's relayed flag", Signal(*signal).relayed, self.age.shape, bool)
         mail = self._begin(messages, sending)
         self._link.advance()
-        _exchange(state, relayed, mail, self._rings, self._cursors, self._bounds, self.size, self.dt)
+        _exchange(
+            state, relayed, mail, self._rings, self._cursors, self._bounds, self.size, self.dt
+        )
 
 
 @helper
@@ -120,11 +135,15 @@ def _transmit(state: Any, addressed: Any, size: int, rssi: Any) -> None:
                 sends |= addressed[w, a, b] and a != b
             sends = sends and charge(windows[w, a, 0], ticks[w], size, limits[a, 0])
             for b in range(len(limits)):
-                rssi[w, a, b] = _attempt(state, w, a, b, size) if sends and addressed[w, a, b] else -np.inf
+                rssi[w, a, b] = (
+                    _attempt(state, w, a, b, size) if sends and addressed[w, a, b] else -np.inf
+                )
 
 
 @kernel
-def _exchange(state: Any, relayed: Any, mail: Any, rings: Any, cursors: Any, bounds: Any, size: int, dt: float) -> None:
+def _exchange(
+    state: Any, relayed: Any, mail: Any, rings: Any, cursors: Any, bounds: Any, size: int, dt: float
+) -> None:
     _, _, windows, ticks, limits, _ = state
     outgoing, sending, messages, arrived, age, rssi = mail
     slots, width = rings.shape[2], outgoing.shape[2]

@@ -20,7 +20,7 @@ from fieldgym.comms.packets import (
     as_position,
 )
 from fieldgym.comms.radio import Radio
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
 
 Callback = Callable[[Datagram], object]
 
@@ -54,7 +54,9 @@ class Broker:
     ) -> None:
         channel.window_size(dt)
         if not (isinstance(positions, Mapping) or callable(positions)):
-            raise InputError(f"positions must be a mapping or a function of an address, got {positions!r:.80}")
+            raise InputError(
+                f"positions must be a mapping or a function of an address, got {positions!r:.80}"
+            )
         if hasattr(link, "batch") and not isinstance(link, Link):
             raise InputError(f"{type(link).__name__} is an RF model: give the broker Link(model)")
         self.positions = positions
@@ -84,7 +86,9 @@ class Broker:
         outbox, self._outbox = self._outbox, []
         packets = []
         for source, destination, port, data, sent in outbox:
-            receivers = [each for each in self._listeners.get((destination, port), ()) if each != source]
+            receivers = [
+                each for each in self._listeners.get((destination, port), ()) if each != source
+            ]
             if source not in stations or not receivers:
                 self.counts["unbound" if source in stations else "no_position"] += 1
             else:
@@ -125,11 +129,17 @@ class Broker:
 class Client:
     """An agent's radio. Nothing that it sends is sure to arrive, and it is not told what did."""
 
-    def __init__(self, broker: Broker, address: str, radio: Radio | Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, broker: Broker, address: str, radio: Radio | Mapping[str, Any] | None = None
+    ) -> None:
         if not isinstance(address, str) or address in ("", BROADCAST, MULTICAST):
-            raise InputError(f"an address is a name other than {BROADCAST!r} and {MULTICAST!r}, got {address!r}")
+            raise InputError(
+                f"an address is a name other than {BROADCAST!r} and {MULTICAST!r}, got {address!r}"
+            )
         if address in broker._clients:
-            raise InputError(f"the address {address!r} is taken: close its client, or choose another")
+            raise InputError(
+                f"the address {address!r} is taken: close its client, or choose another"
+            )
         self.address = address
         self._broker = broker
         self._station = Station((0.0, 0.0, 0.0), broker.radio.merged(radio), address)
@@ -154,7 +164,12 @@ class Client:
         return dict(self._neighbours)
 
     def bind(
-        self, callback: Callback, port: int = DEFAULT_PORT, *, multicast: bool = False, broadcasts: bool = True
+        self,
+        callback: Callback,
+        port: int = DEFAULT_PORT,
+        *,
+        multicast: bool = False,
+        broadcasts: bool = True,
     ) -> None:
         """Call `callback` for packets to this address, or with `multicast` to the group, on a port.
 
@@ -177,7 +192,9 @@ class Client:
         self._require_open()
         _check_port(port)
         if not isinstance(data, bytes | bytearray | memoryview):
-            raise InputError(f"a payload is bytes, got {type(data).__name__}: use .encode() or .tobytes()")
+            raise InputError(
+                f"a payload is bytes, got {type(data).__name__}: use .encode() or .tobytes()"
+            )
         payload, broker = bytes(data), self._broker
         channel.check_size(len(payload))
         if destination not in (BROADCAST, MULTICAST) and destination not in broker._clients:

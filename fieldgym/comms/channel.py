@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fieldgym.comms.radio import MTU, Radio
-from fieldgym.errors import InputError
-from fieldgym.kernels import kernel
-from fieldgym.streams import next_normal, next_uniform
+from fieldgym.io.errors import InputError
+from fieldgym.sim.kernels import kernel
+from fieldgym.sim.streams import next_normal, next_uniform
 
 # A window holds the bytes of the last second: the tick at which it was last used, the total, then a ring
 # with a slot for each tick.
@@ -32,7 +32,9 @@ def check_size(size: int) -> None:
     if not isinstance(size, (int, np.integer)) or size < 0:
         raise InputError(f"the size of a payload is a whole number of bytes, got {size!r}")
     if size > MTU:
-        raise InputError(f"a payload of {size} bytes is over the limit of {MTU}: split it into several")
+        raise InputError(
+            f"a payload of {size} bytes is over the limit of {MTU}: split it into several"
+        )
 
 
 @kernel
@@ -50,7 +52,9 @@ def survival(error_rate: float, size: int) -> float:
 def delivery_rate(mean_dbm: float, variance: float, size: int, radio: Radio) -> float:
     """The share of packets of `size` bytes that `radio` receives in the long run, given free capacity."""
     check_size(size)
-    return _faded(mean_dbm - radio.noise_floor_dbm, math.sqrt(variance), size) * (1 - radio.extra_loss)
+    return _faded(mean_dbm - radio.noise_floor_dbm, math.sqrt(variance), size) * (
+        1 - radio.extra_loss
+    )
 
 
 @kernel
@@ -83,7 +87,14 @@ def charge(window: Any, tick: int, size: int, limit: float) -> bool:
 
 @kernel
 def receive(
-    mean: float, variance: float, size: int, window: Any, tick: int, receiver: Any, random: Any, world: int
+    mean: float,
+    variance: float,
+    size: int,
+    window: Any,
+    tick: int,
+    receiver: Any,
+    random: Any,
+    world: int,
 ) -> float:
     """The power with which a packet arrives, or `-inf` if it is lost. `receiver` is from `limits`."""
     if not mean > -np.inf:
@@ -91,4 +102,8 @@ def receive(
     limit, noise_floor, extra_loss = receiver
     power = mean + math.sqrt(variance) * next_normal(random, world) if variance > 0 else mean
     chance = survival(bit_error_rate(power - noise_floor), size) * (1.0 - extra_loss)
-    return power if next_uniform(random, world) < chance and charge(window, tick, size, limit) else -np.inf
+    return (
+        power
+        if next_uniform(random, world) < chance and charge(window, tick, size, limit)
+        else -np.inf
+    )

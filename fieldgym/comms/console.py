@@ -17,7 +17,16 @@ from fieldgym.comms.scenario import Scenario
 from fieldgym.comms.tester import KEYS, LinkTester
 
 _ARROWS = {"\x1b[A": "k", "\x1b[B": "j", "\x1bOA": "k", "\x1bOB": "j", "\xe0H": "k", "\xe0P": "j"}
-_HEADINGS = ("received", "packets", "tx\nkbit/s", "rx\nkbit/s", "latency\nms", "rssi\ndBm", "Hz", "bytes")
+_HEADINGS = (
+    "received",
+    "packets",
+    "tx\nkbit/s",
+    "rx\nkbit/s",
+    "latency\nms",
+    "rssi\ndBm",
+    "Hz",
+    "bytes",
+)
 
 
 def table(tester: LinkTester, height: int | None = None) -> Table:
@@ -26,14 +35,25 @@ def table(tester: LinkTester, height: int | None = None) -> Table:
     if height is not None:
         room = max(height - 9, 1)
         rows = rows[max(min(tester.selected - room // 2, len(rows) - room), 0) :][:room]
-    state = f"{tester.broker.time:.1f} s, burst {tester.burst >> 10} KiB" + ", round robin" * tester.round_robin
+    state = (
+        f"{tester.broker.time:.1f} s, burst {tester.burst >> 10} KiB"
+        + ", round robin" * tester.round_robin
+    )
     shown = Table(title=f"Link test: {state}", box=box.SIMPLE_HEAD, padding=0, show_edge=False)
     shown.add_column("pair", no_wrap=True)
     for heading in _HEADINGS:
         shown.add_column(heading, justify="right", no_wrap=True)
     for number, row in rows:
         share = row["share_received"]
-        color = "" if share is None else "green" if share >= 0.9 else "yellow" if share >= 0.5 else "red"
+        color = (
+            ""
+            if share is None
+            else "green"
+            if share >= 0.9
+            else "yellow"
+            if share >= 0.5
+            else "red"
+        )
         shown.add_row(
             f"{row['source']} > {row['destination']}",
             Text(_number(share, ".0%"), color),
@@ -51,7 +71,9 @@ def table(tester: LinkTester, height: int | None = None) -> Table:
 
 def run_live(tester: LinkTester, scenario: Scenario, seconds: float) -> None:
     """Run in real time until `q` is pressed or the simulated `seconds` are over."""
-    keys = Text("\n" + "   ".join(f"{key}: {use}".replace(" ", "\xa0") for key, use in KEYS.items()), "dim")
+    keys = Text(
+        "\n" + "   ".join(f"{key}: {use}".replace(" ", "\xa0") for key, use in KEYS.items()), "dim"
+    )
     with _keyboard() as typed, Live(auto_refresh=False, screen=True) as live:
         while tester.broker.time < seconds - 1e-9:
             due, pressed = time.monotonic() + scenario.dt, typed()
@@ -87,6 +109,12 @@ def _keyboard() -> Iterator[Callable[[], str]]:
         before = termios.tcgetattr(terminal)
         try:
             tty.setcbreak(terminal)
-            yield lambda: os.read(terminal, 256).decode("latin-1") if select.select([terminal], [], [], 0)[0] else ""
+            yield (
+                lambda: (
+                    os.read(terminal, 256).decode("latin-1")
+                    if select.select([terminal], [], [], 0)[0]
+                    else ""
+                )
+            )
         finally:
             termios.tcsetattr(terminal, termios.TCSADRAIN, before)

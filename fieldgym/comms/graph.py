@@ -11,8 +11,8 @@ import numpy as np
 
 from fieldgym.comms.packets import Position, as_position
 from fieldgym.comms.routes import shortest_paths
-from fieldgym.errors import InputError, unknown
-from fieldgym.files import MEGABYTE, PathLike, read_text
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.text import MEGABYTE, PathLike, read_text
 
 # The table of costs takes time with the cube of this.
 MAX_TILES = 2000
@@ -41,8 +41,12 @@ class TileGraph:
                 raise unknown("tile", tile, self.tiles)
         for (a, b), weight in self.edges.items():
             if not 0 <= weight < math.inf:
-                raise InputError(f"the weight of edge {a} -- {b} must be a finite number from 0, got {weight}")
-        centres = {tile: as_position(f"tile {tile}", centre) for tile, centre in self.centres.items()}
+                raise InputError(
+                    f"the weight of edge {a} -- {b} must be a finite number from 0, got {weight}"
+                )
+        centres = {
+            tile: as_position(f"tile {tile}", centre) for tile, centre in self.centres.items()
+        }
         object.__setattr__(self, "centres", centres)
 
     @classmethod
@@ -101,7 +105,9 @@ class _DotReader:
         statements = self._statements(text)
         header = next(statements, "")
         if header.lower().startswith(("digraph", "strict digraph")):
-            raise InputError("the graph must be undirected: write `graph {`, and `--` for each edge")
+            raise InputError(
+                "the graph must be undirected: write `graph {`, and `--` for each edge"
+            )
         if not _HEADER.fullmatch(header) or next(statements, "") != "{":
             raise InputError(f"expected `graph {{`, got {header!r:.40}")
         for statement in statements:
@@ -115,7 +121,9 @@ class _DotReader:
             raise InputError(f"{extra!r:.40} follows the graph's closing `}}`")
 
     def _statements(self, text: str) -> Iterator[str]:
-        text = _COMMENT.sub(lambda found: found[0] if found[0][0] == '"' else "\n" * found[0].count("\n"), text)
+        text = _COMMENT.sub(
+            lambda found: found[0] if found[0][0] == '"' else "\n" * found[0].count("\n"), text
+        )
         counted = 0
         for found in _STATEMENT.finditer(text):
             if statement := found[0].strip():
@@ -129,7 +137,10 @@ class _DotReader:
             raise InputError("edges are undirected: write `--` for `->`")
         if bracket and not rest.endswith("]"):
             raise InputError(f"expected `]` at the end of {statement!r:.60}")
-        ids, attributes = [_tile_id(name) for name in names.split("--")], _attributes(rest[:-1].strip())
+        ids, attributes = (
+            [_tile_id(name) for name in names.split("--")],
+            _attributes(rest[:-1].strip()),
+        )
         if len(ids) == 1:
             self._add_tile(ids[0], attributes)
             return
@@ -149,12 +160,16 @@ class _DotReader:
             raise InputError(f"a graph has at most {MAX_TILES} tiles")
         self.tiles[tile] = attributes.get("label", "")
         if "pos" in attributes:
-            self.centres[tile] = as_position(f"tile {tile}", attributes["pos"].rstrip("!").split(","))
+            self.centres[tile] = as_position(
+                f"tile {tile}", attributes["pos"].rstrip("!").split(",")
+            )
 
 
 def _tile_id(name: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", digits := name.strip().strip('"')):
-        raise InputError(f"expected a tile's number, as in `7 [label=...]` or `6 -- 7`, got {digits!r:.40}")
+        raise InputError(
+            f"expected a tile's number, as in `7 [label=...]` or `6 -- 7`, got {digits!r:.40}"
+        )
     return int(digits)
 
 

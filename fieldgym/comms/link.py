@@ -11,7 +11,7 @@ from fieldgym.comms import channel
 from fieldgym.comms.memory import Arrays
 from fieldgym.comms.packets import Clock, Delivery, Packet, Station
 from fieldgym.comms.rf import LogNormal, RFModel, Signal
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 
 class Link:
@@ -26,7 +26,9 @@ class Link:
 
     def __init__(self, rf: RFModel | None = None, seed: int = 0) -> None:
         if rf is not None and not callable(rf):
-            raise InputError(f"an RF model is a function of a sender and a receiver, got {rf!r:.80}")
+            raise InputError(
+                f"an RF model is a function of a sender and a receiver, got {rf!r:.80}"
+            )
         self.rf = LogNormal() if rf is None else rf
         self.counts: collections.Counter[str] = collections.Counter()
         self._memory = Arrays(1, seed)
@@ -38,7 +40,9 @@ class Link:
         self._waiting.clear()
         self.counts.clear()
 
-    def __call__(self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet]) -> list[Delivery]:
+    def __call__(
+        self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet]
+    ) -> list[Delivery]:
         deliveries: list[Delivery] = []
         offered, self._waiting = [*self._waiting, *packets], []
         held: collections.Counter[str] = collections.Counter()
@@ -58,7 +62,13 @@ class Link:
         self.counts["delivered"] += len(deliveries)
         return deliveries
 
-    def _send(self, clock: Clock, stations: Mapping[str, Station], packet: Packet, deliveries: list[Delivery]) -> None:
+    def _send(
+        self,
+        clock: Clock,
+        stations: Mapping[str, Station],
+        packet: Packet,
+        deliveries: list[Delivery],
+    ) -> None:
         sender, size, random = stations[packet.source], len(packet.data), self._memory.random.state
         receivers = [stations[address] for address in packet.receivers if address in stations]
         self.counts["sent"] += 1
@@ -71,7 +81,9 @@ class Link:
                 deliveries.append(Delivery(packet, receiver.address, None if relayed else rssi))
 
 
-def _windows(station: Station, dt: float) -> tuple[np.ndarray, np.ndarray, tuple[float, float, float]]:
+def _windows(
+    station: Station, dt: float
+) -> tuple[np.ndarray, np.ndarray, tuple[float, float, float]]:
     """A station's windows of sent and received bytes, and its limits."""
     memory = station.memory
     if memory.get("radio") is not station.radio:

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fieldgym.errors import InputError
-from fieldgym.streams import Streams
+from fieldgym.io.errors import InputError
+from fieldgym.sim.streams import Streams
 
 
 class Memory(Protocol):
@@ -26,7 +26,9 @@ class Arrays:
 
     def __init__(self, count: int = 1, seed: int = 0) -> None:
         if not isinstance(count, numbers.Integral) or count < 1:
-            raise InputError(f"the number of worlds must be a whole number of at least 1, got {count!r}")
+            raise InputError(
+                f"the number of worlds must be a whole number of at least 1, got {count!r}"
+            )
         self.count: int = count
         self.all: np.ndarray = np.arange(count)
         self.random: Streams = Streams(np.zeros((count, 2), np.uint64))
@@ -51,7 +53,9 @@ class Arrays:
             values[chosen] = fill
 
 
-def shaped(name: str, values: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike = float) -> np.ndarray:
+def shaped(
+    name: str, values: ArrayLike, shape: tuple[int, ...], dtype: DTypeLike = float
+) -> np.ndarray:
     """A contiguous array of this shape, broadcast if need be. Kernels check no bounds, so callers must."""
     try:
         array = np.asarray(values, dtype, order="C")

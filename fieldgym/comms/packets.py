@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fieldgym.comms.radio import Radio
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 BROADCAST, MULTICAST = "broadcast", "multicast"
 DEFAULT_PORT, BEACON_PORT = 4100, 4000
@@ -78,5 +78,7 @@ def as_position(owner: str, values: Any) -> Position:
     except (TypeError, ValueError):
         numbers = []
     if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
-        raise InputError(f"the position of {owner} must be 2 or 3 finite numbers, got {values!r:.80}")
+        raise InputError(
+            f"the position of {owner} must be 2 or 3 finite numbers, got {values!r:.80}"
+        )
     return numbers[0], numbers[1], numbers[2] if len(numbers) == 3 else 0.0

@@ -12,7 +12,8 @@ from fieldgym.comms.packets import Station
 from fieldgym.comms.radio import Radio
 from fieldgym.comms.rf import Signal, Visibility
 from fieldgym.comms.scenario import Scenario
-from fieldgym.files import PathLike, atomic_path
+from fieldgym.io.atomic import atomic_path
+from fieldgym.io.text import PathLike
 
 _SAMPLES = 400  # packets for each dot
 
@@ -26,7 +27,9 @@ def draw(path: PathLike, scenario: Scenario, radio: Radio, size: int) -> None:
     colors = _coverage(relayed, scenario, scenario.rf, radio, size)
     direct.set_title("Reach of the base station alone")
     relayed.set_title(f"With {scenario.rf.maps.relay_count[0]} breadcrumb relays")
-    figure.legend(*relayed.get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False)
+    figure.legend(
+        *relayed.get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False
+    )
     figure.colorbar(colors, ax=relayed, label="share delivered", shrink=0.85)
     with atomic_path(path) as partial:
         figure.savefig(partial, dpi=100)
@@ -34,7 +37,10 @@ def draw(path: PathLike, scenario: Scenario, radio: Radio, size: int) -> None:
 
 def _against_range(axes: Axes, rf: Visibility, radio: Radio, size: int) -> None:
     furthest = 1.2 * rf.path_loss.max_range_m if rf.path_loss.max_range_m > 0 else 2000.0
-    ranges, power = np.geomspace(furthest / 100, furthest, 145), radio.tx_power_dbm + 2 * radio.antenna_gain_dbi
+    ranges, power = (
+        np.geomspace(furthest / 100, furthest, 145),
+        radio.tx_power_dbm + 2 * radio.antenna_gain_dbi,
+    )
     for cost in (each for each in (0, 1, 4, 7, 10) if each <= rf.path_loss.cost_max):
         signals = [rf.budget(power, reach, cost) for reach in ranges]
         rates = [delivery_rate(signal.mean, signal.variance, size, radio) for signal in signals]
@@ -52,7 +58,9 @@ def _sampled(signal: Signal, radio: Radio, size: int, seed: int) -> float:
     return float((link.transmit(True, size, signal)[:, 0, 1] > -np.inf).mean())
 
 
-def _coverage(axes: Axes, scenario: Scenario, rf: Visibility, radio: Radio, size: int) -> LineCollection:
+def _coverage(
+    axes: Axes, scenario: Scenario, rf: Visibility, radio: Radio, size: int
+) -> LineCollection:
     """The tunnels from above, coloured by the share of packets that the base station would get from there."""
     base, pieces, rates = Station(tuple(scenario.base), radio), [], []
     for a, b in scenario.graph.edges:
@@ -62,7 +70,9 @@ def _coverage(axes: Axes, scenario: Scenario, rf: Visibility, radio: Radio, size
             pieces.append(ends[:, :2])
             rates.append(delivery_rate(signal.mean, signal.variance, size, radio))
     width = np.clip(60 / np.sqrt(len(scenario.graph.tiles)), 2, 13)
-    tunnels = LineCollection(pieces, array=rates, clim=(0, 1), linewidths=width, capstyle="projecting")
+    tunnels = LineCollection(
+        pieces, array=rates, clim=(0, 1), linewidths=width, capstyle="projecting"
+    )
     axes.add_collection(tunnels)
     marked = {
         "base station": ("s", "white", scenario.base[None]),
@@ -70,7 +80,16 @@ def _coverage(axes: Axes, scenario: Scenario, rf: Visibility, radio: Radio, size
         "robot": ("o", "#ff6358", np.array(list(scenario.robots.values()))),
     }
     for label, (marker, color, places) in marked.items():
-        axes.scatter(places[:, 0], places[:, 1], 42, color, marker=marker, edgecolors="black", label=label, zorder=3)
+        axes.scatter(
+            places[:, 0],
+            places[:, 1],
+            42,
+            color,
+            marker=marker,
+            edgecolors="black",
+            label=label,
+            zorder=3,
+        )
     axes.set(xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", "datalim")
     axes.margins(0.08)

@@ -3,8 +3,8 @@
 import dataclasses
 from typing import Literal, Self
 
-from fieldgym.config import Config, setting
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError, unknown
 
 #: The largest payload, in bytes.
 MTU = 1500
@@ -14,13 +14,19 @@ MTU = 1500
 class Radio(Config):
     """One radio. The defaults are those of SubT's library."""
 
-    capacity_bps: float = setting(54e6, "bit/s that it can send, and that it can receive", above=0, most=1e15)
+    capacity_bps: float = setting(
+        54e6, "bit/s that it can send, and that it can receive", above=0, most=1e15
+    )
     tx_power_dbm: float = setting(27.0, "dBm of transmit power")
     noise_floor_dbm: float = setting(-90.0, "dBm of noise at its receiver")
     antenna_gain_dbi: float = setting(0.0, "dBi, added when it sends and when it receives")
     modulation: Literal["QPSK"] = setting("QPSK", "the law of bit errors")
-    queue: int = setting(0, "packets that may wait for capacity; further ones are dropped", least=0, most=10**5)
-    extra_loss: float = setting(0.0, "chance that it loses a packet that it would have received", least=0, most=1)
+    queue: int = setting(
+        0, "packets that may wait for capacity; further ones are dropped", least=0, most=10**5
+    )
+    extra_loss: float = setting(
+        0.0, "chance that it loses a packet that it would have received", least=0, most=1
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,11 +35,15 @@ class PathLoss(Config):
 
     l0_db: float = setting(40.0, "dB lost over the first metre")
     exponent: float = setting(2.5, "of the range, with a clear view", least=0)
-    fading_var_db2: float = setting(10.0, "dB², the variance of the power from packet to packet", least=0)
+    fading_var_db2: float = setting(
+        10.0, "dB², the variance of the power from packet to packet", least=0
+    )
     max_range_m: float = setting(50.0, "m beyond which nothing arrives; 0 or less for no limit")
     scaling_factor: float = setting(1.0, "multiplies the range", above=0)
     range_per_hop_m: float = setting(2.0, "m added to the range for each relay", least=0)
-    cost_to_exponent: float = setting(0.2, "added to the exponent per unit of visibility cost", least=0)
+    cost_to_exponent: float = setting(
+        0.2, "added to the exponent per unit of visibility cost", least=0
+    )
     cost_max: float = setting(15.0, "visibility cost above which nothing arrives", least=0)
 
     def shrunk(self, factor: float) -> Self:

@@ -13,8 +13,8 @@ from fieldgym.comms.memory import Arrays, points
 from fieldgym.comms.packets import Station, as_position
 from fieldgym.comms.radio import PathLoss, Radio
 from fieldgym.comms.routes import Route, TileMaps
-from fieldgym.errors import InputError
-from fieldgym.kernels import kernel
+from fieldgym.io.errors import InputError
+from fieldgym.sim.kernels import kernel
 
 
 class Signal(NamedTuple):
@@ -43,7 +43,9 @@ class _PowerLaw:
         self._radios: tuple[Radio, ...] = ()
         self._antennas = np.empty((0, 2))
 
-    def budget(self, power_dbm: float, range_m: float, cost: float = 0.0, relays: int = 0) -> Signal:
+    def budget(
+        self, power_dbm: float, range_m: float, cost: float = 0.0, relays: int = 0
+    ) -> Signal:
         """The signal for a transmit power, antenna gains included, over a known route."""
         if not self._follows_tiles:
             cost = relays = 0
@@ -51,18 +53,26 @@ class _PowerLaw:
         return Signal(mean, self.path_loss.fading_var_db2 if mean > -math.inf else 0.0, relays > 0)
 
     def __call__(self, sender: Station, receiver: Station) -> Signal:
-        power = sender.radio.tx_power_dbm + sender.radio.antenna_gain_dbi + receiver.radio.antenna_gain_dbi
+        power = (
+            sender.radio.tx_power_dbm
+            + sender.radio.antenna_gain_dbi
+            + receiver.radio.antenna_gain_dbi
+        )
         return self.budget(power, *self._path(sender.position, receiver.position))
 
     def batch(self, radios: Sequence[Radio], positions: ArrayLike) -> Signal:
         """The signals between all radios, from positions of shape (worlds, radios, 2 or 3)."""
         shape = np.shape(positions)
         if len(shape) != 3:
-            raise InputError(f"positions must have shape (worlds, {len(radios)}, 2 or 3), got {shape}")
+            raise InputError(
+                f"positions must have shape (worlds, {len(radios)}, 2 or 3), got {shape}"
+            )
         ranges, costs, hops = self._paths(points("positions", positions, (shape[0], len(radios))))
         if tuple(radios) != self._radios:
             self._radios = tuple(radios)
-            self._antennas = np.array([(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios])
+            self._antennas = np.array(
+                [(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios]
+            )
         # The two arrays are needed no more, so they take the results.
         _budgets(self._law, self._antennas, ranges, costs, hops)
         return Signal(ranges, costs, hops > 0)
@@ -146,6 +156,8 @@ def _budgets(law: Any, antennas: Any, ranges: Any, costs: Any, hops: Any) -> Non
     for w in range(len(ranges)):
         for a in range(len(antennas)):
             for b in range(len(antennas)):
-                loss = np.inf if a == b else _loss(law, ranges[w, a, b], costs[w, a, b], hops[w, a, b])
+                loss = (
+                    np.inf if a == b else _loss(law, ranges[w, a, b], costs[w, a, b], hops[w, a, b])
+                )
                 ranges[w, a, b] = antennas[a, 0] + antennas[a, 1] + antennas[b, 1] - loss
                 costs[w, a, b] = law[2] if loss < np.inf else 0.0

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.comms.memory import Memory, points, shaped
-from fieldgym.errors import InputError
-from fieldgym.kernels import helper, kernel
+from fieldgym.io.errors import InputError
+from fieldgym.sim.kernels import helper, kernel
 
 
 class Route(NamedTuple):
@@ -90,7 +90,9 @@ class TileMaps:
         """Range, cost and number of relays, each (worlds, radios, radios), from (worlds, radios, 3)."""
         shape = (*positions.shape[:2], positions.shape[1])
         if len(self.costs) not in (1, shape[0]):
-            raise InputError(f"positions must be given for {len(self.costs)} world(s), got {shape[0]}")
+            raise InputError(
+                f"positions must be given for {len(self.costs)} world(s), got {shape[0]}"
+            )
         ranges, costs, hops = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
         tables = (self.centres, self.costs, self.relayed_costs)
         relays = (self.relay_count, self.relay_tiles, self.relay_positions)
@@ -123,7 +125,11 @@ def shortest_paths(costs: Any) -> None:
 def _nearest(centres: Any, position: Any) -> int:
     nearest, least = 0, np.inf
     for tile in range(len(centres)):
-        x, y, z = centres[tile, 0] - position[0], centres[tile, 1] - position[1], centres[tile, 2] - position[2]
+        x, y, z = (
+            centres[tile, 0] - position[0],
+            centres[tile, 1] - position[1],
+            centres[tile, 2] - position[2],
+        )
         if x * x + y * y + z * z < least:
             nearest, least = tile, x * x + y * y + z * z
     return nearest
@@ -131,7 +137,15 @@ def _nearest(centres: Any, position: Any) -> int:
 
 @kernel
 def _best_route(
-    costs: Any, limit: float, tiles: Any, places: Any, first: int, last: int, start: Any, end: Any, work: Any
+    costs: Any,
+    limit: float,
+    tiles: Any,
+    places: Any,
+    first: int,
+    last: int,
+    start: Any,
+    end: Any,
+    work: Any,
 ) -> tuple[float, int, int]:
     """The longest leg, the number of relays, and the last relay or -1, using legs that cost at most `limit`.
 

@@ -8,9 +8,9 @@ from fieldgym.comms.graph import TileGraph
 from fieldgym.comms.packets import Station
 from fieldgym.comms.radio import PathLoss
 from fieldgym.comms.rf import Signal, Visibility
-from fieldgym.errors import unknown
-from fieldgym.files import PathLike
-from fieldgym.tables import read_table
+from fieldgym.io.errors import unknown
+from fieldgym.io.tables import read_table
+from fieldgym.io.text import PathLike
 
 BASE_STATION = "base_station"
 
@@ -41,7 +41,9 @@ class Wanderers(Scenario):
 
     speed = 10.0  # m/s, so that links change within seconds
 
-    def __init__(self, graph: TileGraph, path_loss: PathLoss, robots: int, relays: Iterable[int], seed: int) -> None:
+    def __init__(
+        self, graph: TileGraph, path_loss: PathLoss, robots: int, relays: Iterable[int], seed: int
+    ) -> None:
         super().__init__(graph, path_loss)
         for tile in relays:
             if tile not in graph.tiles:
@@ -60,7 +62,9 @@ class Wanderers(Scenario):
             if np.linalg.norm(offset) <= stride:
                 self._visits[tile] += 1
                 onward = [a + b - tile for a, b in self.graph.edges if tile in (a, b)] or [tile]
-                self._targets[name] = min(onward, key=lambda each: self._visits[each] + self._random.random())
+                self._targets[name] = min(
+                    onward, key=lambda each: self._visits[each] + self._random.random()
+                )
 
 
 def read_centres(path: PathLike) -> Mapping[int, tuple[float, ...]]:

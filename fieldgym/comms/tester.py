@@ -11,7 +11,7 @@ from fieldgym.comms.broker import Broker, Client
 from fieldgym.comms.channel import check_size
 from fieldgym.comms.packets import Datagram
 from fieldgym.comms.radio import MTU
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 PORT = 4200
 KEYS = {
@@ -49,22 +49,30 @@ class _Pair:
         self.rssi: float | None = None
         self.relayed = False
         self.latencies: collections.deque[float] = collections.deque(maxlen=100)
-        self.traffic: collections.deque[list[int]] = collections.deque(maxlen=ticks)  # bytes out and in, by tick
+        self.traffic: collections.deque[list[int]] = collections.deque(
+            maxlen=ticks
+        )  # bytes out and in, by tick
 
 
 class LinkTester:
     """Sends from each address to each later one, at `rate` Hz in packets of `size` bytes."""
 
-    def __init__(self, broker: Broker, addresses: Iterable[str], rate: float = 5.0, size: int = 1024) -> None:
+    def __init__(
+        self, broker: Broker, addresses: Iterable[str], rate: float = 5.0, size: int = 1024
+    ) -> None:
         check_size(size)
         if size < _NUMBER.size:
-            raise InputError(f"a test packet needs {_NUMBER.size} bytes for its number, got a size of {size}")
+            raise InputError(
+                f"a test packet needs {_NUMBER.size} bytes for its number, got a size of {size}"
+            )
         if not 0 < rate <= _RATES[-1]:
             raise InputError(f"the rate must be above 0 and at most {_RATES[-1]} Hz, got {rate:g}")
         self.broker = broker
         self.selected, self.burst, self.round_robin = 0, 1 << 20, False
         self._clients = {address: Client(broker, address) for address in addresses}
-        self._pairs = {ends: _Pair(*ends, rate, size) for ends in itertools.combinations(self._clients, 2)}
+        self._pairs = {
+            ends: _Pair(*ends, rate, size) for ends in itertools.combinations(self._clients, 2)
+        }
         self._bursts: list[_Pair] = []
         for client in self._clients.values():
             client.bind(self._receive, PORT, broadcasts=False)
@@ -75,7 +83,9 @@ class LinkTester:
         turn, resting = divmod(int((self.broker.time + 1e-9) / _TURN), 2)
         for row, pair in enumerate(self._pairs.values()):
             pair.traffic.append([0, 0])
-            if pair.sending and not (self.round_robin and (resting or turn % len(self._pairs) != row)):
+            if pair.sending and not (
+                self.round_robin and (resting or turn % len(self._pairs) != row)
+            ):
                 pair.owed += pair.rate * self.broker.clock.dt
                 while pair.owed > 1 - 1e-9:
                     pair.owed -= 1
@@ -115,7 +125,10 @@ class LinkTester:
         """A row for each pair. What has not been measured is `None`."""
         rows = []
         for pair in self._pairs.values():
-            sent, seconds = pair.number - pair.first, max(len(pair.traffic), 1) * self.broker.clock.dt
+            sent, seconds = (
+                pair.number - pair.first,
+                max(len(pair.traffic), 1) * self.broker.clock.dt,
+            )
             tx, rx = (8e-3 * sum(tick[side] for tick in pair.traffic) / seconds for side in (0, 1))
             rows.append(
                 {
@@ -126,7 +139,9 @@ class LinkTester:
                     "share_received": pair.received / sent if sent else None,
                     "tx_kbps": round(tx, 6),
                     "rx_kbps": round(rx, 6),
-                    "latency_ms": round(1e3 * sum(pair.latencies) / len(pair.latencies), 6) if pair.received else None,
+                    "latency_ms": round(1e3 * sum(pair.latencies) / len(pair.latencies), 6)
+                    if pair.received
+                    else None,
                     "rssi_dbm": pair.rssi,
                     "relayed": pair.relayed,
                     "sending": pair.sending,
@@ -137,7 +152,9 @@ class LinkTester:
         return rows
 
     def _send(self, pair: _Pair, size: int) -> None:
-        self._clients[pair.source].send(_NUMBER.pack(pair.number).ljust(size, b"\0"), pair.destination, PORT)
+        self._clients[pair.source].send(
+            _NUMBER.pack(pair.number).ljust(size, b"\0"), pair.destination, PORT
+        )
         pair.number += 1
         pair.traffic[-1][0] += size
 

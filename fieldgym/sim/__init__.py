@@ -1,1 +1,1 @@
-"""A batch of worlds, their snapshots, and pictures of them."""
+"""Batches of worlds, their snapshots, random streams and kernels."""

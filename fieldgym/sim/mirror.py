@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from mujoco.batch import MODEL_FIELDS
 
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.sim.worlds import BatchWorlds
 
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
@@ -32,8 +32,14 @@ class Mirror:
         self.model = copy.copy(worlds.model)
         self.data = mujoco.MjData(self.model)
         self.edits: dict[str, np.ndarray] = {}
-        arrays = {name: getattr(self.model, name) for name in dir(self.model) if not name.startswith("_")}
-        self._arrays = {name: each for name, each in arrays.items() if isinstance(each, np.ndarray) and each.size}
+        arrays = {
+            name: getattr(self.model, name) for name in dir(self.model) if not name.startswith("_")
+        }
+        self._arrays = {
+            name: each
+            for name, each in arrays.items()
+            if isinstance(each, np.ndarray) and each.size
+        }
         self._options = sorted(name for name in MODEL_FIELDS if name.startswith("opt."))
         self.pull()
 
@@ -44,7 +50,9 @@ class Mirror:
         if not self._worlds.diverged[0]:
             mujoco.mj_forward(self.model, self.data)
         self._shown_state = self._state()
-        self._shown_data = {name: getattr(self.data, name).copy() for name in (*_DERIVED, "ctrl", "xfrc_applied")}
+        self._shown_data = {
+            name: getattr(self.data, name).copy() for name in (*_DERIVED, "ctrl", "xfrc_applied")
+        }
         self._shown_model = self._model_bytes()
 
     def push(self) -> None:
@@ -63,10 +71,16 @@ class Mirror:
         if now == self._shown_model:
             return False
         for name in now:
-            if now[name] != self._shown_model[name] and (name not in MODEL_FIELDS or name == "opt.timestep"):
+            if now[name] != self._shown_model[name] and (
+                name not in MODEL_FIELDS or name == "opt.timestep"
+            ):
                 if name in self._arrays:
-                    self._arrays[name].flat[:] = np.frombuffer(self._shown_model[name], self._arrays[name].dtype)
-                raise InputError(f"model.{name} cannot change in a running environment: set it through `config`")
+                    self._arrays[name].flat[:] = np.frombuffer(
+                        self._shown_model[name], self._arrays[name].dtype
+                    )
+                raise InputError(
+                    f"model.{name} cannot change in a running environment: set it through `config`"
+                )
         mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
         for name, content in self._model_bytes().items():
             if content != self._shown_model[name] and name in MODEL_FIELDS:
@@ -78,14 +92,20 @@ class Mirror:
 
     def _push_data(self, model_changed: bool) -> bool:
         written = [
-            name for name, old in self._shown_data.items() if getattr(self.data, name).tobytes() != old.tobytes()
+            name
+            for name, old in self._shown_data.items()
+            if getattr(self.data, name).tobytes() != old.tobytes()
         ]
         if "ctrl" in written:
-            raise InputError("data.ctrl is set from the action at every step: pass an action instead")
+            raise InputError(
+                "data.ctrl is set from the action at every step: pass an action instead"
+            )
         state = self._state()
         if state.tobytes() == self._shown_state.tobytes():
             if written and not model_changed:
-                raise InputError(f"data.{written[0]} is computed from the state: write qpos or qvel instead")
+                raise InputError(
+                    f"data.{written[0]} is computed from the state: write qpos or qvel instead"
+                )
             return False
         self._worlds.batch.state[0] = state
         edited = self.data.xfrc_applied != self._shown_data["xfrc_applied"]

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym.errors import InputError
-from fieldgym.files import MEGABYTE, PathLike, read_arrays, write_arrays
+from fieldgym.io.archives import read_arrays, write_arrays
+from fieldgym.io.errors import InputError
+from fieldgym.io.text import MEGABYTE, PathLike
 
 FORMAT = 1
 _LIMIT = 2048 * MEGABYTE
@@ -31,9 +32,15 @@ class Snapshot:
     @classmethod
     def load(cls, path: PathLike) -> "Snapshot":
         header, arrays = read_arrays(path, "snapshot", FORMAT, _LIMIT)
-        if "state" not in arrays or not (type(header.get("task")) is str and type(header.get("settings")) is dict):
-            raise InputError(f"{path}: the snapshot is incomplete: it needs a task, its settings and a state")
+        if "state" not in arrays or not (
+            type(header.get("task")) is str and type(header.get("settings")) is dict
+        ):
+            raise InputError(
+                f"{path}: the snapshot is incomplete: it needs a task, its settings and a state"
+            )
         for name, values in arrays.items():
             if not values.ndim or not len(values) or values.shape[:1] != arrays["state"].shape[:1]:
-                raise InputError(f"{path}: the snapshot is damaged: {name} lacks a row for each world")
+                raise InputError(
+                    f"{path}: the snapshot is damaged: {name} lacks a row for each world"
+                )
         return cls(header["task"], header["settings"], arrays)

@@ -8,7 +8,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -16,7 +16,11 @@ ASSETS = Path(__file__).parents[1] / "assets"
 SCENERY_GROUP = 2
 
 _PLURALS = {"body": "bodies", "equality": "equalities", "mesh": "meshes"}
-_OBJECTS = {"geom": mujoco.mjtObj.mjOBJ_GEOM, "body": mujoco.mjtObj.mjOBJ_BODY, "subtree": mujoco.mjtObj.mjOBJ_XBODY}
+_OBJECTS = {
+    "geom": mujoco.mjtObj.mjOBJ_GEOM,
+    "body": mujoco.mjtObj.mjOBJ_BODY,
+    "subtree": mujoco.mjtObj.mjOBJ_XBODY,
+}
 _REDUCTIONS = ("none", "mindist", "maxforce", "netforce")
 _JOINT_SIZES = {mujoco.mjtJoint.mjJNT_FREE: (7, 6), mujoco.mjtJoint.mjJNT_BALL: (4, 3)}
 
@@ -29,10 +33,14 @@ def load_mjcf(name: str) -> mujoco.MjSpec:
 def find(spec: mujoco.MjSpec, kind: str, name: str) -> Any:
     """A named body, geom, site or joint of a spec, or an error that lists the valid names."""
     if not isinstance(spec, mujoco.MjSpec):
-        raise InputError(f"parts attach to an MjSpec before it is compiled, got {type(spec).__name__}")
+        raise InputError(
+            f"parts attach to an MjSpec before it is compiled, got {type(spec).__name__}"
+        )
     element = getattr(spec, kind)(name) if name else None
     if element is None:
-        raise unknown(kind, name, (each.name for each in getattr(spec, _PLURALS.get(kind, kind + "s"))))
+        raise unknown(
+            kind, name, (each.name for each in getattr(spec, _PLURALS.get(kind, kind + "s")))
+        )
     return element
 
 
@@ -41,7 +49,9 @@ def index(model: mujoco.MjModel, kind: str, name: str) -> int:
     try:
         return int(getattr(model, kind)(name).id)
     except KeyError:
-        raise InputError(f"the model has no {kind} {name!r}: attach the part to the spec before compiling it") from None
+        raise InputError(
+            f"the model has no {kind} {name!r}: attach the part to the spec before compiling it"
+        ) from None
 
 
 def add_contact_sensor(
@@ -57,7 +67,9 @@ def add_contact_sensor(
 
     Each is `(kind, name)`, where kind is "geom", "body" or "subtree". Without `second`, all contacts count.
     """
-    data = sum(1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}")) for field in fields)
+    data = sum(
+        1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}")) for field in fields
+    )
     sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT)
     sensor.intprm = [data, _REDUCTIONS.index(reduce), slots]
     sensor.objtype, sensor.objname = _OBJECTS[first[0]], first[1]
@@ -72,7 +84,10 @@ def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
         yield
         return
     before = spec.compile()
-    addresses = [(joint, int(before.jnt_qposadr[joint.id]), int(before.jnt_dofadr[joint.id])) for joint in spec.joints]
+    addresses = [
+        (joint, int(before.jnt_qposadr[joint.id]), int(before.jnt_dofadr[joint.id]))
+        for joint in spec.joints
+    ]
     for key in spec.keys:
         key.qpos, key.qvel = [], []
     yield

@@ -12,9 +12,9 @@ import numpy as np
 from mujoco.batch import MODEL_FIELDS, Batch, SimulationError
 from numpy.typing import ArrayLike, DTypeLike
 
-from fieldgym.errors import InputError
-from fieldgym.kernels import kernel
-from fieldgym.streams import Streams
+from fieldgym.io.errors import InputError
+from fieldgym.sim.kernels import kernel
+from fieldgym.sim.streams import Streams
 
 _POSITIONS_AND_VELOCITIES = int(mujoco.mjtStage.mjSTAGE_VEL)
 _NO_STAGE = int(mujoco.mjtStage.mjSTAGE_NONE)
@@ -43,7 +43,9 @@ class Worlds:
     `model_field` or `array`, which is what lets `reset` and snapshots be complete.
     """
 
-    def __init__(self, model: mujoco.MjModel, count: int, parts: tuple[Part, ...], seed: int) -> None:
+    def __init__(
+        self, model: mujoco.MjModel, count: int, parts: tuple[Part, ...], seed: int
+    ) -> None:
         self.model = model
         self.count = count
         self.timestep = float(model.opt.timestep)
@@ -99,7 +101,10 @@ class Worlds:
 
     def forces_on(self, *bodies: int) -> np.ndarray:
         """`xfrc_applied`, whose rows for these bodies are cleared before each update of the parts."""
-        self._pushed, self._forces = np.union1d(self._pushed, np.array(bodies, np.int64)), self.field("xfrc_applied")
+        self._pushed, self._forces = (
+            np.union1d(self._pushed, np.array(bodies, np.int64)),
+            self.field("xfrc_applied"),
+        )
         return self._forces
 
     def sensor(self, name: str) -> np.ndarray:
@@ -137,7 +142,9 @@ class Worlds:
 
     def require_index(self, world: int) -> None:
         if not (isinstance(world, int | np.integer) and -self.count <= world < self.count):
-            raise InputError(f"world must be an index from 0 to {self.count - 1}, got {world!r:.80}")
+            raise InputError(
+                f"world must be an index from 0 to {self.count - 1}, got {world!r:.80}"
+            )
 
 
 class SingleWorld(Worlds):
@@ -174,7 +181,9 @@ class BatchWorlds(Worlds):
     this can be skipped while none of them needs it.
     """
 
-    def __init__(self, batch: Batch, parts: tuple[Part, ...], seed: int = 0, sole_reader: bool = False) -> None:
+    def __init__(
+        self, batch: Batch, parts: tuple[Part, ...], seed: int = 0, sole_reader: bool = False
+    ) -> None:
         self.batch = batch
         self.engine_seconds = 0.0
         self._outputs: dict[str, np.ndarray] = {}
@@ -193,7 +202,10 @@ class BatchWorlds(Worlds):
             # Laws read these one step late, so they are state, and restoring a snapshot must write them.
             self._outputs[name] = values.view()
             self._outputs[name].flags.writeable = True
-            if name != "sensordata" or (self.model.sensor_needstage <= _POSITIONS_AND_VELOCITIES).any():
+            if (
+                name != "sensordata"
+                or (self.model.sensor_needstage <= _POSITIONS_AND_VELOCITIES).any()
+            ):
                 self._last_stage = _POSITIONS_AND_VELOCITIES
         return self._outputs[name]
 
@@ -222,7 +234,9 @@ class BatchWorlds(Worlds):
                 self.update()
                 started = time.perf_counter()
                 try:
-                    self.batch.step(nstep=each, stage=_NO_STAGE if remaining > 1 else self._last_stage)
+                    self.batch.step(
+                        nstep=each, stage=_NO_STAGE if remaining > 1 else self._last_stage
+                    )
                 except SimulationError as error:
                     self.diverged[error.ids] = True
                 self.engine_seconds += time.perf_counter() - started
@@ -256,9 +270,15 @@ class BatchWorlds(Worlds):
                 with contextlib.suppress(ValueError):
                     self.model_field(name.removeprefix("model."))
         memory = self._memory()
-        values = {f"model.{name}": self._nominal(name)[None] for name in self._model_fields} | dict(saved)
+        values = {f"model.{name}": self._nominal(name)[None] for name in self._model_fields} | dict(
+            saved
+        )
         for name in memory.keys() | values.keys():
-            if name not in values or name not in memory or values[name].shape[1:] != memory[name].shape[1:]:
+            if (
+                name not in values
+                or name not in memory
+                or values[name].shape[1:] != memory[name].shape[1:]
+            ):
                 raise InputError(f"the snapshot does not fit this environment: {name!r} differs")
         had_own_constants = self._own_constants[ids].any()
         for name, target in memory.items():
@@ -276,7 +296,11 @@ class BatchWorlds(Worlds):
 
     def _memory(self) -> dict[str, np.ndarray]:
         memory: dict[str, Any] = {"state": self.batch.state}
-        for prefix, group in (("data", self._outputs), ("model", self._model_fields), ("own", self._arrays)):
+        for prefix, group in (
+            ("data", self._outputs),
+            ("model", self._model_fields),
+            ("own", self._arrays),
+        ):
             memory |= {f"{prefix}.{name}": values for name, values in group.items()}
         return memory
 
@@ -313,4 +337,6 @@ def bind(target: mujoco.MjData | Batch, *parts: Part, seed: int = 0) -> Worlds:
         return SingleWorld(target, parts, seed)
     if isinstance(target, Batch):
         return BatchWorlds(target, parts, seed)
-    raise InputError(f"parts bind to an MjData or a mujoco.batch.Batch, got {type(target).__name__}")
+    raise InputError(
+        f"parts bind to an MjData or a mujoco.batch.Batch, got {type(target).__name__}"
+    )

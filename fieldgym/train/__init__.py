@@ -3,8 +3,8 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from fieldgym.errors import missing_extra
-from fieldgym.train.evaluation import evaluate
+from fieldgym.evaluation.episodes import evaluate
+from fieldgym.io.errors import missing_extra
 
 if TYPE_CHECKING:
     from fieldgym.train.vec_env import TaskVecEnv
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 __all__ = ["evaluate", "make_vec_env"]
 
 
-def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any) -> "TaskVecEnv":
+def make_vec_env(
+    id: str, n_envs: int = 1, seed: int | None = None, **keywords: Any
+) -> "TaskVecEnv":
     """A Stable-Baselines3 `VecEnv` that steps the batch directly. Each agent of a team is one of its rows."""
     require_extra("fieldgym.train.make_vec_env")
     from fieldgym.train.vec_env import TaskVecEnv
@@ -24,5 +26,7 @@ def make_vec_env(id: str, n_envs: int = 1, seed: int | None = None, **keywords: 
 
 
 def require_extra(feature: str) -> None:
-    if not all(importlib.util.find_spec(name) for name in ("torch", "stable_baselines3", "tensorboard")):
+    if not all(
+        importlib.util.find_spec(name) for name in ("torch", "stable_baselines3", "tensorboard")
+    ):
         raise missing_extra(feature, "train")

@@ -6,13 +6,21 @@ import numpy as np
 import torch
 
 from fieldgym.agents import Policy
-from fieldgym.envs.engine import Engine
+from fieldgym.envs.core.engine import Engine
 from fieldgym.train.learner import Learner
 
-_HUBER_WIDTH = 0.1  # of an action; beyond it errors count linearly, so a teacher's switches stay sharp
+_HUBER_WIDTH = (
+    0.1  # of an action; beyond it errors count linearly, so a teacher's switches stay sharp
+)
 
 
-def dagger(learner: Learner, engine: Engine, teacher: Policy, seed: int, on_round: Callable[[int, str], None]) -> None:
+def dagger(
+    learner: Learner,
+    engine: Engine,
+    teacher: Policy,
+    seed: int,
+    on_round: Callable[[int, str], None],
+) -> None:
     """Label the states that the learner itself reaches with the teacher's actions, and fit, round after round."""
     recipe, generator = learner.recipe.clone, np.random.default_rng(seed)
     seen, labels = [], []
@@ -24,9 +32,13 @@ def dagger(learner: Learner, engine: Engine, teacher: Policy, seed: int, on_roun
             rows = observation.reshape(teacher.rows, -1)
             seen.append(rows)
             labels.append(teacher(rows))
-            action = np.where(generator.random((teacher.rows, 1)) < share, labels[-1], student(rows))
+            action = np.where(
+                generator.random((teacher.rows, 1)) < share, labels[-1], student(rows)
+            )
             action += recipe.noise * generator.standard_normal(action.shape)
-            observation, _, terminated, truncated, info = engine.step(action.reshape(*engine.lead, -1))
+            observation, _, terminated, truncated, info = engine.step(
+                action.reshape(*engine.lead, -1)
+            )
             if (ended := terminated | truncated).any():
                 successes += info["is_success"][ended].tolist()
                 observation[ended] = engine.reset(ended).observation[ended]
@@ -36,7 +48,9 @@ def dagger(learner: Learner, engine: Engine, teacher: Policy, seed: int, on_roun
             learner.fix_normalisation(observations)
         rate = recipe.learning_rate * (1 - 0.8 * number / recipe.rounds)
         loss = fit(learner, observations, np.concatenate(labels), recipe.updates, rate)
-        on_round(number + 1, f"loss {loss:.4f}, {sum(successes)} of {len(successes)} episodes succeeded")
+        on_round(
+            number + 1, f"loss {loss:.4f}, {sum(successes)} of {len(successes)} episodes succeeded"
+        )
 
 
 def imitate(learner: Learner, observations: np.ndarray, actions: np.ndarray) -> float:
@@ -46,7 +60,9 @@ def imitate(learner: Learner, observations: np.ndarray, actions: np.ndarray) -> 
     return fit(learner, observations, actions, recipe.dataset_updates, recipe.learning_rate)
 
 
-def fit(learner: Learner, observations: np.ndarray, actions: np.ndarray, updates: int, rate: float) -> float:
+def fit(
+    learner: Learner, observations: np.ndarray, actions: np.ndarray, updates: int, rate: float
+) -> float:
     """Regress the actor on labelled observations, and return the final loss."""
     actor = learner.actor()
     optimiser = torch.optim.Adam(actor.parameters(), rate, fused=True)

@@ -9,7 +9,7 @@ from stable_baselines3.common.logger import KVWriter
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from fieldgym.files import naming
+from fieldgym.io.atomic import naming
 
 
 class EventLog(KVWriter):
@@ -20,7 +20,9 @@ class EventLog(KVWriter):
         self._path = folder / f"events.out.tfevents.{time.time():.6f}.{os.getpid()}"
         self._append(Event(wall_time=time.time(), file_version="brain.Event:2"))
 
-    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
+    def write(
+        self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0
+    ) -> None:
         event = Event(wall_time=time.time(), step=step)
         for tag, value in key_values.items():
             if "tensorboard" not in key_excluded[tag]:

@@ -10,9 +10,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecNormalize
 
 from fieldgym.agents.network import FILE_NAME, Network
-from fieldgym.errors import InputError, NewerFormatError
-from fieldgym.files import read_arrays, write_arrays
-from fieldgym.train.folders import check_shape
+from fieldgym.io.archives import read_arrays, write_arrays
+from fieldgym.io.errors import InputError, NewerFormatError
+from fieldgym.io.folders import check_shape
 from fieldgym.train.recipe import Recipe
 from fieldgym.train.run import ROW
 from fieldgym.train.vec_env import TaskVecEnv
@@ -43,7 +43,11 @@ class Learner:
 
     def network(self) -> Network:
         layers = [layer for layer in self.actor() if isinstance(layer, torch.nn.Linear)]
-        hidden, last = (self.recipe.activation, "linear") if self.recipe.algorithm == "ppo" else ("relu", "tanh")
+        hidden, last = (
+            (self.recipe.activation, "linear")
+            if self.recipe.algorithm == "ppo"
+            else ("relu", "tanh")
+        )
         statistics: Any = self.env.obs_rms
         return Network(
             statistics.mean.copy(),
@@ -71,7 +75,9 @@ class Learner:
             for name, (owner, key) in self._statistics().items():
                 found, shape = arrays.get(name, np.array("")), np.shape(getattr(owner, key))
                 if found.dtype.kind != "f" or found.shape != shape or not np.isfinite(found).all():
-                    raise InputError(f"{path}: damaged ({name} must be finite numbers of shape {shape})")
+                    raise InputError(
+                        f"{path}: damaged ({name} must be finite numbers of shape {shape})"
+                    )
                 if key in ("var", "count") and found.min() < 0:
                     raise InputError(f"{path}: damaged ({name} is negative)")
                 setattr(owner, key, found)
@@ -80,7 +86,9 @@ class Learner:
         except NewerFormatError:
             raise
         except InputError as error:
-            raise InputError(f"{error}.\nRemove {folder} to resume from the checkpoint before it.") from None
+            raise InputError(
+                f"{error}.\nRemove {folder} to resume from the checkpoint before it."
+            ) from None
         self.model.num_timesteps = header["steps"]
         return header["progress"]
 
@@ -93,7 +101,11 @@ class Learner:
 
     def _statistics(self) -> dict[str, tuple[Any, str]]:
         owners = {"observation": self.env.obs_rms, "return": self.env.ret_rms}
-        found = {f"{name}_{key}": (owner, key) for name, owner in owners.items() for key in ("mean", "var", "count")}
+        found = {
+            f"{name}_{key}": (owner, key)
+            for name, owner in owners.items()
+            for key in ("mean", "var", "count")
+        }
         if self.recipe.algorithm == "sac":
             # `set_parameters` leaves out the entropy weight.
             found["log_entropy_weight"] = (_TensorValue(self.model.log_ent_coef), "value")
@@ -138,7 +150,10 @@ class Learner:
             gamma=self.recipe.gamma,
             gradient_steps=sac.gradient_steps,
             ent_coef=f"auto_{sac.entropy_weight}",
-            policy_kwargs={"net_arch": list(self.recipe.layers), "optimizer_kwargs": {"fused": True}},
+            policy_kwargs={
+                "net_arch": list(self.recipe.layers),
+                "optimizer_kwargs": {"fused": True},
+            },
             seed=seed,
             device="cpu",
         )

@@ -4,25 +4,33 @@ import dataclasses
 from pathlib import Path
 from typing import Literal
 
-from fieldgym.config import Config, setting
-from fieldgym.envs.registry import Entry
+from fieldgym.envs.core.registry import Entry
+from fieldgym.io.config import Config, setting
 
 
 @dataclasses.dataclass(frozen=True)
 class PPORecipe(Config):
-    steps: int = setting(1_000_000, "agent steps to train for; each agent of a team counts", least=0)
+    steps: int = setting(
+        1_000_000, "agent steps to train for; each agent of a team counts", least=0
+    )
     worlds: int = setting(256, "worlds in the batch", least=1)
     n_steps: int = setting(32, "steps per world between updates", least=2)
     batch_size: int = setting(1024, "samples per gradient step", least=2)
     n_epochs: int = setting(4, "passes over each rollout", least=1)
     learning_rate: float = setting(1e-3, "at the start", above=0)
-    final_rate_share: float = setting(0.05, "the learning rate falls linearly to this share of itself", least=0)
+    final_rate_share: float = setting(
+        0.05, "the learning rate falls linearly to this share of itself", least=0
+    )
     gae_lambda: float = setting(0.9, "bias against variance of the advantage", least=0, most=1)
     clip_range: float = setting(0.2, "of the probability ratio", above=0)
     ent_coef: float = setting(0.0, "weight of the entropy bonus")
-    target_kl: float | None = setting(None, "an update stops early at 1.5 times this divergence", above=0)
+    target_kl: float | None = setting(
+        None, "an update stops early at 1.5 times this divergence", above=0
+    )
     log_std_init: float = setting(-0.7, "log of the exploration noise at the start")
-    stagger: bool = setting(False, "whether to cut the first episodes short, so that the worlds are out of step")
+    stagger: bool = setting(
+        False, "whether to cut the first episodes short, so that the worlds are out of step"
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,19 +50,27 @@ class SACRecipe(Config):
 class CloneRecipe(Config):
     """DAgger (Ross, Gordon and Bagnell, 2011), and how PPO then fine-tunes its result."""
 
-    teacher: str = setting("", "the policy to clone first, as `--from-policy` gives it; empty for none")
-    dataset: str = setting("", "the dataset to clone first, as `--from-dataset` gives it; it takes a teacher's place")
+    teacher: str = setting(
+        "", "the policy to clone first, as `--from-policy` gives it; empty for none"
+    )
+    dataset: str = setting(
+        "", "the dataset to clone first, as `--from-dataset` gives it; it takes a teacher's place"
+    )
     dataset_updates: int = setting(10_000, "gradient steps on a dataset", least=1)
     successes_only: bool = setting(False, "whether to leave out a dataset's failed episodes")
     rounds: int = setting(10, "of gathering and fitting", least=1)
     worlds: int = setting(64, "worlds in the batch", least=1)
     samples: int = setting(30_000, "labelled steps per round", least=1)
-    teacher_rounds: int = setting(3, "rounds over which the teacher's share of the steps falls to zero", least=1)
+    teacher_rounds: int = setting(
+        3, "rounds over which the teacher's share of the steps falls to zero", least=1
+    )
     noise: float = setting(0.1, "standard deviation added to the actions taken", least=0)
     updates: int = setting(1_500, "gradient steps per round", least=1)
     batch_size: int = setting(512, "samples per gradient step", least=1)
     learning_rate: float = setting(2e-3, "at the start", above=0)
-    critic_steps: int = setting(100_000, "first steps of PPO, in which only the critic learns", least=0)
+    critic_steps: int = setting(
+        100_000, "first steps of PPO, in which only the critic learns", least=0
+    )
     tuning_rate: float = setting(1e-4, "PPO's learning rate after cloning", above=0)
     tuning_log_std: float = setting(-2.0, "PPO's exploration noise after cloning")
 
@@ -63,7 +79,9 @@ class CloneRecipe(Config):
 class Recipe(Config):
     algorithm: Literal["ppo", "sac"] = setting("ppo", "the learner")
     layers: tuple[int, ...] = setting((128, 128), "hidden layer widths", least=1, most=16_384)
-    activation: Literal["tanh", "relu"] = setting("tanh", "of the hidden layers; SAC always uses relu")
+    activation: Literal["tanh", "relu"] = setting(
+        "tanh", "of the hidden layers; SAC always uses relu"
+    )
     gamma: float = setting(0.99, "discount per agent step", above=0, most=1)
     ppo: PPORecipe = setting(PPORecipe())
     sac: SACRecipe = setting(SACRecipe())

@@ -12,17 +12,31 @@ from pathlib import Path
 from typing import Any
 
 from fieldgym.agents.network import FILE_NAME
-from fieldgym.envs.registry import Entry
-from fieldgym.errors import InputError
-from fieldgym.files import atomic_path, write_text
-from fieldgym.train.folders import atomic_folder, is_used, read_json, write_json
+from fieldgym.envs.core.registry import Entry
+from fieldgym.io.atomic import atomic_path, write_text
+from fieldgym.io.errors import InputError
+from fieldgym.io.folders import atomic_folder, is_used, read_json, write_json
 from fieldgym.train.recipe import Recipe
 
 FORMAT = 1
 _KEPT_CHECKPOINTS = 3
 _PACKAGES = ("fieldgym", "mujoco", "gymnasium", "numpy", "numba", "stable-baselines3", "torch")
-_SHAPE = {"task": str, "seed": int, "difficulty": str, "config": dict, "recipe": dict, "command": str, "versions": dict}
-ROW = {"steps": int, "seconds": float, "episodes": int, "success_rate": float, "mean_return": float}  # of the curve
+_SHAPE = {
+    "task": str,
+    "seed": int,
+    "difficulty": str,
+    "config": dict,
+    "recipe": dict,
+    "command": str,
+    "versions": dict,
+}
+ROW = {
+    "steps": int,
+    "seconds": float,
+    "episodes": int,
+    "success_rate": float,
+    "mean_return": float,
+}  # of the curve
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +51,8 @@ class Description:
     command: str
     versions: dict[str, str] = dataclasses.field(
         default_factory=lambda: (
-            {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in _PACKAGES}
+            {"python": platform.python_version()}
+            | {name: importlib.metadata.version(name) for name in _PACKAGES}
         )
     )
 
@@ -49,7 +64,9 @@ class Run:
 
     def require_new(self) -> None:
         if is_used(self.folder):
-            raise InputError(f"{self.folder} is not empty: add --resume to continue its run, or choose another --out")
+            raise InputError(
+                f"{self.folder} is not empty: add --resume to continue its run, or choose another --out"
+            )
 
     def write_description(self, description: Description) -> None:
         write_json(self.folder / "run.json", {"format": FORMAT, **dataclasses.asdict(description)})
@@ -58,7 +75,9 @@ class Run:
         """That of a run of this task, with valid settings."""
         path = self.folder / "run.json"
         if not path.exists():
-            raise InputError(f"{self.folder} has no run.json, so there is nothing to resume: leave out --resume")
+            raise InputError(
+                f"{self.folder} has no run.json, so there is nothing to resume: leave out --resume"
+            )
         content = read_json(path, FORMAT, _SHAPE)
         saved = Description(**{key: content[key] for key in _SHAPE})
         if saved.task != entry.id:

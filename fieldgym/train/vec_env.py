@@ -8,8 +8,8 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from fieldgym.envs.face import Face
-from fieldgym.errors import InputError
+from fieldgym.envs.core.environment import Environment
+from fieldgym.io.errors import InputError
 
 
 class TaskVecEnv(VecEnv):
@@ -20,11 +20,13 @@ class TaskVecEnv(VecEnv):
     """
 
     def __init__(self, task_id: str, n_envs: int, **keywords: Any) -> None:
-        self.face = Face(task_id, n_envs, **keywords)
+        self.face = Environment(task_id, n_envs, **keywords)
         self.engine = self.face.engine
         self._team_size = max(len(self.engine.task.agents), 1)
         self.num_envs = n_envs * self._team_size
-        super().__init__(self.num_envs, self.face.agent_observation_space(), self.engine.actions.space())
+        super().__init__(
+            self.num_envs, self.face.agent_observation_space(), self.engine.actions.space()
+        )
         self.metadata["render_fps"] = self.face.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
         self._seed: int | None = None
@@ -41,7 +43,9 @@ class TaskVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """World i starts from `seed + i` at the next reset."""
         self._seed = seed
-        return [None if seed is None else seed + row // self._team_size for row in range(self.num_envs)]
+        return [
+            None if seed is None else seed + row // self._team_size for row in range(self.num_envs)
+        ]
 
     def reset(self) -> Any:
         step, self._seed = self.engine.reset(seed=self._seed), None
@@ -70,7 +74,10 @@ class TaskVecEnv(VecEnv):
                 "TimeLimit.truncated": not terminated[world],
             }
             if not cut[world]:
-                infos[row]["episode"] = {"r": self._returns.item(row), "l": self.engine.task.steps.item(world)}
+                infos[row]["episode"] = {
+                    "r": self._returns.item(row),
+                    "l": self.engine.task.steps.item(world),
+                }
         if ended.any():
             self._returns[done], self._cuts[ended] = 0.0, np.inf
             observation[ended] = self.engine.reset(ended).observation[ended]
@@ -95,21 +102,33 @@ class TaskVecEnv(VecEnv):
         self._require_all(indices)
         setattr(self.face, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
         self._require_all(indices)
         return [getattr(self.face, method_name)(*args, **kwargs)] * self.num_envs
 
-    def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
+    def env_is_wrapped(
+        self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
+    ) -> list[bool]:
         # `evaluate_policy` asks this to learn whether `info["episode"]` exists.
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
-            raise InputError("the worlds of a batch share their attributes and methods: leave out `indices`")
+            raise InputError(
+                "the worlds of a batch share their attributes and methods: leave out `indices`"
+            )
 
     def _rows(self, observation: np.ndarray) -> Any:
         return self.face.with_image(observation.reshape(self.num_envs, -1))
 
     def _infos(self, info: dict[str, np.ndarray]) -> list[dict[str, Any]]:
-        columns = [values.tolist() if values.ndim == 1 else list(values) for values in info.values()]
-        return [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=True) for _ in range(self._team_size)]
+        columns = [
+            values.tolist() if values.ndim == 1 else list(values) for values in info.values()
+        ]
+        return [
+            dict(zip(info, row, strict=True))
+            for row in zip(*columns, strict=True)
+            for _ in range(self._team_size)
+        ]

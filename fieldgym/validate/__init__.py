@@ -10,7 +10,7 @@ import pkgutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from fieldgym.errors import unknown
+from fieldgym.io.errors import unknown
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +39,9 @@ def holds(name: str, observed: object) -> Check:
 
 
 def families() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
+    return [
+        module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")
+    ]
 
 
 def run(family: str, timestep: float | None = None, cases: Path | None = None) -> Iterable[Check]:

@@ -12,9 +12,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym.envs.tactile.icub import arm_spec
 from fieldgym.envs.tactile.ycb import ycb_object
 from fieldgym.physics import Worlds, bind, skin
+from fieldgym.robots.icub import arm_spec
 from fieldgym.validate import Check, holds, within
 
 _FORCES = (0.5, 1.0, 2.0, 4.0)  # N
@@ -47,7 +47,9 @@ def checks(timestep: float | None = None, cases: Path | None = None) -> Iterator
     for (part, law), widths in _SPREADS.items():
         spread = dataclasses.replace(skin.FINGERTIP if part == "fingertip" else skin.PALM, law=law)  # type: ignore[arg-type]
         for force, width in zip(_FORCES, widths, strict=True):
-            yield Check(f"{part} spread, {law}, {force:g} N", 1000 * spread.width(force), width, 1e-3, "mm")
+            yield Check(
+                f"{part} spread, {law}, {force:g} N", 1000 * spread.width(force), width, 1e-3, "mm"
+            )
     yield from _peak_forces(step)
     yield from _resting_weights(step)
     yield from _palm(step)
@@ -85,7 +87,13 @@ def _resting_weights(timestep: float) -> Iterator[Check]:
         taxels = skin.box_grid((0.11, 0.11, 0.01), 0.005, "+z").moved((0, 0, -0.01))
         part = skin.Skin([skin.Patch("plate", taxels, skin.PALM)])
         _run(_bound(spec, part, timestep)[1], 1.0)
-        yield within(f"taxels under {name} sum to its weight", part.force.sum(), 9.81 * resting.mass, 0.01, "N")
+        yield within(
+            f"taxels under {name} sum to its weight",
+            part.force.sum(),
+            9.81 * resting.mass,
+            0.01,
+            "N",
+        )
 
 
 def _palm(timestep: float) -> Iterator[Check]:
@@ -96,7 +104,9 @@ def _palm(timestep: float) -> Iterator[Check]:
     probe = carriage.add_body(pos=(0, 0, 0.003))
     probe.add_geom(size=(0.003, 0, 0), mass=0.01, contype=4, condim=1, priority=1)
     for axis, name in zip(np.eye(3), "xyz", strict=True):
-        joint = (probe if name == "z" else carriage).add_joint(name=name, type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis)
+        joint = (probe if name == "z" else carriage).add_joint(
+            name=name, type=mujoco.mjtJoint.mjJNT_SLIDE, axis=axis
+        )
         joint.damping[0], joint.armature = 5.0, 0.05
         motor = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         if name != "z":
@@ -113,9 +123,18 @@ def _palm(timestep: float) -> Iterator[Check]:
             data.ctrl[-3:-1] = target
             _run(world, 0.04)
             under = data.joint("x").qpos[0], data.joint("y").qpos[0], 0.0
-            found = [np.linalg.norm(np.subtract(contact.cop, under)) for contact in skin.find_contacts(part)]
+            found = [
+                np.linalg.norm(np.subtract(contact.cop, under))
+                for contact in skin.find_contacts(part)
+            ]
             errors.append(max(found, default=np.inf))
-        yield Check(f"worst centre of pressure, 0.5 N slid {name} the palm", 1000 * max(errors), 0.0, 1.0, "mm")
+        yield Check(
+            f"worst centre of pressure, 0.5 N slid {name} the palm",
+            1000 * max(errors),
+            0.0,
+            1.0,
+            "mm",
+        )
 
     data.ctrl[-3:] = -0.012, 0.009, 0.01
     _run(world, 0.5)
@@ -136,16 +155,23 @@ def _fingertips() -> Iterator[Check]:
         hand = data.body("hand")
         for finger, (x, y, z) in _TIPS.items():
             phalanx = data.body(f"{finger}3")
-            tip = (phalanx.xpos + _KINEMATIC_TIP * phalanx.xmat[::3] - hand.xpos) @ hand.xmat.reshape(3, 3)
+            tip = (
+                phalanx.xpos + _KINEMATIC_TIP * phalanx.xmat[::3] - hand.xpos
+            ) @ hand.xmat.reshape(3, 3)
             error = float(np.linalg.norm(1000 * tip - (x, y, mirror * z)))
             yield Check(f"{side} {finger} tip, from the URDF's", error, 0.0, 0.2, "mm")
 
 
 def _bottle(timestep: float) -> Iterator[Check]:
-    yield holds("the Bottle example round-trips", skin.to_bottle(skin.from_bottle(_BOTTLE)) == _BOTTLE)
+    yield holds(
+        "the Bottle example round-trips", skin.to_bottle(skin.from_bottle(_BOTTLE)) == _BOTTLE
+    )
     points = np.array([(0.1, 6.2, 0), (0.1, 1.2, 0), (-4.9, 1.2, 0), (-4.9, 6.2, 0)]) / 1000
     patch = skin.Patch("plate", skin.Taxels(points, (0, 0, 1), (99, 102, 103, 104)))
     part = skin.Skin([patch], link=skin.Link(body_part=4, number=6, skin_part=4))
     _bound(mujoco.MjSpec.from_string(_PLATE), part, timestep)
     part.force[0] = np.array([10, 10, 20, 40]) / 20
-    yield holds("the example's four readings give its text", skin.to_bottle(skin.find_contacts(part)) == _BOTTLE)
+    yield holds(
+        "the example's four readings give its text",
+        skin.to_bottle(skin.find_contacts(part)) == _BOTTLE,
+    )

@@ -5,11 +5,11 @@ from fieldgym import Channel
 from fieldgym.agents import load
 from fieldgym.agents.teleop import pilot_class
 from fieldgym.agents.teleop.pilot import GenericPilot
-from fieldgym.envs.engine import Engine
-from fieldgym.envs.layout import Layout
-from fieldgym.envs.registry import entries, lookup
+from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.registry import entries, lookup
 from fieldgym.envs.subsea.site import CRUISE_POSTURE
-from fieldgym.sim.inputs import Inputs, KeyClock
+from fieldgym.viewing.inputs import Inputs, KeyClock
 
 
 class Seat:
@@ -41,7 +41,9 @@ def test_a_key_counts_for_the_share_of_the_step_that_it_was_down():
     assert clock.shares(10.2) == clock.shares(10.2) == {"a": 1.0}
 
 
-@pytest.mark.parametrize("id", [entry.name for entry in entries() if entry.id.startswith("fieldgym/")])
+@pytest.mark.parametrize(
+    "id", [entry.name for entry in entries() if entry.id.startswith("fieldgym/")]
+)
 def test_every_key_on_the_panel_does_something_of_its_own(id):
     seat = Seat(id)
     keys = [key for control in seat.pilot.controls for key in control.keys]
@@ -53,12 +55,21 @@ def test_every_key_on_the_panel_does_something_of_its_own(id):
             seat.pilot.reset()
             actions.append(seat.action(*held))
         assert not np.array_equal(*actions), key
-    assert seat.pilot.hints(seat.step.observation).keys() <= {control.label for control in seat.pilot.controls}
+    assert seat.pilot.hints(seat.step.observation).keys() <= {
+        control.label for control in seat.pilot.controls
+    }
 
 
 def test_the_gamepad_follows_daves_map():
     seat = Seat("PlugMission-v0", control="joint")
-    names = [*("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist"), "surge", "sway", "heave", "yaw", "jaws"]
+    names = [
+        *("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist"),
+        "surge",
+        "sway",
+        "heave",
+        "yaw",
+        "jaws",
+    ]
 
     def moved(**pad):
         return {name: value for name, value in zip(names, seat.action(**pad), strict=True) if value}
@@ -92,7 +103,9 @@ def test_the_hand_moves_grips_and_answers():
     seat = Seat("HapticExplore-v0", first_answer=0)
     hand, motors = seat.seen("hand"), seat.seen("motor_targets")
     seat.hold(8, "r", "x")
-    assert seat.seen("hand")[2] > hand[2] + 0.01 and (seat.seen("motor_targets") > motors)[2:8].all()
+    assert (
+        seat.seen("hand")[2] > hand[2] + 0.01 and (seat.seen("motor_targets") > motors)[2:8].all()
+    )
     for _ in range(seat.engine.task.chosen[0]):
         seat.hold(2, "n")
         seat.hold(1)
@@ -104,7 +117,9 @@ def test_one_tunnel_robot_is_driven_and_the_others_are_scripted():
     seat = Seat("TunnelSearch-v0")
     action = seat.action("w", "a", "b")
     assert action[0].tolist() == [1, 1, 1, -1, 1]
-    np.testing.assert_array_equal(action[1:], load("scripted", seat.engine)(seat.step.observation)[0, 1:])
+    np.testing.assert_array_equal(
+        action[1:], load("scripted", seat.engine)(seat.step.observation)[0, 1:]
+    )
 
 
 def test_any_other_task_gets_a_pair_of_keys_for_each_action():

@@ -11,7 +11,7 @@ import pytest
 
 import fieldgym
 from fieldgym.cli import run
-from fieldgym.envs import registry
+from fieldgym.envs.core import registry
 from fieldgym.train import evaluate
 
 minari = pytest.importorskip("minari")
@@ -41,7 +41,10 @@ def by_seed(name):
 
 
 def test_actions_replay_to_the_same_observations():
-    assert collect("PlugInsert-v0", "--episodes", 2, "--difficulty", "hard", "--set", "latency=0.15") == 0
+    assert (
+        collect("PlugInsert-v0", "--episodes", 2, "--difficulty", "hard", "--set", "latency=0.15")
+        == 0
+    )
     name = "fieldgym/PlugInsert/scripted-hard-v0"
     env = minari.load_dataset(name).recover_environment()
     assert env.unwrapped.config.latency == 0.15 and name in minari.list_local_datasets()
@@ -50,16 +53,23 @@ def test_actions_replay_to_the_same_observations():
         observations, rewards, terminations, truncations, infos = zip(*steps, strict=True)
         np.testing.assert_array_equal([first, *observations], episode.observations)
         np.testing.assert_array_equal(
-            [rewards, terminations, truncations], [episode.rewards, episode.terminations, episode.truncations]
+            [rewards, terminations, truncations],
+            [episode.rewards, episode.terminations, episode.truncations],
         )
         assert [info["peak_force"] for info in infos] == episode.infos["peak_force"][1:].tolist()
 
 
 def test_a_team_has_an_agent_axis():
-    assert collect("TunnelSearch-v0", "--episodes", 1, "--set", "time_limit=0.5", "--out", "team-v0") == 0
+    assert (
+        collect("TunnelSearch-v0", "--episodes", 1, "--set", "time_limit=0.5", "--out", "team-v0")
+        == 0
+    )
     ((seed, episode),) = by_seed("team-v0").items()
     env = fieldgym.make_team_vec("fieldgym/TunnelSearch-v0", time_limit=0.5)
-    replayed = [env.reset(seed=seed)[0][0], *(env.step(action[None])[0][0] for action in episode.actions)]
+    replayed = [
+        env.reset(seed=seed)[0][0],
+        *(env.step(action[None])[0][0] for action in episode.actions),
+    ]
     np.testing.assert_array_equal(replayed, episode.observations)
     np.testing.assert_allclose(episode.infos["agent_rewards"][1:].mean(axis=1), episode.rewards)
 
@@ -69,7 +79,15 @@ def test_spikes_and_contact_lists_agree_with_the_skin():
 
     assert (
         collect(
-            "TactileGrasp-v0", "--episodes", 1, "--set", "time_limit=2.5", "--spikes", "--contacts", "--out", "t-v0"
+            "TactileGrasp-v0",
+            "--episodes",
+            1,
+            "--set",
+            "time_limit=2.5",
+            "--spikes",
+            "--contacts",
+            "--out",
+            "t-v0",
         )
         == 0
     )
@@ -78,12 +96,19 @@ def test_spikes_and_contact_lists_agree_with_the_skin():
     env.reset(seed=seed)
     for action in episode.actions:
         env.step(action)
-    skin, spikes, lines = env.unwrapped.engine.task.skin, episode.infos["spikes"], episode.infos["skin_contacts"]
+    skin, spikes, lines = (
+        env.unwrapped.engine.task.skin,
+        episode.infos["spikes"],
+        episode.infos["skin_contacts"],
+    )
     for polarity, counts in ((1, skin.on[0]), (-1, skin.off[0])):
         fired = spikes["taxel"][spikes["polarity"] == polarity]
         assert [(fired == taxel).sum() for taxel in skin.ids] == counts.tolist() and counts.any()
     touched = [taxel for contact in from_bottle(lines[-1].decode()) for taxel in contact.taxels]
-    assert len(lines) == len(episode) + 1 and sorted(touched) == sorted(skin.ids[skin.force[0] > 0.01]) != []
+    assert (
+        len(lines) == len(episode) + 1
+        and sorted(touched) == sorted(skin.ids[skin.force[0] > 0.01]) != []
+    )
 
 
 def test_a_killed_collection_keeps_its_episodes_and_resumes_to_the_same_set(tmp_path):
@@ -114,29 +139,47 @@ def test_ctrl_c_commits_the_finished_episodes(monkeypatch, capsys):
         if done >= 3:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr("fieldgym.cli.collect.progress", lambda: contextlib.nullcontext(interrupting))
+    monkeypatch.setattr(
+        "fieldgym.cli.collect.progress", lambda: contextlib.nullcontext(interrupting)
+    )
     assert collect(*CRANE, "--episodes", 1000, "--out", "cut-v0") == 130
     assert 3 <= len(by_seed("cut-v0")) < 64 and "--resume" in capsys.readouterr().err
 
 
 def test_memory_is_flat_at_ten_times_the_episodes(monkeypatch):
     monkeypatch.setattr("fieldgym.cli.collect._WORLDS", 4)
-    monkeypatch.setattr("fieldgym.train.collecting._COMMIT_BYTES", 20_000)
+    monkeypatch.setattr("fieldgym.logs.collecting._COMMIT_BYTES", 20_000)
     peaks = []
     for number, episodes in enumerate((1, 8, 80)):
         tracemalloc.start()
         assert collect(*CRANE, "--episodes", episodes, "--out", f"set-v{number}") == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] - peaks[1] < 150_000  # keeping the further episodes would take over 400,000 bytes
+    assert (
+        peaks[2] - peaks[1] < 150_000
+    )  # keeping the further episodes would take over 400,000 bytes
 
 
 def test_a_dataset_is_cloned(capsys):
     pytest.importorskip("stable_baselines3")
     assert collect(*CRANE, "--episodes", 30, "--out", "./demos") == 0
-    tuning = ["--tune", "clone.dataset_updates=400", "--tune", "layers=[32]", "--tune", "clone.learning_rate=0.02"]
-    assert run(["train", *CRANE, "--from-dataset", "demos", "--steps", "0", "--out", "run", *tuning]) == 0
-    assert evaluate("mine/Crane-v0", "run", 40).success_rate >= 0.9 > evaluate("mine/Crane-v0", "idle", 40).success_rate
+    tuning = [
+        "--tune",
+        "clone.dataset_updates=400",
+        "--tune",
+        "layers=[32]",
+        "--tune",
+        "clone.learning_rate=0.02",
+    ]
+    assert (
+        run(["train", *CRANE, "--from-dataset", "demos", "--steps", "0", "--out", "run", *tuning])
+        == 0
+    )
+    assert (
+        evaluate("mine/Crane-v0", "run", 40).success_rate
+        >= 0.9
+        > evaluate("mine/Crane-v0", "idle", 40).success_rate
+    )
 
 
 def test_mistakes_get_a_message(capsys, monkeypatch):
@@ -153,9 +196,14 @@ def test_mistakes_get_a_message(capsys, monkeypatch):
     refused(collect(*CRANE, "--out", "./set", "--resume"), "another policy: idle, not scripted")
     refused(collect(*CRANE, "--out", "."), "is no dataset")
     refused(collect(*CRANE, "--spikes"), "has no skin")
-    refused(clone("EVLaneChange-v0", "set", "--tune", "ppo.worlds=1"), "a dataset of mine/Crane-v0, not of")
+    refused(
+        clone("EVLaneChange-v0", "set", "--tune", "ppo.worlds=1"),
+        "a dataset of mine/Crane-v0, not of",
+    )
     refused(clone("Crane-v0", "none-v0"), "there is no dataset")
-    refused(clone("Crane-v0", "set", "--tune", "clone.successes_only=true"), "no successful episodes")
+    refused(
+        clone("Crane-v0", "set", "--tune", "clone.successes_only=true"), "no successful episodes"
+    )
     Path("set/data/episodes-000000000.hdf5").write_bytes(b"cut")
     refused(clone("Crane-v0", "set"), "missing or damaged")
     metadata = json.loads(Path("set/data/metadata.json").read_text())

@@ -17,24 +17,48 @@ def empty_directory(tmp_path, monkeypatch):
 def test_list_names_the_shipped_policies(capsys):
     assert run(["list"]) == 0
     assert all(
-        "scripted, pretrained" in line for line in capsys.readouterr().out.splitlines() if line.startswith("fieldgym/")
+        "scripted, pretrained" in line
+        for line in capsys.readouterr().out.splitlines()
+        if line.startswith("fieldgym/")
     )
 
 
 def test_eval_and_bench_print_json(capsys):
     assert (
-        run(["eval", f"fieldgym/{ID}", "--policy", "idle", "--episodes", "3", "--set", "time_limit=0.5", "--json"]) == 0
+        run(
+            [
+                "eval",
+                f"fieldgym/{ID}",
+                "--policy",
+                "idle",
+                "--episodes",
+                "3",
+                "--set",
+                "time_limit=0.5",
+                "--json",
+            ]
+        )
+        == 0
     )
     summary = json.loads(capsys.readouterr().out)
-    assert (summary["success_rate"], summary["failures"], summary["metrics"]["seconds"]) == (0, {"timeout": 3}, 0.5)
+    assert (summary["success_rate"], summary["failures"], summary["metrics"]["seconds"]) == (
+        0,
+        {"timeout": 3},
+        0.5,
+    )
     for worlds in ("1", "3"):
         assert run(["bench", ID, "--worlds", worlds, "--seconds", "0.02", "--json"]) == 0
         speed = json.loads(capsys.readouterr().out)
-        assert speed["realtime_factor"] == pytest.approx(speed["steps_per_s"] / 10) and 0 < speed["engine_fraction"] < 1
+        assert (
+            speed["realtime_factor"] == pytest.approx(speed["steps_per_s"] / 10)
+            and 0 < speed["engine_fraction"] < 1
+        )
 
 
 def test_a_policy_of_the_users_own(tmp_path, monkeypatch, capsys):
-    (tmp_path / "my_policy.py").write_text("import numpy as np\ndef ram(rows): return np.eye(6)[[0] * len(rows)]\n")
+    (tmp_path / "my_policy.py").write_text(
+        "import numpy as np\ndef ram(rows): return np.eye(6)[[0] * len(rows)]\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     assert (
         run(
@@ -57,7 +81,20 @@ def test_a_policy_of_the_users_own(tmp_path, monkeypatch, capsys):
 
 
 def test_video_writes_a_gif_and_keeps_an_existing_one():
-    line = ["video", ID, "--policy", "scripted", "--out", "a.gif", "--size", "96x54", "--fps", "2", "--speed", "4"]
+    line = [
+        "video",
+        ID,
+        "--policy",
+        "scripted",
+        "--out",
+        "a.gif",
+        "--size",
+        "96x54",
+        "--fps",
+        "2",
+        "--speed",
+        "4",
+    ]
     assert run(line) == 0
     with Image.open("a.gif") as gif:
         assert gif.size == (96, 54) and gif.n_frames > 3
@@ -66,7 +103,9 @@ def test_video_writes_a_gif_and_keeps_an_existing_one():
 
 def test_validate_exits_with_1_on_a_miss(monkeypatch, capsys):
     monkeypatch.setattr(
-        validate, "run", lambda *_: [validate.within("a", 1, 1, 0.02), validate.within("b", float("nan"), 1, 0.02)]
+        validate,
+        "run",
+        lambda *_: [validate.within("a", 1, 1, 0.02), validate.within("b", float("nan"), 1, 0.02)],
     )
     assert run(["validate", "subsea"]) == 1
     assert "MISS  b" in capsys.readouterr().out

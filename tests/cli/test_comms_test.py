@@ -14,7 +14,13 @@ from fieldgym.cli import run
 def world(tmp_path):
     (tmp_path / "bends.dot").write_text("graph { 0; 1; 2; 0 -- 1 -- 2 [label=6] }")
     (tmp_path / "centres.csv").write_text("ID;X;Y\n0;0;0\n1;20,5;0\n2;20,5;20\n")
-    return ["comms-test", "--graph", str(tmp_path / "bends.dot"), "--centres", str(tmp_path / "centres.csv")]
+    return [
+        "comms-test",
+        "--graph",
+        str(tmp_path / "bends.dot"),
+        "--centres",
+        str(tmp_path / "centres.csv"),
+    ]
 
 
 def shares_to_base(capsys):
@@ -59,7 +65,10 @@ def test_the_live_table_takes_keys_and_restores_the_terminal(world):
 
     ours, theirs = os.openpty()
     before = termios.tcgetattr(theirs)
-    command, env = [sys.executable, "-m", "fieldgym", *world], {**os.environ, "TERM": "xterm", "COLUMNS": "80"}
+    command, env = (
+        [sys.executable, "-m", "fieldgym", *world],
+        {**os.environ, "TERM": "xterm", "COLUMNS": "80"},
+    )
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, env=env) as process:
         shown, keys = b"", [(b"quit", b"\x1b[Bs}"), (b"2048 KiB", b"q")]
         while process.poll() is None:

@@ -21,10 +21,10 @@ import pytest
 from fieldgym import InputError
 from fieldgym.agents.network import Network
 from fieldgym.cli import run
-from fieldgym.envs import registry
-from fieldgym.files import read_arrays, write_arrays
-from fieldgym.train.sweeps import workers
-from fieldgym.train.sweeps.jobs import Job, run_job
+from fieldgym.envs.core import registry
+from fieldgym.io.archives import read_arrays, write_arrays
+from fieldgym.sweeps import workers
+from fieldgym.sweeps.jobs import Job, run_job
 
 minari = pytest.importorskip("minari")
 resource = pytest.importorskip("resource")
@@ -34,7 +34,14 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment", "igno
 
 TASK = ["own_task:Crane-v0", "--set=time_limit=1", "--out=./out"]
 COMMANDS = {
-    "train": ["train", *TASK, "--threads=1", "--steps=256", "--tune=ppo.worlds=2", "--tune=layers=[8]"],
+    "train": [
+        "train",
+        *TASK,
+        "--threads=1",
+        "--steps=256",
+        "--tune=ppo.worlds=2",
+        "--tune=layers=[8]",
+    ],
     "collect": ["collect", *TASK, "--threads=1", "--policy=scripted", "--episodes=6"],
     "sweep": ["sweep", *TASK, "--policy=scripted", "--seeds=3", "--episodes=2", "--workers=1"],
 }
@@ -53,10 +60,10 @@ def workplace(tmp_path, monkeypatch):
     for name, value in {
         "cli._progress._LOG_SECONDS": math.inf,
         "cli.collect._WORLDS": 2,
-        "train.collecting._COMMIT_BYTES": 0,
+        "logs.collecting._COMMIT_BYTES": 0,
         "train.training._CHECKPOINT_SECONDS": 0,
         "train.run.Run.draw_curve": lambda *_: None,
-        "train.sweeps.table.draw": lambda *_: None,
+        "sweeps.table.draw": lambda *_: None,
     }.items():
         monkeypatch.setattr(f"fieldgym.{name}", value)
     yield
@@ -77,7 +84,9 @@ def interrupted(verb, fault=None, moment=0):
     count = context.RawValue("i")
 
     def hook(event, arguments):
-        if event in ("open", "os.rename", "os.remove", "os.mkdir") and str(arguments[0]).startswith("out/"):
+        if event in ("open", "os.rename", "os.remove", "os.mkdir") and str(arguments[0]).startswith(
+            "out/"
+        ):
             count.value += 1
             if count.value == moment:
                 fault()
@@ -102,7 +111,10 @@ def finished():
     if (OUT / "data/metadata.json").exists():
         dataset = minari.load_dataset(str(OUT.resolve()))
         about = dataset.storage.get_episode_metadata(dataset.episode_indices)
-        return sorted((each["seed"], episode.actions.tobytes()) for each, episode in zip(about, dataset, strict=True))
+        return sorted(
+            (each["seed"], episode.actions.tobytes())
+            for each, episode in zip(about, dataset, strict=True)
+        )
     results = [path.read_text() for path in OUT.glob("jobs/seed*/result.json")]
     return sorted(results + [Network.load(path).about["steps"] for path in OUT.glob("policy.npz")])
 
@@ -112,7 +124,9 @@ def test_finished_work_outlasts_a_kill_and_a_full_disk(verb, capfd):
     assert run(COMMANDS[verb]) == 0
     whole, (_, moments) = finished(), interrupted(verb)
     chosen = random.Random(0).sample(range(1, moments * 3 // 4), 8)
-    trials = [(kill, moment) for moment in (2, 3, *chosen[:4], moments)] + [(fill_disk, each) for each in chosen[4:]]
+    trials = [(kill, moment) for moment in (2, 3, *chosen[:4], moments)] + [
+        (fill_disk, each) for each in chosen[4:]
+    ]
     for fault, moment in trials:
         capfd.readouterr()
         status, _ = interrupted(verb, fault, moment)
@@ -120,7 +134,9 @@ def test_finished_work_outlasts_a_kill_and_a_full_disk(verb, capfd):
             assert status == -signal.SIGKILL
         else:
             (line,) = capfd.readouterr().err.splitlines()
-            assert status == 2 and re.fullmatch(rf"fieldgym: (out)?/.+: {os.strerror(errno.EFBIG)}", line)
+            assert status == 2 and re.fullmatch(
+                rf"fieldgym: (out)?/.+: {os.strerror(errno.EFBIG)}", line
+            )
         kept = finished()
         assert verb == "train" or set(kept) <= set(whole)
         assert kept or moment < moments
@@ -134,7 +150,7 @@ def test_the_workers_of_a_killed_sweep_clear_up(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr("tempfile.tempdir", str(scratch))
         patch.setattr(workers, "run_here", RUN_HERE)
-        patch.setattr("fieldgym.train.sweeps.folder.SweepFolder.store", lambda *_: kill())
+        patch.setattr("fieldgym.sweeps.folder.SweepFolder.store", lambda *_: kill())
         assert interrupted("sweep")[0] == -signal.SIGKILL
     for _ in range(6000):
         time.sleep(0.01 * any(scratch.iterdir()))
@@ -159,9 +175,17 @@ def test_tensorboard_reads_the_log():
 @pytest.mark.parametrize(
     ("verb", "name", "keys"),
     [
-        ("train", "run.json", "format task seed difficulty config config.time_limit recipe.ppo versions"),
+        (
+            "train",
+            "run.json",
+            "format task seed difficulty config config.time_limit recipe.ppo versions",
+        ),
         ("train", f"{LAST}/trainer.npz", "format steps progress"),
-        ("collect", "data/metadata.json", "total_episodes fieldgym fieldgym.successes fieldgym.progress.started"),
+        (
+            "collect",
+            "data/metadata.json",
+            "total_episodes fieldgym fieldgym.successes fieldgym.progress.started",
+        ),
         ("sweep", "sweep.json", "format task"),
         ("sweep", "jobs/*/result.json", "episodes success_rate metrics metrics.return"),
     ],
@@ -169,13 +193,19 @@ def test_tensorboard_reads_the_log():
 def test_a_wrong_value_is_refused_with_the_files_name(verb, name, keys, capsys):
     assert run(COMMANDS[verb]) == 0
     path = min(OUT.glob(name))
-    header, arrays = read_arrays(path, "checkpoint", 1) if path.suffix == ".npz" else (json.loads(path.read_text()), {})
+    header, arrays = (
+        read_arrays(path, "checkpoint", 1)
+        if path.suffix == ".npz"
+        else (json.loads(path.read_text()), {})
+    )
     for key in keys.split():
         for value in ("wrong", [None]):
             *parents, last = key.split(".")
             changed = json.loads(json.dumps(header))
             functools.reduce(operator.getitem, parents, changed)[last] = value
-            write_arrays(path, "checkpoint", changed, arrays) if arrays else path.write_text(json.dumps(changed))
+            write_arrays(path, "checkpoint", changed, arrays) if arrays else path.write_text(
+                json.dumps(changed)
+            )
             capsys.readouterr()
             assert resume(verb) == 2 and str(path) in capsys.readouterr().err, key
 
@@ -187,7 +217,9 @@ def test_statistics_of_another_shape_are_refused(capsys):
     assert resume("train") == 2 and f"{path}: damaged (observation_mean" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("verb", "name"), [("train", f"{LAST}/model.zip"), ("collect", "data/main_data.hdf5")])
+@pytest.mark.parametrize(
+    ("verb", "name"), [("train", f"{LAST}/model.zip"), ("collect", "data/main_data.hdf5")]
+)
 def test_overwritten_bytes_are_harmless_or_refused_with_the_files_name(verb, name, capsys):
     assert run(COMMANDS[verb]) == 0
     path, draw, statuses = OUT / name, random.Random(0), set()

@@ -11,16 +11,27 @@ import pytest
 from scipy import stats
 
 from fieldgym.cli import run
-from fieldgym.envs import registry
+from fieldgym.envs.core import registry
+from fieldgym.sweeps import table
+from fieldgym.sweeps.jobs import run_job
 from fieldgym.train import evaluate
-from fieldgym.train.sweeps import table
-from fieldgym.train.sweeps.jobs import run_job
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
 
 TESTS = Path(__file__).parents[1]
 TASK = "own_task:Crane-v0"
-SWEEP = ["sweep", TASK, "--policy", "mortal:act", "--grid", "time_limit=2,3,8", "--seeds", "2", "--episodes", "8"]
+SWEEP = [
+    "sweep",
+    TASK,
+    "--policy",
+    "mortal:act",
+    "--grid",
+    "time_limit=2,3,8",
+    "--seeds",
+    "2",
+    "--episodes",
+    "8",
+]
 
 # A policy whose worker is killed in the middle of a job if it finds the file that `workplace` leaves.
 MORTAL = """
@@ -60,7 +71,7 @@ def ran(monkeypatch):
         jobs.extend(wanted)
         return ((job, run_job(job)) for job in wanted)
 
-    monkeypatch.setattr("fieldgym.train.sweeps.workers.run_here", here)
+    monkeypatch.setattr("fieldgym.sweeps.workers.run_here", here)
     return jobs
 
 
@@ -75,16 +86,25 @@ def test_ray_and_this_machine_give_one_table_although_workers_are_killed():
     assert run([*SWEEP, "--workers", "1", "--out", "here"]) == 0 and not Path("fuse").exists()
     Path("fuse").touch()
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:  # short, for Ray's sockets
-        quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "disabled"}
+        quiet = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_AUTH_MODE": "disabled",
+        }
         environment, pipe = os.environ | quiet | {"RAY_TMPDIR": scratch}, subprocess.PIPE
-        command = [sys.executable, TESTS / "train" / "ray_cluster.py"]
-        with subprocess.Popen(command, env=environment, cwd=scratch, stdin=pipe, stdout=pipe, text=True) as cluster:
+        command = [sys.executable, TESTS / "sweeps" / "ray_cluster.py"]
+        with subprocess.Popen(
+            command, env=environment, cwd=scratch, stdin=pipe, stdout=pipe, text=True
+        ) as cluster:
             address = cluster.stdout.readline().strip()
             assert address.startswith("127.0.0.1:")
             command = [sys.executable, "-m", "fieldgym", *SWEEP, "--ray", address, "--out", "there"]
             subprocess.run(command, env=environment, check=True, timeout=300)
     assert not Path("fuse").exists() and rows("there") == rows("here")
-    rates = [evaluate(TASK, "mortal:act", 8, seed, config={"time_limit": 3}).success_rate for seed in (0, 1)]
+    rates = [
+        evaluate(TASK, "mortal:act", 8, seed, config={"time_limit": 3}).success_rate
+        for seed in (0, 1)
+    ]
     assert float(rows("here")[1]["success_rate"]) == sum(rates) / 2
     assert [row["success_rate"] for row in rows("here")[::2]] == ["0.0", "1.0"]
 
@@ -96,23 +116,77 @@ def test_a_restarted_sweep_runs_only_what_is_missing_or_changed(ran):
     assert run(SWEEP) == 0 and ran[6:] == [ran[2]] and rows("sweeps/Crane-v0") == before
     with open("mortal.py", "a") as file:
         file.write("# changed\n")
-    assert run(SWEEP) == 0 and len(ran) == 13 and Path("sweeps/Crane-v0/plot.png").stat().st_size > 5000
+    assert (
+        run(SWEEP) == 0
+        and len(ran) == 13
+        and Path("sweeps/Crane-v0/plot.png").stat().st_size > 5000
+    )
 
 
 def test_training_jobs_bring_their_runs_back(ran):
     pytest.importorskip("stable_baselines3")
-    arguments = ["--train", "--grid", "recipe.activation=tanh,relu", "--steps", "64", "--tune", "ppo.worlds=2"]
-    assert run(["sweep", TASK, *arguments, "--seeds", "1", "--episodes", "2", "--metric", "return", "--out", "s"]) == 0
+    arguments = [
+        "--train",
+        "--grid",
+        "recipe.activation=tanh,relu",
+        "--steps",
+        "64",
+        "--tune",
+        "ppo.worlds=2",
+    ]
+    assert (
+        run(
+            [
+                "sweep",
+                TASK,
+                *arguments,
+                "--seeds",
+                "1",
+                "--episodes",
+                "2",
+                "--metric",
+                "return",
+                "--out",
+                "s",
+            ]
+        )
+        == 0
+    )
     for job, row in zip(ran, rows("s"), strict=True):
         again = evaluate(TASK, f"s/jobs/{job.name}", 2).summary()["metrics"]["return"]
         assert float(row["return"]) == pytest.approx(again, rel=1e-5)
-    assert run(["sweep", TASK, "--policy", f"s/jobs/{job.name}", "--seeds", "1", "--episodes", "2", "--out", "e"]) == 0
+    assert (
+        run(
+            [
+                "sweep",
+                TASK,
+                "--policy",
+                f"s/jobs/{job.name}",
+                "--seeds",
+                "1",
+                "--episodes",
+                "2",
+                "--out",
+                "e",
+            ]
+        )
+        == 0
+    )
     shutil.rmtree("s")  # the job carries its policy
     assert run_job(ran[-1]) and rows("e")[0]["return"] == row["return"]
 
 
 def test_one_number_stands_for_a_range(ran):
-    arguments = ["--grid", "sea.speed=0.3,[0,0.1]", "--set", "time_limit=0.1", "--seeds", "1", "--episodes", "1"]
+    arguments = [
+        "--grid",
+        "sea.speed=0.3,[0,0.1]",
+        "--set",
+        "time_limit=0.1",
+        "--seeds",
+        "1",
+        "--episodes",
+        "1",
+    ]
     assert run(["sweep", "PlugInsert-v0", "--policy", "idle", *arguments]) == 0
     assert [job.config["sea"]["speed"] for job in ran] == [(0.3, 0.3), (0, 0.1)]
 
@@ -123,9 +197,13 @@ def test_intervals_agree_with_scipy():
     rates = [0.4, 0.5, 0.66]
     results = [{"episodes": 100, "success_rate": rate} for rate in rates]
     pooled = stats.binomtest(156, 300).proportion_ci(method="wilson")
-    assert table.Row({}, results, False).estimate("success_rate")[1:] == pytest.approx(tuple(pooled), rel=1e-4)
+    assert table.Row({}, results, False).estimate("success_rate")[1:] == pytest.approx(
+        tuple(pooled), rel=1e-4
+    )
     spread = stats.t.interval(0.95, 2, 0.52, stats.sem(rates))
-    assert table.Row({}, results, True).estimate("success_rate")[1:] == pytest.approx(spread, rel=1e-3)
+    assert table.Row({}, results, True).estimate("success_rate")[1:] == pytest.approx(
+        spread, rel=1e-3
+    )
 
 
 @pytest.mark.parametrize(

@@ -17,9 +17,9 @@ import pytest
 
 from fieldgym.agents.teleop import pilot_class
 from fieldgym.cli import run
-from fieldgym.envs.engine import Engine
-from fieldgym.envs.registry import lookup
-from fieldgym.sim.inputs import Inputs
+from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.registry import lookup
+from fieldgym.viewing.inputs import Inputs
 
 DECISION_STEPS = 5  # the stand-in for a person looks at the screen twice a second
 PATIENCE = 120  # s, for a cold Numba cache on a busy machine
@@ -30,8 +30,20 @@ def display():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool")
     pytest.importorskip("pygame")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1320x560x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-nolisten",
+        "tcp",
+        "-noreset",
+        "-screen",
+        "0",
+        "1320x560x24",
+    ]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as server:
         yield os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}"}
         server.terminate()
 
@@ -56,7 +68,9 @@ class Desk:
         self.send("windowfocus", "--sync", self.window)
 
     def send(self, *words):
-        return subprocess.run(["xdotool", *words], env=self.environment, capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["xdotool", *words], env=self.environment, capture_output=True, text=True
+        ).stdout
 
     def title(self):
         return self.send("getwindowname", self.window)
@@ -94,8 +108,14 @@ class Operator:
         self.lift, self.wait, self.placed_for, self.closing = 5, 0, None, False
 
     def keys(self, hints, latch):
-        rows = {label: (float(re.sub(r"[^-\d.]", "", hint.text) or 0), hint.key) for label, hint in hints.items()}
-        tool, rov = ([row for label, row in rows.items() if label.startswith(part)] for part in ("tool", "ROV"))
+        rows = {
+            label: (float(re.sub(r"[^-\d.]", "", hint.text) or 0), hint.key)
+            for label, hint in hints.items()
+        }
+        tool, rov = (
+            [row for label, row in rows.items() if label.startswith(part)]
+            for part in ("tool", "ROV")
+        )
         holding = not rov or hints["jaws open, close"].text == "holding"
         push, depth = rows["slowly, while held"][0], tool[0][0] * (-1 if tool[0][1] == "s" else 1)
         aside, askew = max(tool[1][0], tool[2][0]), max(size for size, _ in tool[3:])
@@ -137,7 +157,12 @@ def operated(id, seed):
     """The keys that the operator held at each decision, and the last step."""
     entry = lookup(id)
     engine = Engine(entry, entry.make_config(time_limit=120))
-    pilot, operator, step, sequence = pilot_class(entry)(engine), Operator(), engine.reset(seed=seed), []
+    pilot, operator, step, sequence = (
+        pilot_class(entry)(engine),
+        Operator(),
+        engine.reset(seed=seed),
+        [],
+    )
     while not engine.ended[0]:
         hints = pilot.hints(step.observation)
         if engine.task.steps[0] % DECISION_STEPS == 0:
@@ -153,11 +178,18 @@ def test_the_panel_and_the_keys_are_enough_for_the_plug_mission():
 def test_a_recorded_key_sequence_mates_the_plug(display, tmp_path):
     minari = pytest.importorskip("minari")
     sequence, last = operated("PlugInsert-v0", 0)
-    with started(display, "teleop", "PlugInsert-v0", "--size", "96x54", "--record", tmp_path / "set") as process:
+    with started(
+        display, "teleop", "PlugInsert-v0", "--size", "96x54", "--record", tmp_path / "set"
+    ) as process:
         desk, words = Desk(display, process), ["key", "p"]
         for keys in sequence:  # in single steps, so that the machine's speed does not matter
             words += [word for key in keys for word in ("keydown", key)]
-            words += ["key", "--delay", "24", *["period"] * DECISION_STEPS]  # any quicker passes for auto-repeat
+            words += [
+                "key",
+                "--delay",
+                "24",
+                *["period"] * DECISION_STEPS,
+            ]  # any quicker passes for auto-repeat
             words += [word for key in keys for word in ("keyup", key)]
         desk.send(*words)
         desk.wait_for("success")
@@ -194,8 +226,8 @@ def test_held_keys_drive_and_steer_the_car_in_real_time(display, tmp_path):
 def test_a_virtual_gamepad_is_read_with_left_and_up_positive(display):
     script = """
 import ctypes, pathlib, re
-from fieldgym.sim.inputs import Control
-from fieldgym.sim.window import Window
+from fieldgym.viewing.inputs import Control
+from fieldgym.viewing.window import Window
 window = Window((96, 54), [Control("any", ("w",), "A")])
 sdl = ctypes.CDLL(re.search(r"/\\S*/libSDL2-2\\S*", pathlib.Path("/proc/self/maps").read_text())[0])
 sdl.SDL_SetHint(b"SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", b"1")
@@ -216,7 +248,9 @@ sdl.SDL_JoystickDetachVirtual(number)
 list(window.events())
 assert window.gamepad.read() == {}
 """
-    result = subprocess.run([sys.executable, "-c", script], env=display, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=display, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stderr
 
 
@@ -230,7 +264,17 @@ def test_view_plays_the_episode_of_the_seed(display):
 def test_the_web_viewer_serves_the_model_on_loopback_only(capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        arguments = ["view", "PlugInsert-v0", "--policy", "idle", "--set", "time_limit=1", "--web", "--port", str(port)]
+        arguments = [
+            "view",
+            "PlugInsert-v0",
+            "--policy",
+            "idle",
+            "--set",
+            "time_limit=1",
+            "--web",
+            "--port",
+            str(port),
+        ]
         assert run(arguments) == 2 and f"cannot listen on port {port}" in capsys.readouterr().err
     with started(os.environ, *arguments) as process:
         assert any("timeout" in line for line in process.stdout)
@@ -238,7 +282,9 @@ def test_the_web_viewer_serves_the_model_on_loopback_only(capsys):
         assert b"<html" in opener.open(f"http://127.0.0.1:{port}/").read().lower()
         if sys.platform == "linux":
             with open("/proc/net/tcp") as table:
-                assert f"0100007F:{port:04X} 00000000:0000 0A" in table.read()  # listening on 127.0.0.1
+                assert (
+                    f"0100007F:{port:04X} 00000000:0000 0A" in table.read()
+                )  # listening on 127.0.0.1
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 130
 

@@ -37,23 +37,48 @@ def checkpoints():
 
 @pytest.mark.parametrize(("algo", "model_class"), [("ppo", PPO), ("sac", SAC)])
 def test_a_run_describes_itself_and_resumes(algo, model_class, capsys):
-    assert run([*TRAIN, *TINY, "--algo", algo, "--steps", "256", "--seed", "3", "--set", "control=joint"]) == 0
-    description = json.loads(Path("run/run.json").read_text())
-    assert (description["format"], description["seed"], description["config"]["time_limit"]) == (1, 3, 1)
     assert (
-        description["versions"]["mujoco"] and Path("run/curve.png").exists() and list(Path("run/tensorboard").iterdir())
+        run(
+            [
+                *TRAIN,
+                *TINY,
+                "--algo",
+                algo,
+                "--steps",
+                "256",
+                "--seed",
+                "3",
+                "--set",
+                "control=joint",
+            ]
+        )
+        == 0
+    )
+    description = json.loads(Path("run/run.json").read_text())
+    assert (description["format"], description["seed"], description["config"]["time_limit"]) == (
+        1,
+        3,
+        1,
+    )
+    assert (
+        description["versions"]["mujoco"]
+        and Path("run/curve.png").exists()
+        and list(Path("run/tensorboard").iterdir())
     )
     first = Network.load("run/policy.npz")
 
     assert run([*TRAIN, "--steps", "512"]) == run([*TRAIN, "--resume", "--seed", "4"]) == 2
     assert run([*TRAIN, "--resume", "--steps", "512"]) == 0
     network = Network.load("run/policy.npz")
-    assert network.about["steps"] == 512 and len(Path("run/progress.csv").read_text().splitlines()) == 3
+    assert (
+        network.about["steps"] == 512
+        and len(Path("run/progress.csv").read_text().splitlines()) == 3
+    )
     assert 0 < np.abs(network.weights[0] - first.weights[0]).max() < 0.1
 
-    observations = (network.mean + network.std * np.random.default_rng(0).normal(size=(9, len(network.mean)))).astype(
-        np.float32
-    )
+    observations = (
+        network.mean + network.std * np.random.default_rng(0).normal(size=(9, len(network.mean)))
+    ).astype(np.float32)
     expected, _ = model_class.load(checkpoints()[-1] / "model.zip").predict(
         (observations - network.mean) / network.std, deterministic=True
     )
@@ -78,10 +103,10 @@ def test_a_truncated_checkpoint_is_named_and_the_one_before_still_resumes(name, 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_resumes(number):
-    code = (
-        "from fieldgym.train import training; training._CHECKPOINT_SECONDS = 0; from fieldgym.cli import main; main()"
-    )
-    with subprocess.Popen([sys.executable, "-c", code, *TRAIN, *TINY], stderr=subprocess.PIPE, text=True) as process:
+    code = "from fieldgym.train import training; training._CHECKPOINT_SECONDS = 0; from fieldgym.cli import main; main()"
+    with subprocess.Popen(
+        [sys.executable, "-c", code, *TRAIN, *TINY], stderr=subprocess.PIPE, text=True
+    ) as process:
         while not (checkpoints() and int(checkpoints()[-1].name) >= 256):
             assert process.poll() is None
             time.sleep(0.02)
@@ -96,7 +121,22 @@ def test_a_stopped_run_resumes(number):
 
 def test_cloning_the_scripted_policy_gives_one_that_succeeds():
     lessons = [
-        f"--tune=clone.{each}" for each in ("rounds=3", "teacher_rounds=2", "samples=4000", "worlds=32", "updates=500")
+        f"--tune=clone.{each}"
+        for each in ("rounds=3", "teacher_rounds=2", "samples=4000", "worlds=32", "updates=500")
     ]
-    assert run([*TRAIN, "--from-policy", "scripted", "--steps", "128", "--tune", "ppo.worlds=4", *lessons]) == 0
+    assert (
+        run(
+            [
+                *TRAIN,
+                "--from-policy",
+                "scripted",
+                "--steps",
+                "128",
+                "--tune",
+                "ppo.worlds=4",
+                *lessons,
+            ]
+        )
+        == 0
+    )
     assert evaluate("PlugInsert-v0", "run", 20, num_threads=1).success_rate >= 0.5

@@ -10,7 +10,9 @@ COUNT, STEPS = 4, 40
 
 def script(seed, spread, chance):
     random = np.random.default_rng(seed)
-    places = random.uniform(0, spread, (COUNT, 3)) + random.normal(0, 0.5, (STEPS, COUNT, 3)).cumsum(axis=0)
+    places = random.uniform(0, spread, (COUNT, 3)) + random.normal(
+        0, 0.5, (STEPS, COUNT, 3)
+    ).cumsum(axis=0)
     return places, random.random((STEPS, COUNT)) < chance
 
 
@@ -20,7 +22,11 @@ def by_packets(link, radios, places, sending):
     broker = comms.Broker(now, link)
     clients = [comms.Client(broker, str(number), radio) for number, radio in enumerate(radios)]
     for number, client in enumerate(clients):
-        client.bind(lambda d, b=number: got.update({(broker.clock.tick - 1, b, int(d.source)): (d.data[0], d.rssi)}))
+        client.bind(
+            lambda d, b=number: got.update(
+                {(broker.clock.tick - 1, b, int(d.source)): (d.data[0], d.rssi)}
+            )
+        )
     for step in range(STEPS):
         now.update({str(number): place for number, place in enumerate(places[step])})
         for number in np.flatnonzero(sending[step]):
@@ -36,14 +42,19 @@ def by_arrays(mailbox, medium, sending):
         mailbox.exchange(step, [~sending[step], sending[step]], medium(step))
         for b, a in np.argwhere(mailbox.arrived[1]).tolist():
             got[step, b, a] = (mailbox.messages[1, b, a, 0], pytest.approx(mailbox.rssi[1, b, a]))
-            assert mailbox.age[1, b, a] == pytest.approx(0.1 * (step - mailbox.messages[1, b, a, 0]))
+            assert mailbox.age[1, b, a] == pytest.approx(
+                0.1 * (step - mailbox.messages[1, b, a, 0])
+            )
     return got
 
 
 @given(st.integers(1, 10**6), st.sampled_from([0, 3]))
 def test_the_batch_and_the_packet_api_deliver_the_very_same_packets(seed, queue):
     # One sender queues, since the order in which several queues drain is the packet API's own.
-    radios = [comms.Radio(capacity_bps=1600, queue=queue * (number == 0), extra_loss=0.1) for number in range(COUNT)]
+    radios = [
+        comms.Radio(capacity_bps=1600, queue=queue * (number == 0), extra_loss=0.1)
+        for number in range(COUNT)
+    ]
     rf, (places, sending) = comms.LogNormal(comms.PathLoss(max_range_m=0)), script(seed, 900, 0.9)
     mailbox = comms.Mailbox(comms.Arrays(2, seed - 1), radios, 1, 0.1, size=32)
     got = by_arrays(mailbox, lambda step: rf.batch(radios, [places[step]] * 2), sending)
@@ -56,7 +67,9 @@ def test_so_do_the_acoustic_ones(seed, half_duplex, bitrate):
     places, sending = script(seed, 450, 0.3)
     mailbox = comms.AcousticMailbox(comms.Arrays(2, seed - 1), modem, COUNT, 1, 0.1, size=32)
     got = by_arrays(mailbox, lambda step: places[step], sending)
-    assert got and got == by_packets(comms.AcousticLink(modem, seed), [None] * COUNT, places, sending)
+    assert got and got == by_packets(
+        comms.AcousticLink(modem, seed), [None] * COUNT, places, sending
+    )
 
 
 def test_a_modem_takes_a_message_only_when_it_is_ready():
@@ -78,7 +91,10 @@ def test_transmit_follows_its_addresses_and_a_reset_clears_one_world():
     arrived = link.transmit(addressed, 10, comms.Signal(0.0)) == 0
     np.testing.assert_array_equal(arrived, [addressed & ~np.eye(3, dtype=bool)] * 2)
     worlds.reset([1])
-    assert (link.transmit(addressed, 10, comms.Signal(0.0)) == 0).sum(axis=(1, 2)).tolist() == [0, 2]
+    assert (link.transmit(addressed, 10, comms.Signal(0.0)) == 0).sum(axis=(1, 2)).tolist() == [
+        0,
+        2,
+    ]
     with pytest.raises(InputError, match=r"addressed must be numbers of shape \(2, 3, 3\)"):
         link.transmit(np.ones((2, 3)), 10, comms.Signal(0.0))
     with pytest.raises(InputError, match="over the limit"):

@@ -93,7 +93,11 @@ def test_beacons_follow_simulated_time_and_a_new_period():
         times.add(round(net.b.neighbours["a"].time, 6))
     assert sorted(times) == [0.1, 1.1, 2.1, 2.6, 3.1, 3.6]
     net.a.stop_beacons()
-    assert (net.run(20), net.c.neighbours, net.a.neighbours) == ({}, {"a": (pytest.approx(3.6), 27.0)}, {})
+    assert (net.run(20), net.c.neighbours, net.a.neighbours) == (
+        {},
+        {"a": (pytest.approx(3.6), 27.0)},
+        {},
+    )
 
 
 def test_a_relayed_packet_has_no_rssi_and_makes_no_neighbour():
@@ -176,7 +180,14 @@ def test_memory_is_flat():
         (lambda net: Client(net.broker, BROADCAST), "other than"),
         (lambda net: Broker({}, dt=0), "dt"),
         (lambda net: (net.places.update(b=(math.nan, 0)), net.run()), "position of b"),
-        (lambda net: (setattr(net.broker, "link", Link(lambda *_: -50)), net.a.send(b""), net.run()), "RF model"),
+        (
+            lambda net: (
+                setattr(net.broker, "link", Link(lambda *_: -50)),
+                net.a.send(b""),
+                net.run(),
+            ),
+            "RF model",
+        ),
     ],
 )
 def test_a_mistake_gets_a_clear_answer(mistake, message):

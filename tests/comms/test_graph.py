@@ -31,8 +31,18 @@ def load(tmp_path, text, encoding="utf-8", **keywords):
         (TEXT, "utf-8"),
         (TEXT.replace("\n", "\r\n"), "utf-16"),
         (TEXT.replace("\n", " "), "utf-8-sig"),
-        (TEXT.replace(";\n", "\n").replace("graph {", "strict GRAPH mine\n{ node [shape=box] // style"), "cp1252"),
-        (TEXT.replace("label=2.5", 'color=red,\n label="2.5"').replace("0 -- 2", '"0" -- "2" -- 0'), "utf-8"),
+        (
+            TEXT.replace(";\n", "\n").replace(
+                "graph {", "strict GRAPH mine\n{ node [shape=box] // style"
+            ),
+            "cp1252",
+        ),
+        (
+            TEXT.replace("label=2.5", 'color=red,\n label="2.5"').replace(
+                "0 -- 2", '"0" -- "2" -- 0'
+            ),
+            "utf-8",
+        ),
     ],
 )
 def test_a_graph_is_read_however_it_was_saved(tmp_path, text, encoding):

@@ -17,7 +17,10 @@ SUBT = comms.preset("tunnel")
 
 def random_world(seed, scale=1.0):
     random = np.random.default_rng(seed)
-    edges = {(int(random.integers(max(tile - 2, 0), tile)), tile): random.choice([1, 3, 6]) for tile in range(1, 10)}
+    edges = {
+        (int(random.integers(max(tile - 2, 0), tile)), tile): random.choice([1, 3, 6])
+        for tile in range(1, 10)
+    }
     edges[0, 9] = 6
     centres = random.uniform(0, 100, (10, 3)) * scale
     graph = TileGraph(dict.fromkeys(range(10), ""), edges, dict(enumerate(centres)))
@@ -33,10 +36,18 @@ def test_the_route_is_the_best_of_all_that_can_be_listed(seed):
 
     def rank(path):
         legs = list(itertools.pairwise(path))
-        return max(costs[leg] for leg in legs), len(path) - 2, max(math.dist(*centres[list(leg)]) for leg in legs)
+        return (
+            max(costs[leg] for leg in legs),
+            len(path) - 2,
+            max(math.dist(*centres[list(leg)]) for leg in legs),
+        )
 
     for a, b in [(0, 5), (2, 8), (9, 4)]:
-        best = min(rank((a, *through, b)) for n in range(6) for through in itertools.permutations(relays, n))
+        best = min(
+            rank((a, *through, b))
+            for n in range(6)
+            for through in itertools.permutations(relays, n)
+        )
         route = rf.route(centres[a], centres[b])
         assert (route.cost, len(route.relays), route.range) == pytest.approx(best)
         assert rank((a, *route.relays, b)) == pytest.approx(best)
@@ -63,10 +74,15 @@ def test_the_batch_gives_each_pairs_signal_with_both_antennas():
     for rf in (comms.RangeOnly(60), comms.LogNormal(), visibility):
         batch = rf.batch(radios, [centres[::-1], centres])
         for a, b in itertools.permutations(range(10), 2):
-            single = rf(Station(tuple(centres[a]), radios[a]), Station(tuple(centres[b]), radios[b]))
+            single = rf(
+                Station(tuple(centres[a]), radios[a]), Station(tuple(centres[b]), radios[b])
+            )
             assert single == pytest.approx([values[1, a, b] for values in batch])
     assert batch.relayed.any() and (batch.mean.diagonal(0, 1, 2) == -np.inf).all()
-    assert comms.RangeOnly()(Station((0, 0, 0), radios[8]), Station((1, 0, 0), radios[4])).mean == 8 + 2 + 1
+    assert (
+        comms.RangeOnly()(Station((0, 0, 0), radios[8]), Station((1, 0, 0), radios[4])).mean
+        == 8 + 2 + 1
+    )
 
 
 def test_only_the_first_relay_in_a_tile_counts():
@@ -87,5 +103,5 @@ def test_bad_settings_are_named():
 
 
 def test_the_stack_needs_no_mujoco():
-    script = "import sys; sys.modules['mujoco'] = None; import fieldgym.comms, fieldgym.envs.comms_limited"
+    script = "import sys; sys.modules['mujoco'] = None; import fieldgym.comms, fieldgym.envs.wrappers.comms_limited"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -5,7 +5,9 @@ from fieldgym.comms.tester import LinkTester
 
 
 def rows_after(keys, steps=100, **radio):
-    broker = comms.Broker({"a": (0, 0), "b": (1, 0), "far": (99, 0)}, comms.Link(comms.RangeOnly()), radio)
+    broker = comms.Broker(
+        {"a": (0, 0), "b": (1, 0), "far": (99, 0)}, comms.Link(comms.RangeOnly()), radio
+    )
     tester = LinkTester(broker, ["a", "b", "far"])
     for key in keys:
         tester.press(key)
@@ -16,9 +18,18 @@ def rows_after(keys, steps=100, **radio):
 
 def test_rates_are_what_was_sent_and_a_dead_link_shows_nothing():
     _, (near, far, _) = rows_after("")
-    measured = [near[name] for name in ("sent", "share_received", "tx_kbps", "rx_kbps", "latency_ms", "rssi_dbm")]
+    measured = [
+        near[name]
+        for name in ("sent", "share_received", "tx_kbps", "rx_kbps", "latency_ms", "rssi_dbm")
+    ]
     assert measured == pytest.approx([50, 1, 5 * 1024 * 8e-3, 5 * 1024 * 8e-3, 100, 27])
-    assert [far[name] for name in ("sent", "received", "rx_kbps", "latency_ms", "rssi_dbm")] == [50, 0, 0, None, None]
+    assert [far[name] for name in ("sent", "received", "rx_kbps", "latency_ms", "rssi_dbm")] == [
+        50,
+        0,
+        0,
+        None,
+        None,
+    ]
 
 
 def test_keys_change_the_selected_pair():
@@ -31,5 +42,8 @@ def test_keys_change_the_selected_pair():
 
 def test_a_burst_is_dropped_at_capacity_or_waits_in_a_queue():
     dropped, queued = (rows_after("SB", capacity_bps=1e6, queue=queue)[1][0] for queue in (0, 1000))
-    assert (dropped["sent"], dropped["received"]) == (700, 84)  # 83 of 1500 B, and the short last one
+    assert (dropped["sent"], dropped["received"]) == (
+        700,
+        84,
+    )  # 83 of 1500 B, and the short last one
     assert (queued["received"], queued["latency_ms"] > 7000) == (700, True)

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from fieldgym import testing
-from fieldgym.envs.vector import TaskVectorEnv
+from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.train import evaluate
 
 
@@ -26,4 +26,6 @@ def test_chance_does_not_succeed(any_id, policy):
     """A small sample, which catches a task that is plainly free. `fieldgym eval` measures the rate."""
     episodes = 4
     chance = 0.1 if "HapticExplore" in any_id else 0.0
-    assert evaluate(any_id, policy, episodes, num_threads=1).success_rate * episodes <= math.ceil(chance * episodes)
+    assert evaluate(any_id, policy, episodes, num_threads=1).success_rate * episodes <= math.ceil(
+        chance * episodes
+    )

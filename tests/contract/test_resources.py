@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fieldgym.envs.vector import TaskVectorEnv
+from fieldgym.envs.core.vector import TaskVectorEnv
 
 STATM = Path("/proc/self/statm")
 pytestmark = pytest.mark.skipif(not STATM.exists(), reason="reads Linux's /proc")

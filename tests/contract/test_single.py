@@ -11,7 +11,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 
-from fieldgym.envs.registry import entries
+from fieldgym.envs.core.registry import entries
 
 SMALL = (96, 54)
 
@@ -43,7 +43,9 @@ def test_async_vectorisation_steps_and_renders(gym_id):
     here = gym.make(gym_id, render_mode="rgb_array", render_size=SMALL)
     observation, _ = here.reset(seed=0)
     frame = here.render()  # a context in the parent is what would hang a forked child
-    envs = gym.make_vec(gym_id, 1, vectorization_mode="async", render_mode="rgb_array", render_size=SMALL)
+    envs = gym.make_vec(
+        gym_id, 1, vectorization_mode="async", render_mode="rgb_array", render_size=SMALL
+    )
     np.testing.assert_array_equal(envs.reset(seed=0)[0][0], observation)
     np.testing.assert_array_equal(envs.render()[0], frame)
     assert envs.step(envs.action_space.sample())[1].shape == (1,)
@@ -68,4 +70,6 @@ print("checked")
 """
     command = ["xvfb-run", "-a", "-s", "-screen 0 320x240x24", sys.executable, "-c", script]
     result = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
-    assert (result.returncode, result.stdout.split()[-1:]) == (0, ["checked"]), result.stdout + result.stderr
+    assert (result.returncode, result.stdout.split()[-1:]) == (0, ["checked"]), (
+        result.stdout + result.stderr
+    )

@@ -12,7 +12,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, sta
 from pettingzoo.utils import parallel_to_aec
 
 import fieldgym
-from fieldgym.envs.registry import entries
+from fieldgym.envs.core.registry import entries
 
 TEAMS = [entry.id for entry in entries() if entry.team and entry.id.startswith("fieldgym/")]
 SMALL = (96, 54)
@@ -29,7 +29,9 @@ def make(id, **keywords):
 
 def actions_for(env, seed=0):
     random = np.random.default_rng(seed)
-    return {agent: random.uniform(-1, 1, env.action_space(agent).shape) for agent in env.possible_agents}
+    return {
+        agent: random.uniform(-1, 1, env.action_space(agent).shape) for agent in env.possible_agents
+    }
 
 
 def test_pettingzoos_own_tests_pass_without_warnings(team_id):
@@ -43,7 +45,10 @@ def test_pettingzoos_own_tests_pass_without_warnings(team_id):
 
 
 def test_a_team_is_a_world_of_the_batch(team_id):
-    batch, env = fieldgym.make_team_vec(team_id, 2, difficulty="hard"), make(team_id, difficulty="hard")
+    batch, env = (
+        fieldgym.make_team_vec(team_id, 2, difficulty="hard"),
+        make(team_id, difficulty="hard"),
+    )
     observations, infos = env.reset(seed=21)
     np.testing.assert_array_equal(batch.reset(seed=20)[0][1], list(observations.values()))
     assert {type(value) for info in infos.values() for value in info.values()} <= {bool, int, float}
@@ -76,7 +81,11 @@ def test_max_cycles_truncates_everyone_and_ends_the_episode(team_id):
         env.step(actions_for(env))
     env.reset(seed=0)
     endings = [env.step(actions_for(env))[2:4] for _ in range(3)]
-    assert [(any(ended.values()), all(cut.values())) for ended, cut in endings] == [(0, 0), (0, 0), (0, 1)]
+    assert [(any(ended.values()), all(cut.values())) for ended, cut in endings] == [
+        (0, 0),
+        (0, 0),
+        (0, 1),
+    ]
     with pytest.raises(ValueError, match="reset"):
         env.step(actions_for(env))
     with pytest.raises(ValueError, match="max_cycles"):
@@ -115,7 +124,9 @@ def test_a_diverged_world_ends_with_finite_numbers(team_id):
     env.data.qvel[0] = np.nan
     observations, rewards, terminated, _, infos = env.step(actions_for(env))
     assert all(terminated.values()) and all(info["sim_error"] for info in infos.values())
-    assert np.isfinite([*np.ravel(list(observations.values())), *rewards.values(), *env.state()]).all()
+    assert np.isfinite(
+        [*np.ravel(list(observations.values())), *rewards.values(), *env.state()]
+    ).all()
 
 
 def test_it_renders_without_a_display(team_id):
@@ -139,4 +150,6 @@ print("checked")
 """
     command = ["xvfb-run", "-a", "-s", "-screen 0 320x240x24", sys.executable, "-c", script]
     result = subprocess.run(command, capture_output=True, text=True, timeout=400, check=False)
-    assert (result.returncode, result.stdout.split()[-1:]) == (0, ["checked"]), result.stdout + result.stderr
+    assert (result.returncode, result.stdout.split()[-1:]) == (0, ["checked"]), (
+        result.stdout + result.stderr
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fieldgym.envs import registry
+from fieldgym.envs.core import registry
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -17,7 +17,9 @@ def example(tmp_path, monkeypatch):
     return lambda name: runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
 
 
-@pytest.mark.parametrize(("name", "rows"), [("sb3_plain", 2), ("sb3_batch", 16), ("supersuit_team", 6)])
+@pytest.mark.parametrize(
+    ("name", "rows"), [("sb3_plain", 2), ("sb3_batch", 16), ("supersuit_team", 6)]
+)
 def test_stable_baselines_updates_a_policy(example, name, rows):
     model = example(name)["model"]
     assert model.n_envs == rows and model.policy.log_std.abs().max() > 0
@@ -37,7 +39,9 @@ def test_the_curriculum_advances(example):
 
 def test_planning_lines_the_plug_up(example):
     left = example("sampling_mpc")
-    assert all(left["info"][name] < 0.8 * left["first"][name] for name in ("lateral_error", "angle_error"))
+    assert all(
+        left["info"][name] < 0.8 * left["first"][name] for name in ("lateral_error", "angle_error")
+    )
 
 
 @pytest.mark.filterwarnings("ignore:.*Overriding environment")

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldgym import Snapshot, comms
-from fieldgym.agents.mission import read_mission
 from fieldgym.agents.network import Network
+from fieldgym.agents.subsea.mission import read_mission
 from fieldgym.comms.scenario import read_centres
-from fieldgym.envs.registry import lookup
+from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.tactile.meshes import read_mesh
 from fieldgym.envs.vehicle.cycles import read_cycle
 from fieldgym.envs.vehicle.tracks import read_track
@@ -42,10 +42,12 @@ socket = "receptacle3"
 RADIO = "[radio]\nnoise_floor_dbm = -85.5\n\n[path_loss]\nexponent = 2.25\n"
 CYCLE = "time_s,speed_kmh,grade\n0,0,0\n1,3.6,0.01\n2,9.5,0.02\n3,14.25,-0.01\n4,7.2,0\n5,0,0\n"
 GPS_LOG = "timestamp,latitude,longitude,speed_mph\n" + "".join(
-    f"2024-01-31 13:05:{10 + second},48.137{second},-11.575{second},{2.5 * second}\n" for second in range(6)
+    f"2024-01-31 13:05:{10 + second},48.137{second},-11.575{second},{2.5 * second}\n"
+    for second in range(6)
 )
 TRACK = "x_m,y_m,w_tr_right_m,w_tr_left_m\n" + "".join(
-    f"{80 * np.cos(angle):.2f},{50 * np.sin(angle):.2f},5.5,6.25\n" for angle in np.arange(12) * np.pi / 6
+    f"{80 * np.cos(angle):.2f},{50 * np.sin(angle):.2f},5.5,6.25\n"
+    for angle in np.arange(12) * np.pi / 6
 )
 CENTRES = "id,x,y,z\n0,0,0,0\n1,20.5,0,-1.25\n2,20.5,-20.25,0\n"
 CASES = (
@@ -88,15 +90,44 @@ SDF = """<?xml version="1.0" encoding="UTF-8"?>
 """
 CORNERS = np.array([(0, 0, 0), (0.125, 0, 0), (0, 0.25, 0), (0, 0, -0.5)])
 FACES = np.array([(0, 1, 2), (0, 3, 1), (0, 2, 3), (1, 3, 2)])
-OBJ = "".join(f"v {x} {y} {z}\n" for x, y, z in CORNERS) + "".join(f"f {a} {b} {c}\n" for a, b, c in FACES + 1)
+OBJ = "".join(f"v {x} {y} {z}\n" for x, y, z in CORNERS) + "".join(
+    f"f {a} {b} {c}\n" for a, b, c in FACES + 1
+)
 FACET = "facet normal 0 0 0\nouter loop\n" + 3 * "vertex {} {} {}\n" + "endloop\nendfacet\n"
-STL = "solid part\n" + "".join(FACET.format(*each.flat) for each in CORNERS[FACES]) + "endsolid part\n"
-BINARY_STL = struct.pack("<80xI", 4) + b"".join(struct.pack("<12x9f2x", *each.flat) for each in CORNERS[FACES])
+STL = (
+    "solid part\n"
+    + "".join(FACET.format(*each.flat) for each in CORNERS[FACES])
+    + "endsolid part\n"
+)
+BINARY_STL = struct.pack("<80xI", 4) + b"".join(
+    struct.pack("<12x9f2x", *each.flat) for each in CORNERS[FACES]
+)
 
-ABOUT = {"task": "fieldgym/PlugInsert-v0", "observations": [["a", 3]], "actions": [["b", 2]], "settings": {}}
-POLICY_HEADER = {"kind": "policy", "format": 1, "clip": 10.0, "activations": ["tanh"], "about": ABOUT}
-POLICY = {"mean": np.zeros(3), "std": np.ones(3), "weight_0": np.ones((3, 2), "f4"), "bias_0": np.zeros(2, "f4")}
-SNAPSHOT_HEADER = {"kind": "snapshot", "format": 1, "task": "fieldgym/PlugInsert-v0", "settings": {}}
+ABOUT = {
+    "task": "fieldgym/PlugInsert-v0",
+    "observations": [["a", 3]],
+    "actions": [["b", 2]],
+    "settings": {},
+}
+POLICY_HEADER = {
+    "kind": "policy",
+    "format": 1,
+    "clip": 10.0,
+    "activations": ["tanh"],
+    "about": ABOUT,
+}
+POLICY = {
+    "mean": np.zeros(3),
+    "std": np.ones(3),
+    "weight_0": np.ones((3, 2), "f4"),
+    "bias_0": np.zeros(2, "f4"),
+}
+SNAPSHOT_HEADER = {
+    "kind": "snapshot",
+    "format": 1,
+    "task": "fieldgym/PlugInsert-v0",
+    "settings": {},
+}
 SNAPSHOT = {"state": np.zeros((1, 5)), "own.steps": np.zeros(1, int)}
 
 
@@ -104,7 +135,10 @@ def archive(header, arrays, method=zipfile.ZIP_DEFLATED):
     """An `.npz` file. An array that is `None` is left out, and bytes go in as they are."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", method) as zipped:
-        for name, values in {"header": header if isinstance(header, str) else json.dumps(header), **arrays}.items():
+        for name, values in {
+            "header": header if isinstance(header, str) else json.dumps(header),
+            **arrays,
+        }.items():
             if values is not None:
                 with zipped.open(f"{name}.npy", "w") as file:
                     file.write(values) if isinstance(values, bytes) else np.save(file, values)
@@ -140,7 +174,9 @@ READERS = {
     "gps.csv": Reader(read_cycle, GPS_LOG, 32),
     "track.csv": Reader(read_track, TRACK, 32),
     "centres.csv": Reader(read_centres, CENTRES, 32),
-    "cases.csv": Reader(lambda path: [dataclasses.astuple(check)[1:] for check in from_file(path)], CASES, 32),
+    "cases.csv": Reader(
+        lambda path: [dataclasses.astuple(check)[1:] for check in from_file(path)], CASES, 32
+    ),
     "positions.txt": Reader(read_positions, POSITIONS, 8),
     "graph.dot": Reader(comms.TileGraph.load, DOT, 4),
     "panel.sdf": Reader(read_sdf, SDF, 8),
@@ -157,7 +193,9 @@ TABLES = [name for name in READERS if name.endswith(".csv")]
 def plain(value):
     """A result as lists and dicts, which can be compared."""
     if dataclasses.is_dataclass(value):
-        return plain({field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+        return plain(
+            {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        )
     if isinstance(value, dict):
         return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -17,8 +17,33 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 ODD_WORDS = [
-    *(b"nan", b"inf", b"-inf", b"1e999", b"1e308", b"-1e308", b"1e200", b"1e-320", b"1e30", b"9" * 5000, b"0", b"-1"),
-    *(b"", b"true", b'"x"', b"[]", b"{}", b"[[1]]", b"null", b"1,5", b"2024-01-31", "²".encode(), "٣".encode()),
+    *(
+        b"nan",
+        b"inf",
+        b"-inf",
+        b"1e999",
+        b"1e308",
+        b"-1e308",
+        b"1e200",
+        b"1e-320",
+        b"1e30",
+        b"9" * 5000,
+        b"0",
+        b"-1",
+    ),
+    *(
+        b"",
+        b"true",
+        b'"x"',
+        b"[]",
+        b"{}",
+        b"[[1]]",
+        b"null",
+        b"1,5",
+        b"2024-01-31",
+        "²".encode(),
+        "٣".encode(),
+    ),
 ]
 
 
@@ -33,9 +58,15 @@ def mutated(content, draw):
         case 3:
             return b"\n".join(draw.sample(lines, len(lines)))
         case 4:
-            return b"\n".join(line for line in lines for _ in range(draw.choice([0, 1, 1, 1, 1, 2])))
+            return b"\n".join(
+                line for line in lines for _ in range(draw.choice([0, 1, 1, 1, 1, 2]))
+            )
         case 5:
-            return content[:at] + bytes([draw.choice(b'[({<"\\,; \n.#')]) * draw.choice([1, 3000]) + content[at:]
+            return (
+                content[:at]
+                + bytes([draw.choice(b'[({<"\\,; \n.#')]) * draw.choice([1, 3000])
+                + content[at:]
+            )
     start, end = draw.choice(words).span() if words else (at, at)
     return content[:start] + draw.choice(ODD_WORDS) + content[end:]
 

@@ -28,7 +28,9 @@ TEXT_FORMS = {
     "DOS end of file": lambda text: text + "\x1a",
 }
 TABLE_FORMS = {
-    "German Excel": lambda text: ("sep=;\n" + text.replace(",", ";").replace(".", ",") + ";;\n").encode("cp1252"),
+    "German Excel": lambda text: (
+        "sep=;\n" + text.replace(",", ";").replace(".", ",") + ";;\n"
+    ).encode("cp1252"),
     "Unicode text": lambda text: text.replace(",", "\t").encode("utf-16"),
     "quoted": cells(lambda row: ",".join(f'"{cell}"' for cell in row)),
     "reversed columns": cells(lambda row: ", ".join(reversed(row))),
@@ -49,12 +51,16 @@ def test_an_ordinary_file_gives_the_clean_files_result(tmp_path, name):
         assert read(tmp_path, name, change(text)) == expected, form
 
 
-@pytest.mark.parametrize("header", ["time_s,speed_kmh,grade\ns,km/h,-", '"time\n(s)","speed\n(km/h)",grade'])
+@pytest.mark.parametrize(
+    "header", ["time_s,speed_kmh,grade\ns,km/h,-", '"time\n(s)","speed\n(km/h)",grade']
+)
 def test_units_may_stand_below_the_names(tmp_path, header):
     content = CYCLE.replace("time_s,speed_kmh,grade", header)
     assert read(tmp_path, "cycle.csv", content) == read(tmp_path, "cycle.csv", CYCLE)
 
 
 def test_the_three_forms_of_a_mesh_agree(tmp_path):
-    first, *others = (read(tmp_path, name, READERS[name].clean) for name in ("scan.obj", "text.stl", "binary.stl"))
+    first, *others = (
+        read(tmp_path, name, READERS[name].clean) for name in ("scan.obj", "text.stl", "binary.stl")
+    )
     assert others == [first, first]

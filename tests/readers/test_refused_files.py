@@ -11,16 +11,26 @@ import numpy as np
 import pytest
 
 from fieldgym import InputError, Snapshot, agents
-from fieldgym.agents.haptic_explore import CLASSIFIER
 from fieldgym.agents.network import Network
-from fieldgym.envs.registry import entries
+from fieldgym.agents.tactile.explore import CLASSIFIER
+from fieldgym.envs.core.registry import entries
 from fieldgym.envs.vehicle.tracks import read_track
-from fieldgym.files import MEGABYTE
+from fieldgym.io.text import MEGABYTE
 from fieldgym.physics.vehicle import load_car
 from fieldgym.sim.specs import ASSETS
 from fieldgym.train.recipe import default_recipe
 
-from .reader_files import BINARY_STL, OBJ, POLICY, POLICY_HEADER, READERS, archive, policy, read, snapshot
+from .reader_files import (
+    BINARY_STL,
+    OBJ,
+    POLICY,
+    POLICY_HEADER,
+    READERS,
+    archive,
+    policy,
+    read,
+    snapshot,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -47,7 +57,9 @@ def test_what_is_no_file_of_the_kind_is_refused(tmp_path, name):
 def promising(shape):
     """The start of an `.npy` file, without its numbers."""
     content = io.BytesIO()
-    np.lib.format.write_array_header_1_0(content, {"descr": "<f8", "fortran_order": False, "shape": shape})
+    np.lib.format.write_array_header_1_0(
+        content, {"descr": "<f8", "fortran_order": False, "shape": shape}
+    )
     return content.getvalue()
 
 
@@ -59,7 +71,11 @@ def with_unpacked_size(content, size):
 
 ENTITIES = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
 REFUSALS = [
-    *((name, "format = 2\nnew = 1\n", "has format 2.*Upgrade") for name in READERS if name.endswith(".toml")),
+    *(
+        (name, "format = 2\nnew = 1\n", "has format 2.*Upgrade")
+        for name in READERS
+        if name.endswith(".toml")
+    ),
     ("config.toml", "a." * 400_000 + "a = 1", "nested too deeply"),
     ("config.toml", "[" + '"a" . ' * 100_000 + "a]", "nested too deeply"),
     ("config.toml", "control = " + "[" * 100 + "]" * 100, "nested too deeply"),
@@ -75,16 +91,32 @@ REFUSALS = [
     ("cycle.csv", "time,speed\n1" + " " * 200_000 + "1", "line 2: longer than the limit"),
     ("cycle.csv", "a," * 20_000 + "\n" + "1,1\n" * 1000, "limit of 16,000,000 cells"),
     ("cycle.csv", "time,speed_mps\n-1e308,1\n1e308,2\n", "line 2: column 'time' holds '-1e308'"),
-    ("cycle.csv", "time;speed_mps\n0;1,5\n1;2.25\n", "line 3: .*other numbers have the decimal mark ','"),
+    (
+        "cycle.csv",
+        "time;speed_mps\n0;1,5\n1;2.25\n",
+        "line 3: .*other numbers have the decimal mark ','",
+    ),
     ("cycle.csv", archive("", {}), "save it as CSV"),
     ("positions.txt", "0 0 0 0 0 1\n" * 100_001, "limit of 100,000 lines"),
     ("graph.dot", "graph {" + "{" * 100_000, "expected a tile's number"),
     ("graph.dot", "graph {" + '"\\' * 100_000, "expected a tile's number"),
-    ("panel.sdf", f'<!DOCTYPE sdf [<!ENTITY e0 "x">{ENTITIES}]><sdf>&e9;</sdf>', "entity is not allowed"),
-    ("panel.sdf", '<!DOCTYPE sdf [<!ENTITY e SYSTEM "other.sdf">]><sdf>&e;</sdf>', "entity is not allowed"),
+    (
+        "panel.sdf",
+        f'<!DOCTYPE sdf [<!ENTITY e0 "x">{ENTITIES}]><sdf>&e9;</sdf>',
+        "entity is not allowed",
+    ),
+    (
+        "panel.sdf",
+        '<!DOCTYPE sdf [<!ENTITY e SYSTEM "other.sdf">]><sdf>&e;</sdf>',
+        "entity is not allowed",
+    ),
     ("panel.sdf", "<a>" * 500_000 + "</a>" * 500_000, "nested too deeply"),
     ("panel.sdf", "<?xml" * 500_000, "not valid XML"),
-    ("scan.obj", "v 0 0 0\nf" + (" 1" * 40_000 + "\\\n") * 51 + " 1", "limit of 2,000,000 triangles"),
+    (
+        "scan.obj",
+        "v 0 0 0\nf" + (" 1" * 40_000 + "\\\n") * 51 + " 1",
+        "limit of 2,000,000 triangles",
+    ),
     ("scan.obj", OBJ.replace("0.125", "1e308"), "line 2: a vertex needs three finite numbers"),
     ("binary.stl", BINARY_STL[:-1], "promises 4 triangles"),
     ("policy.npz", policy({"new": np.array(["x"])}, format=2), "has format 2.*Upgrade"),
@@ -95,7 +127,11 @@ REFUSALS = [
     ("policy.npz", with_unpacked_size(policy({"x": np.zeros(MEGABYTE)}), 200), "damaged"),
     ("policy.npz", policy({"x": promising((10**15,))}), "damaged"),
     ("policy.npz", policy({str(number): b"" for number in range(2000)}), "2,000 arrays"),
-    ("policy.npz", archive(POLICY_HEADER, POLICY, zipfile.ZIP_BZIP2), "not compressed as NumPy does it"),
+    (
+        "policy.npz",
+        archive(POLICY_HEADER, POLICY, zipfile.ZIP_BZIP2),
+        "not compressed as NumPy does it",
+    ),
     ("policy.npz", archive("[" * 100_000, POLICY), "damaged"),
     ("policy.npz", policy(about=json.loads("[" * 100 + "]" * 100)), "nested too deeply"),
     ("policy.npz", policy({"bias_0": None}), "it has no 'bias_0'"),
@@ -112,7 +148,9 @@ REFUSALS = [
 ]
 
 
-@pytest.mark.parametrize(("name", "content", "cause"), REFUSALS, ids=[f"{each[0]} {each[2]}" for each in REFUSALS])
+@pytest.mark.parametrize(
+    ("name", "content", "cause"), REFUSALS, ids=[f"{each[0]} {each[2]}" for each in REFUSALS]
+)
 def test_a_refusal_names_the_file_and_the_cause(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read(tmp_path, name, content)

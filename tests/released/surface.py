@@ -14,6 +14,7 @@ from pathlib import Path
 import typer
 
 import fieldgym
+from fieldgym import _moved
 from fieldgym.cli import make_app
 from fieldgym.envs.face import Face
 from fieldgym.envs.registry import entries
@@ -42,6 +43,9 @@ def public_modules():
     for path in sorted(PACKAGE.rglob("*.py")):
         if "\n__all__ = " in path.read_text(encoding="utf-8"):
             yield ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for old in (f"fieldgym.{name}" for name in _moved.MODULES):
+        if hasattr(importlib.import_module(old), "__all__"):
+            yield old
 
 
 def parameters(function):
@@ -80,6 +84,7 @@ def python_names():
             yield from described(f"{module.__name__}.{name}", getattr(module, name))
     for face in (Face, TaskEnv, TaskVectorEnv, TeamEnv):
         yield from described(f"<{face.__name__}>", face)
+    yield from described("<Face>", Face)  # its name in release 0.1
     for result in (Evaluation, Episode):
         yield from (f"<{result.__name__}>.{field.name}" for field in dataclasses.fields(result))
 

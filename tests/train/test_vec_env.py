@@ -16,11 +16,16 @@ def test_it_equals_stable_baselines_own_vec_env():
     np.testing.assert_array_equal(observation, theirs.reset())
     for _ in range(6):
         action = policy(observation)
-        (observation, *arrays, infos), (*expected, their_infos) = ours.step(action), theirs.step(action)
+        (observation, *arrays, infos), (*expected, their_infos) = (
+            ours.step(action),
+            theirs.step(action),
+        )
         np.testing.assert_equal([observation, *arrays], expected)
     for key in ("terminal_observation", "TimeLimit.truncated", "is_success", "episode_seed"):
         np.testing.assert_array_equal(infos[1][key], their_infos[1][key])
-    assert infos[1]["episode"] == pytest.approx({key: their_infos[1]["episode"][key] for key in "rl"}, abs=1e-5)
+    assert infos[1]["episode"] == pytest.approx(
+        {key: their_infos[1]["episode"][key] for key in "rl"}, abs=1e-5
+    )
 
 
 def test_a_curriculum_reaches_the_batch():

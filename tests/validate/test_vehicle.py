@@ -14,7 +14,9 @@ def test_every_check_passes():
 
 
 def test_the_checks_notice_a_wrong_car(monkeypatch):
-    wrong = vehicle.load_car("leaf").merged({"motor": {"power": 90e3}, "resistance": {"epa": (90, 0.3, 0.02)}})
+    wrong = vehicle.load_car("leaf").merged(
+        {"motor": {"power": 90e3}, "resistance": {"epa": (90, 0.3, 0.02)}}
+    )
     monkeypatch.setattr(vehicle, "load_car", lambda name: wrong)
     checks = vehicle.car_checks("leaf", 0.01)
     assert not any(next(checks).passed for _ in range(3))

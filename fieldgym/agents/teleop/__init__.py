@@ -1,7 +1,7 @@
 """From a person's keys and gamepad to each task's actions."""
 
 from fieldgym.agents.teleop.pilot import GenericPilot, Pilot
-from fieldgym.envs.registry import Entry, resolve
+from fieldgym.envs.core.registry import Entry, resolve
 
 # By name, so that driving one family imports no other.
 _PILOTS = {

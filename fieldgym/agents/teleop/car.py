@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fieldgym.agents.teleop.pilot import Pilot
-from fieldgym.envs.task import TaskConfig
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.vehicle.driving import steering_range
 from fieldgym.physics.vehicle.keys import Keyboard
-from fieldgym.sim.inputs import Control, Hint, Inputs
+from fieldgym.viewing.inputs import Control, Hint, Inputs
 
 _STEER = Control("steer left, right", ("a", "d"), "left stick ↔")
 
@@ -37,8 +37,14 @@ class CarPilot(Pilot):
     def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
         throttle, angle, gear, brake = self._keyboard.command(inputs.keys, self.task.dt)
         pedal = gear * throttle * (2 if gear > 0 and inputs.key("shift") else 1)
-        pedal = -1.0 if brake or inputs.button("a") else pedal + inputs.axis("rt", 0.02) - inputs.axis("lt", 0.02)
-        steering = angle / steering_range(self.task.car.spec, self.task.motion[0, 3]) - inputs.axis("left_x")
+        pedal = (
+            -1.0
+            if brake or inputs.button("a")
+            else pedal + inputs.axis("rt", 0.02) - inputs.axis("lt", 0.02)
+        )
+        steering = angle / steering_range(self.task.car.spec, self.task.motion[0, 3]) - inputs.axis(
+            "left_x"
+        )
         return np.array([pedal, steering][: 1 + self._steers])
 
     def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:

@@ -6,16 +6,39 @@ from typing import Any
 import numpy as np
 
 from fieldgym.agents.loading import load
-from fieldgym.envs.engine import Engine
-from fieldgym.envs.task import TaskConfig
-from fieldgym.errors import InputError
-from fieldgym.sim.inputs import Control, Hint, Inputs
+from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.task import TaskConfig
+from fieldgym.io.errors import InputError
+from fieldgym.viewing.inputs import Control, Hint, Inputs
 
 SLOW = Control("slowly, while held", ("shift",))
 SLOW_SHARE = 0.25
 
-_PAIRS = ("ws", "ad", "rf", "ik", "jl", "uo", "qe", "zx", "cv", "tg", "yh", "bn", "12", "34", "56", "78", "90")
-_STICKS = {"left_y": "left stick ↕", "left_x": "left stick ↔", "right_y": "right stick ↕", "right_x": "right stick ↔"}
+_PAIRS = (
+    "ws",
+    "ad",
+    "rf",
+    "ik",
+    "jl",
+    "uo",
+    "qe",
+    "zx",
+    "cv",
+    "tg",
+    "yh",
+    "bn",
+    "12",
+    "34",
+    "56",
+    "78",
+    "90",
+)
+_STICKS = {
+    "left_y": "left stick ↕",
+    "left_x": "left stick ↔",
+    "right_y": "right stick ↕",
+    "right_x": "right stick ↔",
+}
 
 
 class Pilot:
@@ -26,7 +49,11 @@ class Pilot:
     def __init__(self, engine: Engine) -> None:
         self.task: Any = engine.task
         self._engine = engine
-        self._teammates = load("scripted" if engine.entry.scripted else "idle", engine) if engine.task.agents else None
+        self._teammates = (
+            load("scripted" if engine.entry.scripted else "idle", engine)
+            if engine.task.agents
+            else None
+        )
         self.setup()
 
     @staticmethod
@@ -75,7 +102,9 @@ class GenericPilot(Pilot):
             for number in range(channel.size)
         ]
         if len(labels) > len(_PAIRS):
-            raise InputError(f"{self._engine.entry.id} has {len(labels)} actions; teleop has keys for {len(_PAIRS)}")
+            raise InputError(
+                f"{self._engine.entry.id} has {len(labels)} actions; teleop has keys for {len(_PAIRS)}"
+            )
         sticks = [*_STICKS.values()] + [""] * len(labels)
         self._axes = [Control(label, tuple(_PAIRS[n]), sticks[n]) for n, label in enumerate(labels)]
         self.controls = [*self._axes, SLOW]
@@ -88,4 +117,6 @@ class GenericPilot(Pilot):
 
 def keyed(inputs: Inputs, controls: Sequence[Control]) -> np.ndarray:
     """What the keys ask of each control, from -1 to 1, and less while Shift is down."""
-    return np.array([inputs.key(*control.keys) for control in controls]) * (1 - (1 - SLOW_SHARE) * inputs.key("shift"))
+    return np.array([inputs.key(*control.keys) for control in controls]) * (
+        1 - (1 - SLOW_SHARE) * inputs.key("shift")
+    )

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import rotations
 from fieldgym.agents.teleop.pilot import SLOW, Pilot, keyed
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.subsea import site
-from fieldgym.envs.task import TaskConfig
-from fieldgym.sim.inputs import Control, Hint, Inputs
+from fieldgym.sim import rotations
+from fieldgym.viewing.inputs import Control, Hint, Inputs
 
 _VEHICLE_DEAD_ZONE, _ARM_DEAD_ZONE = 0.5, 0.8  # DAVE's
 _AXIS_NAMES = {
@@ -50,7 +50,11 @@ _JAWS = Control("jaws open, close", ("z", "x"), "RB + B, X")
 _HOME = Control("arm home", ("h",), "RB + Start")
 
 _HOMING_GAIN = 10.0  # action for each m or rad from the home pose
-_CLOSE = (0.004, math.radians(1.5), 0.1)  # m and rad of the tool, and m of the vehicle, that need no mending
+_CLOSE = (
+    0.004,
+    math.radians(1.5),
+    0.1,
+)  # m and rad of the tool, and m of the vehicle, that need no mending
 _NEAR_LIMIT = 0.1  # rad from the end of a joint's travel, where the tool stops obeying
 _SMOOTHING = 1.5  # s over which the readings average the noise of the target's estimate
 _JUMP = 0.15  # m by which the estimate moves when there is a new target
@@ -67,9 +71,16 @@ class SubseaPilot(Pilot):
         self._flies = "vehicle_velocity" in self._engine.actions.slices
         self._by_joint = self.task.config.control == "joint"
         self._arm_table, bumper = _JOINTS if self._by_joint else _TOOL, "RB + " * self._flies
-        self._arm = [Control(label, (a, b), bumper + _AXIS_NAMES[axis]) for label, a, b, axis, _ in self._arm_table]
-        self._vehicle = [Control(label, (a, b), _AXIS_NAMES[axis]) for label, a, b, axis, _ in _VEHICLE]
-        self.controls = [*self._vehicle, *self._arm, _JAWS, _HOME, SLOW] if self._flies else [*self._arm, SLOW]
+        self._arm = [
+            Control(label, (a, b), bumper + _AXIS_NAMES[axis])
+            for label, a, b, axis, _ in self._arm_table
+        ]
+        self._vehicle = [
+            Control(label, (a, b), _AXIS_NAMES[axis]) for label, a, b, axis, _ in _VEHICLE
+        ]
+        self.controls = (
+            [*self._vehicle, *self._arm, _JAWS, _HOME, SLOW] if self._flies else [*self._arm, SLOW]
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -98,17 +109,30 @@ class SubseaPilot(Pilot):
         hints = {SLOW.label: Hint(f"push {round(-seen['force'][0])} N")}
         if self._by_joint:
             angles = np.degrees(seen["joint_position"])
-            hints |= {control.label: Hint(f"{angle:.0f}°") for control, angle in zip(self._arm, angles, strict=True)}
+            hints |= {
+                control.label: Hint(f"{angle:.0f}°")
+                for control, angle in zip(self._arm, angles, strict=True)
+            }
         else:
             for number, (control, value) in enumerate(zip(self._arm, error, strict=True)):
-                text = f"{100 * abs(value):.1f} cm" if number < 3 else f"{math.degrees(abs(value)):.0f}°"
+                text = (
+                    f"{100 * abs(value):.1f} cm"
+                    if number < 3
+                    else f"{math.degrees(abs(value)):.0f}°"
+                )
                 hints[control.label] = _hint(control, value, _CLOSE[number // 3], text)
         if self._flies:
-            for control, value in zip(self._vehicle, seen["target_level"] - seen["tool_level"], strict=False):
+            for control, value in zip(
+                self._vehicle, seen["target_level"] - seen["tool_level"], strict=False
+            ):
                 hints[control.label] = _hint(control, value, _CLOSE[2], f"{abs(value):.2f} m")
             turn, heading = self._vehicle[3], -seen["vehicle_pose"][3]
-            hints[turn.label] = _hint(turn, heading, 2 * _CLOSE[1], f"{math.degrees(abs(heading)):.0f}°")
-            hints[_JAWS.label] = Hint("holding" if seen["held"].any() else f"{math.degrees(seen['jaws'][0]):.0f}°")
+            hints[turn.label] = _hint(
+                turn, heading, 2 * _CLOSE[1], f"{math.degrees(abs(heading)):.0f}°"
+            )
+            hints[_JAWS.label] = Hint(
+                "holding" if seen["held"].any() else f"{math.degrees(seen['jaws'][0]):.0f}°"
+            )
             room = np.abs(self.task.rov.arm.range - seen["joint_position"][:, None]).min(axis=1)
             if room.min() < _NEAR_LIMIT:
                 hints[_HOME.label] = Hint(f"{_JOINTS[int(room.argmin())][0]} limit", "h")
@@ -121,7 +145,9 @@ class SubseaPilot(Pilot):
         attitude = rotations.multiply(rov.tool_attitude[0], rotations.from_rotvec(rotation))
         self._averaged = 1 + self._averaged * (math.dist(place, target[:3]) < _JUMP)
         weight = max(1 / self._averaged, min(self.task.dt / _SMOOTHING, 1))
-        target += weight * (np.concatenate([place, attitude * math.copysign(1, attitude @ target[3:])]) - target)
+        target += weight * (
+            np.concatenate([place, attitude * math.copysign(1, attitude @ target[3:])]) - target
+        )
         target[3:] /= np.linalg.norm(target[3:])
         return np.hstack(rov.relative_to_tool(target[None]))[0]
 

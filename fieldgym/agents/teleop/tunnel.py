@@ -5,11 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from fieldgym.agents.teleop.pilot import SLOW, Pilot, keyed
-from fieldgym.sim.inputs import Control, Hint, Inputs
+from fieldgym.viewing.inputs import Control, Hint, Inputs
 
-_DRIVE = (Control("ahead, back", ("w", "s"), "left stick ↕"), Control("turn left, right", ("a", "d"), "left stick ↔"))
+_DRIVE = (
+    Control("ahead, back", ("w", "s"), "left stick ↕"),
+    Control("turn left, right", ("a", "d"), "left stick ↔"),
+)
 _REPORT = Control("report finds", ("space",), "A")
-_CHOICES = (Control("radio silence, while held", ("m",), "X"), _REPORT, Control("drop a breadcrumb", ("b",), "B"))
+_CHOICES = (
+    Control("radio silence, while held", ("m",), "X"),
+    _REPORT,
+    Control("drop a breadcrumb", ("b",), "B"),
+)
 
 
 class TunnelPilot(Pilot):
@@ -17,7 +24,9 @@ class TunnelPilot(Pilot):
 
     def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
         drive = keyed(inputs, _DRIVE) + np.array([inputs.axis("left_y"), inputs.axis("left_x")])
-        silent, report, drop = (inputs.key(*each.keys) + inputs.button(each.gamepad.lower()) > 0 for each in _CHOICES)
+        silent, report, drop = (
+            inputs.key(*each.keys) + inputs.button(each.gamepad.lower()) > 0 for each in _CHOICES
+        )
         return np.concatenate([drive, np.where([not silent, report, drop], 1.0, -1.0)])
 
     def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:

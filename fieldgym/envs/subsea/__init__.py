@@ -1,11 +1,11 @@
 """An ROV with an arm mates electrical plugs on the seabed."""
 
-from fieldgym.envs.registry import register
+from fieldgym.envs.core.registry import register
 
 register(
     "fieldgym/PlugInsert-v0",
     "fieldgym.envs.subsea.insert:PlugInsert",
-    scripted="fieldgym.agents.plug_insert:PlugInsertPolicy",
+    scripted="fieldgym.agents.subsea.insert:PlugInsertPolicy",
     summary="Mate a held plug from a floating ROV",
 )
 for _name, _summary in {
@@ -16,13 +16,13 @@ for _name, _summary in {
     register(
         f"fieldgym/{_name}-v0",
         f"fieldgym.envs.subsea.missions:{_name}",
-        scripted="fieldgym.agents.plug_job:PlugJobPolicy",
+        scripted="fieldgym.agents.subsea.job:PlugJobPolicy",
         summary=_summary,
     )
 register(
     "fieldgym/PlugTeam-v0",
     "fieldgym.envs.subsea.team:PlugTeam",
-    scripted="fieldgym.agents.plug_team:PlugTeamPolicy",
+    scripted="fieldgym.agents.subsea.team:PlugTeamPolicy",
     team=True,
     summary="Mate a plug in turbid water, guided by a second vehicle over an acoustic link",
 )

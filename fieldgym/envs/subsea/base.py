@@ -7,19 +7,19 @@ from typing import Any, TypeVar
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym import rotations
-from fieldgym.envs.layout import Channel
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.envs.subsea import display, site
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
 from fieldgym.envs.subsea.rov import JOINTS, Rov
-from fieldgym.envs.task import Outcome, Task
-from fieldgym.physics import rexrov
-from fieldgym.physics.gauge import ImpactGauge
 from fieldgym.physics.mating import Mating, Socket, add_socket
-from fieldgym.sim.overlay import Overlay
-from fieldgym.sim.render import Scene
+from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.robots import rexrov
+from fieldgym.sim import kernels as k
+from fieldgym.sim import rotations
 from fieldgym.sim.specs import load_mjcf
+from fieldgym.viewing.overlay import Overlay
+from fieldgym.viewing.render import Scene
 
 ConfigT = TypeVar("ConfigT", bound=SubseaConfig)
 
@@ -51,13 +51,25 @@ class SubseaTask(Task[ConfigT]):
         """The index of the socket that each world is working on."""
         return np.zeros(self.worlds.count, int)
 
-    def build_site(self, sockets: Mapping[str, tuple[str, Any]]) -> tuple[mujoco.MjSpec, list[Socket]]:
+    def build_site(
+        self, sockets: Mapping[str, tuple[str, Any]]
+    ) -> tuple[mujoco.MjSpec, list[Socket]]:
         spec = load_mjcf("subsea/scene.xml")
         added = [
-            add_socket(spec, name, gender, "panel", position, site.SOCKET_ATTITUDE, self.config.latch_of(name))
+            add_socket(
+                spec,
+                name,
+                gender,
+                "panel",
+                position,
+                site.SOCKET_ATTITUDE,
+                self.config.latch_of(name),
+            )
             for name, (gender, position) in sockets.items()
         ]
-        self.socket_poses = np.array([[*position, *site.SOCKET_ATTITUDE] for _, position in sockets.values()])
+        self.socket_poses = np.array(
+            [[*position, *site.SOCKET_ATTITUDE] for _, position in sockets.values()]
+        )
         self.rov = Rov(spec)
         self.parts += self.rov.parts
         return spec, added
@@ -66,14 +78,18 @@ class SubseaTask(Task[ConfigT]):
         if self.config.control == "joint":
             return [Channel("joint_speed", 6, "shares of the top speeds of " + ", ".join(JOINTS))]
         return [
-            Channel("tool_velocity", 3, "shares of 0.1 m/s relative to the vehicle, in the tool frame"),
+            Channel(
+                "tool_velocity", 3, "shares of 0.1 m/s relative to the vehicle, in the tool frame"
+            ),
             Channel("tool_spin", 3, "shares of 0.2 rad/s about the tool point, in the tool frame"),
         ]
 
     def setup(self) -> None:
         worlds, size = self.worlds, sum(channel.size for channel in self.action_channels())
         self.rov.bind(worlds)
-        self.commands = worlds.array("commands", (int(MAX_LATENCY / self.dt) + 2, size))  # the newest first
+        self.commands = worlds.array(
+            "commands", (int(MAX_LATENCY / self.dt) + 2, size)
+        )  # the newest first
         self._potential, self._gain = worlds.array("potential"), worlds.array("gain")
         self._friction = worlds.model_field("geom_friction")
 
@@ -84,7 +100,9 @@ class SubseaTask(Task[ConfigT]):
         """
         worlds, config = self.worlds, self.config
         self.rov.stir(ids, config.sea)
-        factors = 1 + worlds.random.uniform(ids, -config.variation, config.variation, (worlds.model.nbody + 2,))
+        factors = 1 + worlds.random.uniform(
+            ids, -config.variation, config.variation, (worlds.model.nbody + 2,)
+        )
         masses = factors[:, :-2]
         worlds.model_field("body_mass")[ids] *= masses
         worlds.model_field("body_inertia")[ids] *= masses[..., None]
@@ -95,21 +113,31 @@ class SubseaTask(Task[ConfigT]):
             self.mating.configure(config.latch_of(socket.body), ids, socket.body)
         self.mating.setting("mating_force")[ids] *= factors[:, -2, None]
         self.mating.reset(ids)
-        self.rov.water.volume[ids] = rexrov.HYDRODYNAMICS.volume * masses[:, worlds.model.body("rov").id]
+        self.rov.water.volume[ids] = (
+            rexrov.HYDRODYNAMICS.volume * masses[:, worlds.model.body("rov").id]
+        )
         self.rov.water.reset(ids)
         return masses
 
     def draw_bias(self, ids: np.ndarray) -> np.ndarray:
         """An episode's error in one pose estimate: an offset and a rotation vector."""
         random, sensing = self.worlds.random, self.config.sensing
-        return np.hstack([random.in_ball(ids, sensing.position_bias), random.in_ball(ids, sensing.angle_bias)])
+        return np.hstack(
+            [random.in_ball(ids, sensing.position_bias), random.in_ball(ids, sensing.angle_bias)]
+        )
 
     def estimate(self, ids: np.ndarray, pose: np.ndarray, bias: np.ndarray) -> np.ndarray:
         """Poses (worlds, things, 7) with their biases and fresh noise."""
         sensing, noise = self.episode.sensing, self.worlds.random.normal(ids, bias.shape[1:])
         poses = np.empty((*bias.shape[:2], 7))
         poses[...] = pose
-        return _blur(poses, np.ascontiguousarray(bias), noise, sensing.position_noise[ids], sensing.angle_noise[ids])
+        return _blur(
+            poses,
+            np.ascontiguousarray(bias),
+            noise,
+            sensing.position_noise[ids],
+            sensing.angle_noise[ids],
+        )
 
     def begin_step(self, action: np.ndarray) -> np.ndarray:
         """Send an action, and return the one that arrives now. A latency between two steps blends their actions."""
@@ -129,7 +157,10 @@ class SubseaTask(Task[ConfigT]):
 
     def sense(self, ids: np.ndarray) -> None:
         if self.config.sensing.force:
-            self.rov.read_wrist(ids, self.worlds.random.normal(ids, (6,)) * self.episode.sensing.force_noise[ids, None])
+            self.rov.read_wrist(
+                ids,
+                self.worlds.random.normal(ids, (6,)) * self.episode.sensing.force_noise[ids, None],
+            )
         potential = self.potential()[ids]
         self._gain[ids], self._potential[ids] = potential - self._potential[ids], potential
 
@@ -147,7 +178,9 @@ class SubseaTask(Task[ConfigT]):
         }
         if self.config.reward.kind == "sparse":
             shaping = dict.fromkeys(shaping, np.zeros(len(failed)))
-        return Outcome({"success": weights.success * (success & ~failed), **shaping}, success, failures)
+        return Outcome(
+            {"success": weights.success * (success & ~failed), **shaping}, success, failures
+        )
 
     def signals(self) -> Mapping[str, np.ndarray]:
         rows, socket = self.worlds.all, self.socket_in_play()
@@ -158,14 +191,18 @@ class SubseaTask(Task[ConfigT]):
         }
 
     def decorate(self, world: int, scene: Scene) -> None:
-        display.add_marine_snow(scene, self.rov.current.velocity[world], self.steps[world] * self.dt)
+        display.add_marine_snow(
+            scene, self.rov.current.velocity[world], self.steps[world] * self.dt
+        )
 
     def insets(self) -> Mapping[str, tuple[float, float, float, float]]:
         return {"wrist": display.WRIST_BOX}
 
     def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
         socket, current = int(self.socket_in_play()[world]), self.rov.current.velocity[world]
-        display.draw_latch(overlay, self.mating, world, socket, history, float(rotations.length(current)))
+        display.draw_latch(
+            overlay, self.mating, world, socket, history, float(rotations.length(current))
+        )
 
 
 @k.kernel
@@ -173,6 +210,12 @@ def _blur(poses: Any, bias: Any, noise: Any, position_noise: Any, angle_noise: A
     for i in range(len(poses)):
         for n in range(poses.shape[1]):
             shift = k.add(k.vec(bias[i, n], 0), k.scale(k.vec(noise[i, n], 0), position_noise[i]))
-            turn = k.from_rotvec(k.add(k.vec(bias[i, n], 3), k.scale(k.vec(noise[i, n], 3), angle_noise[i])))
-            k.put(poses[i, n], 0, k.add(k.vec(poses[i, n], 0), shift) + k.multiply(turn, k.quat(poses[i, n], 3)))
+            turn = k.from_rotvec(
+                k.add(k.vec(bias[i, n], 3), k.scale(k.vec(noise[i, n], 3), angle_noise[i]))
+            )
+            k.put(
+                poses[i, n],
+                0,
+                k.add(k.vec(poses[i, n], 0), shift) + k.multiply(turn, k.quat(poses[i, n], 3)),
+            )
     return poses

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from fieldgym.physics.mating import Mating, State
-from fieldgym.sim.overlay import AMBER, BLUE, GREEN, GREY, Overlay
-from fieldgym.sim.render import Scene
+from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, GREY, Overlay
+from fieldgym.viewing.render import Scene
 
 WRIST_BOX = (704, 380, 240, 144)
 
@@ -17,16 +17,28 @@ _SINKING = np.array([0, 0, -0.02])  # m/s
 
 def add_marine_snow(scene: Scene, current: np.ndarray, seconds: float) -> None:
     """Specks that drift with the current, and so show it."""
-    for position in _SNOW_CORNER + (_SNOW + (current + _SINKING) * (seconds + scene.time_offset)) % _SNOW_SIZE:
+    for position in (
+        _SNOW_CORNER + (_SNOW + (current + _SINKING) * (seconds + scene.time_offset)) % _SNOW_SIZE
+    ):
         scene.shape("box", 0.0022, position, (0.75, 0.88, 0.9, 0.55), emission=0.7)
 
 
 def draw_latch(
-    overlay: Overlay, mating: Mating, world: int, socket: int, history: Mapping[str, np.ndarray], current: float
+    overlay: Overlay,
+    mating: Mating,
+    world: int,
+    socket: int,
+    history: Mapping[str, np.ndarray],
+    current: float,
 ) -> None:
     overlay.panel((16, 16, 266, 84))
     for state, color in zip(State, (BLUE, AMBER, GREEN), strict=True):
-        overlay.badge((26 + 84 * state, 26, 78, 26), state.name, color, lit=mating.state[world, socket] == state)
+        overlay.badge(
+            (26 + 84 * state, 26, 78, 26),
+            state.name,
+            color,
+            lit=mating.state[world, socket] == state,
+        )
     overlay.text((26, 66), "dwell", 12, GREY)
     overlay.gauge((68, 62, 204, 9), mating.capture_progress()[world, socket], AMBER)
     overlay.text((26, 86), f"{history['time'][-1]:.1f} s", 13)
@@ -36,7 +48,14 @@ def draw_latch(
     if mating.grippers:
         levels["lets go"] = mating.setting("unmating_force")[world, socket]
     series = {"contact": history["contact force, N"], "latch": history["applied force, N"]}
-    overlay.plot((434, 410, 260, 114), "Force on the plug, N", history["time"], series, (0, 150), levels=levels)
+    overlay.plot(
+        (434, 410, 260, 114),
+        "Force on the plug, N",
+        history["time"],
+        series,
+        (0, 150),
+        levels=levels,
+    )
 
 
 def draw_goal(overlay: Overlay, goal: str, stage: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
 
 #: Places besides the sockets: out of its socket and clear of it, in the gripper; and standing on the shelf.
 CLEAR, SHELF = "clear", "shelf"

@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from fieldgym.config import setting
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.goals import CLEAR
 from fieldgym.envs.subsea.job import JobConfig, PlugJob
+from fieldgym.io.config import setting
 from fieldgym.physics.mating import PRESETS, LatchConfig
 
 

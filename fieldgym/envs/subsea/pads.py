@@ -5,12 +5,12 @@ from typing import Literal
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.envs.layout import Channel
+from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.subsea.rov import FINGERS
 from fieldgym.physics.skin import Events, Patch, Skin, Spread, box_grid
-from fieldgym.sim.overlay import AMBER, BLUE, GREY, Overlay
+from fieldgym.sim import rotations
 from fieldgym.sim.worlds import Worlds
+from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
 
 _PITCH = 0.014  # m, which gives 6 rows from the palm to the tip, of 4 taxels each
 _ROWS, _COLUMNS = 6, 4
@@ -29,16 +29,24 @@ class Pads:
         patches = []
         for finger, side in zip(FINGERS, ("left", "right"), strict=True):
             pad = spec.geom(f"{side}_pad")
-            taxels = box_grid(pad.size, _PITCH, "-y").moved(pad.pos, rotations.from_rpy(np.radians(pad.alt.euler)))
+            taxels = box_grid(pad.size, _PITCH, "-y").moved(
+                pad.pos, rotations.from_rpy(np.radians(pad.alt.euler))
+            )
             patches.append(Patch(finger, taxels, _SPREAD))
         self.skin = Skin(patches, events=_EVENTS if kind == "events" else None)
 
     def channels(self) -> tuple[Channel, ...]:
         count = len(self.skin.ids)
         if self.skin.events is None:
-            return (Channel("taxels", count, "N on each taxel: the left pad, then the right", _MOST_FORCE),)
+            return (
+                Channel(
+                    "taxels", count, "N on each taxel: the left pad, then the right", _MOST_FORCE
+                ),
+            )
         return (
-            Channel("spikes_on", count, "each taxel's spikes of rising force in this step", _MOST_SPIKES),
+            Channel(
+                "spikes_on", count, "each taxel's spikes of rising force in this step", _MOST_SPIKES
+            ),
             Channel("spikes_off", count, "likewise, of falling force", _MOST_SPIKES),
         )
 
@@ -51,7 +59,10 @@ class Pads:
     def observe(self) -> dict[str, np.ndarray]:
         if self.skin.events is None:
             return {"taxels": self.skin.force}
-        return {"spikes_on": self.skin.on - self._before[:, 0], "spikes_off": self.skin.off - self._before[:, 1]}
+        return {
+            "spikes_on": self.skin.on - self._before[:, 0],
+            "spikes_off": self.skin.off - self._before[:, 1],
+        }
 
     def draw(self, world: int, overlay: Overlay) -> None:
         """Both pads as the agent observes them, with their tips at the bottom."""
@@ -66,12 +77,17 @@ class Pads:
             overlay.text((910, 204), "on", 12, AMBER, "rm")
             overlay.text((934, 204), "off", 12, BLUE, "rm")
             on, off = seen
-            amount, colors = (on + off) / _BRIGHT_SPIKES, np.where((on >= off)[:, None], AMBER, BLUE)
+            amount, colors = (
+                (on + off) / _BRIGHT_SPIKES,
+                np.where((on >= off)[:, None], AMBER, BLUE),
+            )
             totals = [f"{(on + off)[where].sum()}" for where in self.skin.slices]
         shades = (_UNLIT + (colors - _UNLIT) * np.sqrt(np.minimum(amount, 1))[:, None]).astype(int)
         for pad, (side, total) in enumerate(zip(("left", "right"), totals, strict=True)):
             left = 804 + 70 * pad
             overlay.text((left + 30, 228), side, 12, GREY, "mm")
             overlay.text((left + 30, 354), total, 12, anchor="mm")
-            for (row, column), shade in zip(np.ndindex(_ROWS, _COLUMNS), shades[self.skin.slices[pad]], strict=True):
+            for (row, column), shade in zip(
+                np.ndindex(_ROWS, _COLUMNS), shades[self.skin.slices[pad]], strict=True
+            ):
                 overlay.dot((left + 7.5 + 15 * column, 250 + 16 * row), 6.5, tuple(shade.tolist()))

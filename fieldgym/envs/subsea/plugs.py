@@ -5,16 +5,16 @@ import itertools
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.rov import FINGERS
-from fieldgym.physics.current import Current
-from fieldgym.physics.lead import Lead, LeadConfig
+from fieldgym.physics.marine.current import Current
+from fieldgym.physics.marine.lead import Lead, LeadConfig
+from fieldgym.physics.marine.water import Water
 from fieldgym.physics.mating import add_plug
 from fieldgym.physics.mating.connectors import PLUGS
-from fieldgym.physics.water import Water
-from fieldgym.sim.render import Scene
+from fieldgym.sim import rotations
 from fieldgym.sim.worlds import Worlds
+from fieldgym.viewing.render import Scene
 
 _GLANDS = {"male": (0.115, 0, 0.03), "female": (0.21, 0, 0.03)}  # where the lead leaves each plug
 _COLOURS = {"male": (1.0, 0.45, 0.12, 1), "female": (0.3, 0.85, 0.45, 1)}
@@ -25,7 +25,9 @@ _FALLEN = 0.3  # a loose plug whose axis points up by less than this, or that is
 class FreePlugs:
     """A plug's name is its gender. `poses` is (worlds, plugs, 7), and `held` (worlds, plugs)."""
 
-    def __init__(self, spec: mujoco.MjSpec, names: tuple[str, ...], lead: LeadConfig, current: Current) -> None:
+    def __init__(
+        self, spec: mujoco.MjSpec, names: tuple[str, ...], lead: LeadConfig, current: Current
+    ) -> None:
         self.names, self.homes = names, site.home_poses(names)
         self.nose, self.bar, self.seat = site.shapes(names)
         self.plugs = [
@@ -38,10 +40,14 @@ class FreePlugs:
 
     def bind(self, worlds: Worlds) -> None:
         self._worlds, first = worlds, worlds.model.joint(self.names[0]).qposadr[0]
-        self.poses = worlds.field("qpos")[:, first : first + 7 * len(self.names)].reshape(worlds.count, -1, 7)
+        self.poses = worlds.field("qpos")[:, first : first + 7 * len(self.names)].reshape(
+            worlds.count, -1, 7
+        )
         self._bodies = [worlds.model.body(name).id for name in self.names]
         self.held = worlds.array("held", (len(self.names),), bool)
-        self._squeezes = [[worlds.sensor(f"{name}/{finger}/pull") for finger in FINGERS] for name in self.names]
+        self._squeezes = [
+            [worlds.sensor(f"{name}/{finger}/pull") for finger in FINGERS] for name in self.names
+        ]
 
     def stand(self, ids: np.ndarray, masses: np.ndarray, offset: float, yaw: float) -> None:
         """Stand the plugs near their places. `masses` are the factors by which each body's mass was varied."""
@@ -59,12 +65,16 @@ class FreePlugs:
 
     def feel(self, ids: np.ndarray) -> None:
         for number, (left, right) in enumerate(self._squeezes):
-            self.held[ids, number] = np.minimum(rotations.length(left[ids]), rotations.length(right[ids])) > _FIRM
+            self.held[ids, number] = (
+                np.minimum(rotations.length(left[ids]), rotations.length(right[ids])) > _FIRM
+            )
 
     def wet_weight(self, ids: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weight in water of the plug that each world carries, if any, and its centre of mass at the site."""
         model, which = self._worlds.model, carried.argmax(axis=1)
-        displaced = np.stack([water.hydrodynamics.density * water.volume[ids] for water in self._waters], axis=1)
+        displaced = np.stack(
+            [water.hydrodynamics.density * water.volume[ids] for water in self._waters], axis=1
+        )
         excess = self._worlds.model_field("body_mass")[ids][:, self._bodies] - displaced
         pose = self.poses[ids, which]
         centre = pose[:, :3] + rotations.rotate(pose[:, 3:], model.body_ipos[self._bodies][which])
@@ -72,7 +82,9 @@ class FreePlugs:
 
     def fallen(self) -> np.ndarray:
         upward = rotations.rotate(self.poses[..., 3:], (1.0, 0.0, 0.0))[..., 2]
-        return ~self.held & ((upward < _FALLEN) | (self.poses[..., 2] < site.SHELF_TOP - _FALLEN / 2))
+        return ~self.held & (
+            (upward < _FALLEN) | (self.poses[..., 2] < site.SHELF_TOP - _FALLEN / 2)
+        )
 
     def draw_leads(self, world: int, scene: Scene) -> None:
         for lead in self.leads:

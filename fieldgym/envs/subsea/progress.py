@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from fieldgym import rotations
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.plugs import FreePlugs
 from fieldgym.physics.mating import Mating, State
+from fieldgym.sim import rotations
 
 STAGES = ("approach", "grasp", "carry", "mate", "unmate", "retreat")
 _WITHIN_REACH = 0.3  # m from the bar, or the seat, at which the next stage begins
@@ -24,16 +24,25 @@ class Progress:
         goal: np.ndarray,
         clearance: np.ndarray,
     ) -> None:
-        self._plugs, self._tool, self._clearance, self._rows = plugs, tool, clearance, np.arange(len(tool))
+        self._plugs, self._tool, self._clearance, self._rows = (
+            plugs,
+            tool,
+            clearance,
+            np.arange(len(tool)),
+        )
         self.plug, self.place = goal.T
         self.to_clear, self.to_shelf = self.place == len(sockets), self.place == len(sockets) + 1
         pose = plugs.poses[self._rows, self.plug]
-        from_seats = rotations.length(pose[:, None, :3] - sockets[:, :3]) - plugs.seat[self.plug, None]
+        from_seats = (
+            rotations.length(pose[:, None, :3] - sockets[:, :3]) - plugs.seat[self.plug, None]
+        )
         holding = mating.partner == self.plug[:, None]
         self.held, self.latched = plugs.held[self._rows, self.plug], holding.any(axis=1)
         self.fixed = (holding & (mating.state == State.FIXED)).any(axis=1)
         #: The socket that matters now: the one that the plug is in, else the one that it is for, else the nearest.
-        self.socket = np.where(self.latched | (self.place >= len(sockets)), from_seats.argmin(axis=1), self.place)
+        self.socket = np.where(
+            self.latched | (self.place >= len(sockets)), from_seats.argmin(axis=1), self.place
+        )
         self.pulling = self.to_clear | (self.latched & (self.socket != self.place))
 
         standing = ~self.held & site.on_shelf(pose, plugs.nose[self.plug], 0.005)
@@ -56,6 +65,12 @@ class Progress:
         plugs, away = self._plugs, self._clearance + _BEYOND
         pose, socket = plug_poses[self._rows, self.plug], socket_poses[self._rows, self.socket]
         destination = site.shifted(socket, plugs.seat[self.plug] + away * self.pulling)
-        destination = np.where((self.to_shelf & ~self.pulling)[:, None], plugs.homes[self.plug], destination)
+        destination = np.where(
+            (self.to_shelf & ~self.pulling)[:, None], plugs.homes[self.plug], destination
+        )
         at_bar = site.tool_frame(pose, plugs.bar[self.plug] + away * self.delivered)
-        return np.where((self.held & ~self.delivered)[:, None], site.carrying(self._tool, pose, destination), at_bar)
+        return np.where(
+            (self.held & ~self.delivered)[:, None],
+            site.carrying(self._tool, pose, destination),
+            at_bar,
+        )

@@ -5,23 +5,28 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym import rotations
-from fieldgym.envs.layout import Channel
+from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.subsea.config import SeaConfig
-from fieldgym.physics import rexrov
-from fieldgym.physics.arm import Arm
-from fieldgym.physics.autopilot import Autopilot
-from fieldgym.physics.current import Current, CurrentConfig
-from fieldgym.physics.thrusters import Thrusters
-from fieldgym.physics.water import Water
+from fieldgym.physics.marine.arm import Arm
+from fieldgym.physics.marine.autopilot import Autopilot
+from fieldgym.physics.marine.current import Current, CurrentConfig
+from fieldgym.physics.marine.thrusters import Thrusters
+from fieldgym.physics.marine.water import Water
+from fieldgym.robots import rexrov
+from fieldgym.sim import kernels as k
+from fieldgym.sim import rotations
 from fieldgym.sim.worlds import Part, Worlds
 
 JOINTS = ("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist")
 FINGERS = ("left_finger_tip", "right_finger_tip")
 
 CHANNELS = (
-    Channel("force", 3, "N on the gripper and what it carries, in the tool frame, less their weight", 1000),
+    Channel(
+        "force",
+        3,
+        "N on the gripper and what it carries, in the tool frame, less their weight",
+        1000,
+    ),
     Channel("torque", 3, "N m, likewise, about the tool point", 300),
     Channel("joint_position", 6, "rad: " + ", ".join(JOINTS), 7),
     Channel("joint_velocity", 6, "rad/s", 5),
@@ -37,13 +42,21 @@ class Rov:
         spec.body("rov").pos = (3, 0, 4)
         for name in ("force", "torque"):
             kind = getattr(mujoco.mjtSensor, f"mjSENS_{name.upper()}")
-            spec.add_sensor(name=f"wrist_{name}", type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="tool")
+            spec.add_sensor(
+                name=f"wrist_{name}", type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="tool"
+            )
         self.current = Current()
         self.thrusters = Thrusters("rov", rexrov.THRUSTERS)
         self.autopilot = Autopilot(self.thrusters, rexrov.INERTIA)
         self.water = Water("rov", rexrov.HYDRODYNAMICS, self.current)
         self.arm = Arm(JOINTS, "tool")
-        self.parts: list[Part] = [self.current, self.autopilot, self.thrusters, self.water, self.arm]
+        self.parts: list[Part] = [
+            self.current,
+            self.autopilot,
+            self.thrusters,
+            self.water,
+            self.arm,
+        ]
 
     def bind(self, worlds: Worlds) -> None:
         model, self._worlds = worlds.model, worlds
@@ -51,23 +64,34 @@ class Rov:
         self._dofs = slice(joint.dofadr[0], joint.dofadr[0] + 6)
         self.pose = worlds.field("qpos")[:, joint.qposadr[0] :][:, :7]
         self.twist = worlds.field("qvel")[:, self._dofs]
-        self.tool_position, self.tool_attitude = worlds.field("site_xpos")[:, site], worlds.field("site_xquat")[:, site]
+        self.tool_position, self.tool_attitude = (
+            worlds.field("site_xpos")[:, site],
+            worlds.field("site_xquat")[:, site],
+        )
         self._bias, self._passive = worlds.field("qfrc_bias"), worlds.field("qfrc_passive")
         self._applied = worlds.field("xfrc_applied")[:, model.body("rov").id]
         self._force, self._torque = worlds.sensor("wrist_force"), worlds.sensor("wrist_torque")
         self.wrench = worlds.array("wrist_reading", (6,))
-        self._payload = worlds.array("payload", (4,))  # mass beyond the wrist sensor, and its first moment
+        self._payload = worlds.array(
+            "payload", (4,)
+        )  # mass beyond the wrist sensor, and its first moment
 
         data, palm = mujoco.MjData(model), model.body("palm").id
         mujoco.mj_kinematics(model, data)
         self._carried = [palm, *np.flatnonzero(model.body_parentid == palm).tolist()]
-        centres = rotations.unrotate(data.site_xquat[site], data.xipos[self._carried] - data.site_xpos[site])
+        centres = rotations.unrotate(
+            data.site_xquat[site], data.xipos[self._carried] - data.site_xpos[site]
+        )
         self._moments = np.column_stack([np.ones(len(centres)), centres])
 
     def stir(self, ids: np.ndarray, sea: SeaConfig) -> None:
         """Draw each world's current."""
-        mean = self._worlds.random.uniform(ids, (sea.speed[0], -np.pi, 0), (sea.speed[1], np.pi, 0), (3,))
-        gusts = CurrentConfig(spread=(sea.gust, sea.veer, 0), correlation_time=sea.gust_time, max_speed=max(sea.speed))
+        mean = self._worlds.random.uniform(
+            ids, (sea.speed[0], -np.pi, 0), (sea.speed[1], np.pi, 0), (3,)
+        )
+        gusts = CurrentConfig(
+            spread=(sea.gust, sea.veer, 0), correlation_time=sea.gust_time, max_speed=max(sea.speed)
+        )
         self.current.configure(gusts, ids, mean)
 
     def settle(self, ids: np.ndarray, pose: np.ndarray, joints: np.ndarray) -> None:
@@ -84,17 +108,30 @@ class Rov:
         self.autopilot.hold(ids, trim - self.water.resting_wrench(ids))
         self.water.hold_still(ids, trim)
         masses = self._worlds.model_field("body_mass")[ids][:, self._carried]
-        self._payload[ids] = sum(masses[:, n, None] * moment for n, moment in enumerate(self._moments))
+        self._payload[ids] = sum(
+            masses[:, n, None] * moment for n, moment in enumerate(self._moments)
+        )
 
     def read_wrist(self, ids: np.ndarray, noise: np.ndarray) -> None:
         gravity = self._worlds.model.opt.gravity
-        _read_wrist(ids, self.tool_attitude, gravity, self._payload, self._force, self._torque, noise, self.wrench)
+        _read_wrist(
+            ids,
+            self.tool_attitude,
+            gravity,
+            self._payload,
+            self._force,
+            self._torque,
+            noise,
+            self.wrench,
+        )
 
     def tare(self, ids: np.ndarray, force: np.ndarray, point: np.ndarray) -> None:
         """Take a known load, acting at a point of the site, out of the reading."""
         attitude = self.tool_attitude[ids]
         self.wrench[ids, :3] -= rotations.unrotate(attitude, force)
-        self.wrench[ids, 3:] -= rotations.unrotate(attitude, rotations.cross(point - self.tool_position[ids], force))
+        self.wrench[ids, 3:] -= rotations.unrotate(
+            attitude, rotations.cross(point - self.tool_position[ids], force)
+        )
 
     def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """World poses, one for each world or one for all, as a position and a rotation vector in the tool frame."""
@@ -116,7 +153,14 @@ class Rov:
 
 @k.kernel
 def _read_wrist(
-    ids: Any, attitude: Any, gravity: Any, payload: Any, force: Any, torque: Any, noise: Any, wrench: Any
+    ids: Any,
+    attitude: Any,
+    gravity: Any,
+    payload: Any,
+    force: Any,
+    torque: Any,
+    noise: Any,
+    wrench: Any,
 ) -> None:
     """MuJoCo reports what the wrist exerts on the gripper, which balances its weight and its contacts."""
     for row, i in enumerate(ids):

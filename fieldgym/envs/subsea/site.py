@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from fieldgym import rotations
 from fieldgym.physics.mating.connectors import PLUGS
+from fieldgym.sim import rotations
 
 #: The sockets of DAVE's second demo, with their genders and positions. The first demo has the female one at y = 0.31.
 SOCKETS = {
@@ -14,7 +14,9 @@ SOCKETS = {
     "receptacle3": ("male", (0.424, 0.98, 1.254)),
 }
 LONE_SOCKET = {"socket": ("female", (0.475, 0.31, 1.315))}
-SOCKET_ATTITUDE = np.array([math.cos(math.pi / 8), 0, -math.sin(math.pi / 8), 0])  # facing up and out at 45 degrees
+SOCKET_ATTITUDE = np.array(
+    [math.cos(math.pi / 8), 0, -math.sin(math.pi / 8), 0]
+)  # facing up and out at 45 degrees
 
 SHELF_TOP = 1.1
 SHELF_X, SHELF_Y = (-0.25, 0.75), (1.95, 3.45)
@@ -46,19 +48,26 @@ def shapes(plugs: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def home_poses(plugs: tuple[str, ...]) -> np.ndarray:
     return np.array(
-        [[*home, SHELF_TOP - PLUGS[name].nose, *UPRIGHT] for name, home in zip(plugs, HOMES[plugs], strict=True)]
+        [
+            [*home, SHELF_TOP - PLUGS[name].nose, *UPRIGHT]
+            for name, home in zip(plugs, HOMES[plugs], strict=True)
+        ]
     )
 
 
 def shifted(pose: np.ndarray, along: np.ndarray | float) -> np.ndarray:
     """Poses (..., 7) moved along their own x axes."""
     axis = rotations.rotate(pose[..., 3:], (1.0, 0.0, 0.0))
-    return np.concatenate([pose[..., :3] + axis * np.asarray(along)[..., None], pose[..., 3:]], axis=-1)
+    return np.concatenate(
+        [pose[..., :3] + axis * np.asarray(along)[..., None], pose[..., 3:]], axis=-1
+    )
 
 
 def tool_frame(pose: np.ndarray, along: np.ndarray | float) -> np.ndarray:
     """The point `along` a connector's x axis, with the axes of a tool that holds the plug."""
-    return np.concatenate([shifted(pose, along)[..., :3], rotations.multiply(pose[..., 3:], HALF_TURN)], axis=-1)
+    return np.concatenate(
+        [shifted(pose, along)[..., :3], rotations.multiply(pose[..., 3:], HALF_TURN)], axis=-1
+    )
 
 
 def carrying(tool: np.ndarray, plug: np.ndarray, destination: np.ndarray) -> np.ndarray:

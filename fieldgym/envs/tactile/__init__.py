@@ -1,16 +1,16 @@
 """The iCub's hand, with its skin, feels and lifts YCB objects."""
 
-from fieldgym.envs.registry import register
+from fieldgym.envs.core.registry import register
 
 register(
     "fieldgym/HapticExplore-v0",
     "fieldgym.envs.tactile.explore:HapticExplore",
-    scripted="fieldgym.agents.haptic_explore:HapticExplorePolicy",
+    scripted="fieldgym.agents.tactile.explore:HapticExplorePolicy",
     summary="Feel an unknown object with the iCub's hand, then name it",
 )
 register(
     "fieldgym/TactileGrasp-v0",
     "fieldgym.envs.tactile.grasp:TactileGrasp",
-    scripted="fieldgym.agents.tactile_grasp:TactileGraspPolicy",
+    scripted="fieldgym.agents.tactile.grasp:TactileGraspPolicy",
     summary="Lift an unknown object without dropping or crushing it",
 )

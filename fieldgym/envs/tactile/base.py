@@ -7,21 +7,21 @@ from typing import Literal, TypeVar
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.config import setting
-from fieldgym.envs.layout import Channel
-from fieldgym.envs.tactile import icub
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Task, TaskConfig
 from fieldgym.envs.tactile.display import draw_skin, light_taxels
 from fieldgym.envs.tactile.objects import RigidObject
 from fieldgym.envs.tactile.reach import Reach, pose_of
 from fieldgym.envs.tactile.scans import load_scan
 from fieldgym.envs.tactile.ycb import ycb_object
-from fieldgym.envs.task import Task, TaskConfig
-from fieldgym.errors import InputError
+from fieldgym.io.config import setting
+from fieldgym.io.errors import InputError
 from fieldgym.physics.skin import FINGERTIP, ICUB_READOUT, PALM, Events, Readout, Spread
-from fieldgym.sim.overlay import Overlay
-from fieldgym.sim.render import Scene
+from fieldgym.robots import icub
+from fieldgym.sim import rotations
 from fieldgym.sim.specs import add_contact_sensor
+from fieldgym.viewing.overlay import Overlay
+from fieldgym.viewing.render import Scene
 
 #: What an action of 1 asks for: m/s and rad/s of the hand, and rad/s of a motor (the robot's 100 degrees/s).
 HAND_SPEEDS = np.array([0.25, 0.25, 0.25, 1.0, 1.0, 1.0])
@@ -37,13 +37,21 @@ _JOINTS = _ARM + len(icub.FINGER_JOINTS)
 @dataclasses.dataclass(frozen=True)
 class HandConfig(TaskConfig):
     dt: float = setting(0.05, "s per agent step", above=0, fixed=True)
-    tactile: Literal["force", "events", "none"] = setting("force", "what the skin reports", fixed=True)
+    tactile: Literal["force", "events", "none"] = setting(
+        "force", "what the skin reports", fixed=True
+    )
     objects: tuple[str, ...] = setting((), "the names of the objects", fixed=True)
     scans: str = setting("", "folder of scans to use in place of the built-in shapes", fixed=True)
     scan_unit: Literal["m", "cm", "mm"] = setting("m", "unit of the scans", fixed=True)
-    encoder_noise: float = setting(0.025, "rad, standard deviation of each finger joint reading (assumed)", least=0)
-    encoder_offset: float = setting(0.035, "rad, likewise of its offset, which lasts an episode (assumed)", least=0)
-    skin_mode: Literal["conserve", "peak"] = setting("conserve", "how taxels share a contact", fixed=True)
+    encoder_noise: float = setting(
+        0.025, "rad, standard deviation of each finger joint reading (assumed)", least=0
+    )
+    encoder_offset: float = setting(
+        0.035, "rad, likewise of its offset, which lasts an episode (assumed)", least=0
+    )
+    skin_mode: Literal["conserve", "peak"] = setting(
+        "conserve", "how taxels share a contact", fixed=True
+    )
     fingertip: Spread = setting(FINGERTIP, fixed=True)
     palm: Spread = setting(PALM, fixed=True)
     readout: Readout = setting(ICUB_READOUT, fixed=True)
@@ -52,7 +60,9 @@ class HandConfig(TaskConfig):
     def check(self) -> None:
         super().check()
         if not self.objects or len(set(self.objects)) < len(self.objects):
-            raise InputError(f"objects must list one or more names, each once, got {list(self.objects)}")
+            raise InputError(
+                f"objects must list one or more names, each once, got {list(self.objects)}"
+            )
 
 
 ConfigT = TypeVar("ConfigT", bound=HandConfig)
@@ -70,11 +80,18 @@ class HandTask(Task[ConfigT]):
     def build(self) -> mujoco.MjSpec:
         config = self.config
         self.objects: list[RigidObject] = [
-            load_scan(config.scans, name, unit=config.scan_unit) if config.scans else ycb_object(name)
+            load_scan(config.scans, name, unit=config.scan_unit)
+            if config.scans
+            else ycb_object(name)
             for name in config.objects
         ]
         self.skin = icub.hand_skin(
-            "right", config.fingertip, config.palm, mode=config.skin_mode, readout=config.readout, events=config.events
+            "right",
+            config.fingertip,
+            config.palm,
+            mode=config.skin_mode,
+            readout=config.readout,
+            events=config.events,
         )
         self.parts.append(self.skin)
         spec = icub.table_scene(["right"])
@@ -87,31 +104,60 @@ class HandTask(Task[ConfigT]):
         taxels = len(self.skin.ids)
         touch = {
             "force": [Channel("taxels", taxels, "N on each taxel, in the order of their ids", 13)],
-            "events": [Channel("spikes", 2 * taxels, "on spikes of each taxel in the last step, then off spikes", 200)],
+            "events": [
+                Channel(
+                    "spikes",
+                    2 * taxels,
+                    "on spikes of each taxel in the last step, then off spikes",
+                    200,
+                )
+            ],
             "none": [],
         }
         return [
             Channel("time", 1, "s since the start", 1000),
-            Channel("joints", _JOINTS, "rad: the arm's 7 joints, then the fingers' 19, with encoder errors", 3.2),
+            Channel(
+                "joints",
+                _JOINTS,
+                "rad: the arm's 7 joints, then the fingers' 19, with encoder errors",
+                3.2,
+            ),
             Channel("joint_speeds", _JOINTS, "rad/s", 20),
-            Channel("hand", 6, "the palm's x, y, z (m), and roll, pitch, yaw from palm down (rad)", 3.2),
+            Channel(
+                "hand", 6, "the palm's x, y, z (m), and roll, pitch, yaw from palm down (rad)", 3.2
+            ),
             Channel("hand_target", 6, "the pose that the arm is sent to"),
             Channel("motor_targets", len(icub.MOTORS), "rad, for the nine motors", 4.8),
             *touch[self.config.tactile],
-            Channel("pads", 6, "N felt by the index, middle, ring, little finger, thumb and palm", 50),
+            Channel(
+                "pads", 6, "N felt by the index, middle, ring, little finger, thumb and palm", 50
+            ),
         ]
 
     def action_channels(self) -> Sequence[Channel]:
         return [
-            Channel("hand", 6, "speed of the hand's target: 0.25 m/s along x, y, z; 1 rad/s of roll, pitch, yaw"),
-            Channel("motors", len(icub.MOTORS), "speed of each motor's target, up to 100 degrees/s"),
+            Channel(
+                "hand",
+                6,
+                "speed of the hand's target: 0.25 m/s along x, y, z; 1 rad/s of roll, pitch, yaw",
+            ),
+            Channel(
+                "motors", len(icub.MOTORS), "speed of each motor's target, up to 100 degrees/s"
+            ),
         ]
 
     def setup(self) -> None:
         worlds, model, taxels = self.worlds, self.worlds.model, len(self.skin.ids)
-        self.qpos, self.qvel, self.ctrl = worlds.field("qpos"), worlds.field("qvel"), worlds.field("ctrl")
+        self.qpos, self.qvel, self.ctrl = (
+            worlds.field("qpos"),
+            worlds.field("qvel"),
+            worlds.field("ctrl"),
+        )
         self.xpos, self.xquat = worlds.field("xpos"), worlds.field("xquat")
-        self._all_contacts, self._own_contacts = worlds.sensor("all_contacts"), worlds.sensor("own_contacts")
+        self._all_contacts, self._own_contacts = (
+            worlds.sensor("all_contacts"),
+            worlds.sensor("own_contacts"),
+        )
         self.chosen = worlds.array("chosen", dtype=np.int64)
         self.felt = worlds.array("felt", (taxels,))
         self.encoder_errors = worlds.array("encoder_errors", (_JOINTS,))
@@ -131,7 +177,9 @@ class HandTask(Task[ConfigT]):
         """Start some worlds' arms at rest in these poses."""
         angles = self._reach.solve(np.tile(_POSTURE, (len(ids), 1)), poses, iterations=10)
         self._target[ids] = poses
-        self._offsets[ids, _ARM:] = self.config.encoder_offset * self.worlds.random.normal(ids, (_JOINTS - _ARM,))
+        self._offsets[ids, _ARM:] = self.config.encoder_offset * self.worlds.random.normal(
+            ids, (_JOINTS - _ARM,)
+        )
         self.encoder_errors[ids] = self._offsets[ids]
         self.qpos[ids, :_ARM] = self.ctrl[ids, :_ARM] = self._filters[ids] = angles
         self.qpos[ids, _ARM:_JOINTS], self.ctrl[ids, _ARM:] = icub.finger_angles(motors), motors
@@ -145,14 +193,17 @@ class HandTask(Task[ConfigT]):
 
     def sense(self, ids: np.ndarray) -> None:
         errors = self._offsets[ids]
-        errors[:, _ARM:] += self.episode.encoder_noise[ids, None] * self.worlds.random.normal(ids, (_JOINTS - _ARM,))
+        errors[:, _ARM:] += self.episode.encoder_noise[ids, None] * self.worlds.random.normal(
+            ids, (_JOINTS - _ARM,)
+        )
         self._speed_errors[ids] = (errors - self.encoder_errors[ids]) / self.dt
         self.encoder_errors[ids] = errors
         if self.config.tactile == "force":
             self.felt[ids] = self.skin.force[ids]
         elif self.config.tactile == "events":
             self.felt[ids] = (
-                np.maximum(self.skin.on[ids] - self.skin.off[ids], 0) / self.config.events.spikes_per_newton()
+                np.maximum(self.skin.on[ids] - self.skin.off[ids], 0)
+                / self.config.events.spikes_per_newton()
             )
 
     def observe(self) -> dict[str, np.ndarray]:
@@ -176,7 +227,9 @@ class HandTask(Task[ConfigT]):
 
     def random_yaw(self, ids: np.ndarray) -> np.ndarray:
         """Quaternions of upright objects."""
-        return rotations.from_rotvec(self.worlds.random.uniform(ids, -np.pi, np.pi, (1,)) * (0, 0, 1))
+        return rotations.from_rotvec(
+            self.worlds.random.uniform(ids, -np.pi, np.pi, (1,)) * (0, 0, 1)
+        )
 
     def decorate(self, world: int, scene: Scene) -> None:
         light_taxels(scene, self.skin, world)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fieldgym.physics.skin import Skin
-from fieldgym.sim.overlay import AMBER, BLUE, GREY, Box, Overlay
-from fieldgym.sim.render import Scene
+from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Box, Overlay
+from fieldgym.viewing.render import Scene
 
 _MAP: Box = (700, 12, 248, 290)
 _RASTER: Box = (700, 310, 248, 218)
@@ -23,12 +23,16 @@ _TIP_RADIUS, _TIP_AXIS_END = 0.0065, 0.018
 
 def colours(force: np.ndarray) -> np.ndarray:
     """RGB, from 0 to 255, for forces in newtons."""
-    return np.stack([np.interp(force, _LEVELS, channel) for channel in _COLOURS.T], axis=-1).astype(int)
+    return np.stack([np.interp(force, _LEVELS, channel) for channel in _COLOURS.T], axis=-1).astype(
+        int
+    )
 
 
 def light_taxels(scene: Scene, skin: Skin, world: int) -> None:
     force = skin.force[world]
-    for position, colour, lit in zip(skin.placed(world).positions, colours(force), force > 0, strict=True):
+    for position, colour, lit in zip(
+        skin.placed(world).positions, colours(force), force > 0, strict=True
+    ):
         rgba = (*colour / 255, 1.0) if lit else (0.35, 0.5, 0.7, 1.0)
         scene.shape("sphere", 0.0018 if lit else 0.0008, position, rgba, emission=float(lit))
 
@@ -69,7 +73,10 @@ def _draw_raster(overlay: Overlay, skin: Skin, world: int, now: float) -> None:
     overlay.text((left + 10, top + 14), f"Spikes, last {_SPAN:g} s", 13, bold=True)
     overlay.text((left + width - 36, top + 14), "on", 12, AMBER, "rm")
     overlay.text((left + width - 10, top + 14), "off", 12, BLUE, "rm")
-    xs, edges = (left + 54, left + width - 10), np.linspace(top + 30, top + height - 10, len(_PADS) + 1)
+    xs, edges = (
+        (left + 54, left + width - 10),
+        np.linspace(top + 30, top + height - 10, len(_PADS) + 1),
+    )
     for name, upper, lower in zip(_PADS, edges[:-1], edges[1:], strict=True):
         overlay.text((xs[0] - 6, (upper + lower) / 2), name, 11, GREY, "rm")
         overlay.line([(xs[0], lower), (xs[1], lower)], (70, 84, 98), 1)

@@ -7,16 +7,16 @@ from typing import Any, ClassVar, Literal
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.config import setting
-from fieldgym.envs.layout import Channel
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.tactile.base import HandConfig, HandTask
-from fieldgym.envs.task import Outcome
-from fieldgym.errors import InputError
+from fieldgym.io.config import setting
+from fieldgym.io.errors import InputError
 from fieldgym.physics import Part, Worlds
-from fieldgym.sim.overlay import AMBER, GREEN, GREY, Overlay
-from fieldgym.sim.render import Orbit, Scene
+from fieldgym.sim import rotations
 from fieldgym.sim.specs import SCENERY_GROUP, add_contact_sensor
+from fieldgym.viewing.overlay import AMBER, GREEN, GREY, Overlay
+from fieldgym.viewing.render import Orbit, Scene
 
 OBJECTS = (
     "012_strawberry",
@@ -51,13 +51,19 @@ class TactileGraspConfig(HandConfig):
         (0.03, 0.5), 'kg, drawn evenly in its logarithm; "real" keeps each object\'s own', above=0
     )
     friction: tuple[float, float] = setting((0.7, 1.4), "range of the object's friction", above=0)
-    offset: float = setting(0.008, "m, radius of the disc in which the object lies", least=0, most=0.08)
+    offset: float = setting(
+        0.008, "m, radius of the disc in which the object lies", least=0, most=0.08
+    )
     crush_base: float = setting(1.5, "N of grip that even a weightless object bears", least=0)
-    crush_ratio: float = setting(3.0, "further grip that it bears for each newton of its weight", least=0)
+    crush_ratio: float = setting(
+        3.0, "further grip that it bears for each newton of its weight", least=0
+    )
     lift: float = setting(0.1, "m to lift the object", above=0)
     hold: float = setting(2.0, "s to hold it there", above=0)
     load_noise: float = setting(0.03, "N, standard deviation of `load` (assumed)", least=0)
-    reach_weight: float = setting(10.0, "reward for each metre that the fingertips come closer to the object")
+    reach_weight: float = setting(
+        10.0, "reward for each metre that the fingertips come closer to the object"
+    )
     lift_weight: float = setting(3.0, "reward for the whole lift")
     hold_weight: float = setting(2.0, "reward for the whole hold")
     success_weight: float = setting(5.0, "reward for success")
@@ -110,7 +116,9 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
 
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
-        body = spec.worldbody.add_body(name="object", mass=0.1, inertia=(1e-4,) * 3, explicitinertial=True)
+        body = spec.worldbody.add_body(
+            name="object", mass=0.1, inertia=(1e-4,) * 3, explicitinertial=True
+        )
         # An inertial frame off the body's own keeps MuJoCo from compiling in shortcuts that an episode would break.
         body.ipos, body.iquat = (0.001, 0.001, 0.03), (0.9, 0.1, 0.1, 0.1)
         body.add_freejoint()
@@ -127,7 +135,12 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
-        load = Channel("load", 3, "N that the surroundings exert on the arm, as its force sensor estimates it", 50)
+        load = Channel(
+            "load",
+            3,
+            "N that the surroundings exert on the arm, as its force sensor estimates it",
+            50,
+        )
         return [*super().observation_channels(), load]
 
     def setup(self) -> None:
@@ -135,11 +148,16 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         worlds, model = self.worlds, self.worlds.model
         self._body = model.body("object").id
         self._tips = [model.body(f"r_{name}3").id for name in ("thumb", "index", "middle")]
-        geoms = slice(model.body_geomadr[self._body], model.body_geomadr[self._body] + len(self._owners))
-        self._affinity, self._friction, self._rgba = (
-            worlds.model_field(f"geom_{name}")[:, geoms] for name in ("conaffinity", "friction", "rgba")
+        geoms = slice(
+            model.body_geomadr[self._body], model.body_geomadr[self._body] + len(self._owners)
         )
-        self._inertial = {name: worlds.model_field(f"body_{name}")[:, self._body] for name in _INERTIAL}
+        self._affinity, self._friction, self._rgba = (
+            worlds.model_field(f"geom_{name}")[:, geoms]
+            for name in ("conaffinity", "friction", "rgba")
+        )
+        self._inertial = {
+            name: worlds.model_field(f"body_{name}")[:, self._body] for name in _INERTIAL
+        }
         inertials = [each.inertial() for each in self.objects]
         self._inertials = {name: np.array([each[name] for each in inertials]) for name in _INERTIAL}
         self._centres = worlds.field("xipos")[:, self._body]
@@ -162,9 +180,15 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
             self._inertial["inertia"][ids] *= (mass / self._inertial["mass"][ids])[:, None]
             self._inertial["mass"][ids] = mass
         self.worlds.set_const(ids)
-        self.qpos[ids, -7:-4] = np.pad(random.in_ball(ids, config.offset, 2), ((0, 0), (0, 1))) + SPOT
+        self.qpos[ids, -7:-4] = (
+            np.pad(random.in_ball(ids, config.offset, 2), ((0, 0), (0, 1))) + SPOT
+        )
         self.qpos[ids, -4:] = self.random_yaw(ids)
-        self.place_hand(ids, _START_POSE + np.pad(random.in_ball(ids, _START_SCATTER), ((0, 0), (0, 3))), _START_MOTORS)
+        self.place_hand(
+            ids,
+            _START_POSE + np.pad(random.in_ball(ids, _START_SCATTER), ((0, 0), (0, 3))),
+            _START_MOTORS,
+        )
 
     def act(self, action: np.ndarray) -> None:
         super().act(action)
@@ -173,7 +197,10 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
 
     def sense(self, ids: np.ndarray) -> None:
         super().sense(ids)
-        self._load[ids] = self.episode.load_noise[ids, None] * self.worlds.random.normal(ids, (3,)) + self.load()[ids]
+        self._load[ids] = (
+            self.episode.load_noise[ids, None] * self.worlds.random.normal(ids, (3,))
+            + self.load()[ids]
+        )
 
     def judge(self) -> Outcome:
         episode, height, grip = self.episode, self._height(), self._grip.impulse / self.dt
@@ -201,7 +228,11 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         return super().observe() | {"load": self._load}
 
     def metrics(self) -> Mapping[str, np.ndarray]:
-        stage = (self._peak_grip > 0).astype(np.int64) + (self._highest > 0.005) + (self._highest >= self.episode.lift)
+        stage = (
+            (self._peak_grip > 0).astype(np.int64)
+            + (self._highest > 0.005)
+            + (self._highest >= self.episode.lift)
+        )
         return {
             "stage": stage,
             "mass": self._inertial["mass"],
@@ -210,11 +241,22 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         }
 
     def true_state(self) -> np.ndarray:
-        properties = (self._inertial["mass"], self._friction[:, 0, 0], self._crush_limit(), self._held)
-        return np.column_stack([super().true_state(), *properties, np.eye(len(self.objects))[self.chosen]])
+        properties = (
+            self._inertial["mass"],
+            self._friction[:, 0, 0],
+            self._crush_limit(),
+            self._held,
+        )
+        return np.column_stack(
+            [super().true_state(), *properties, np.eye(len(self.objects))[self.chosen]]
+        )
 
     def signals(self) -> Mapping[str, np.ndarray]:
-        return {"grip_N": self._grip.impulse / self.dt, "load_N": -self._load[:, 2], "height_cm": 100 * self._height()}
+        return {
+            "grip_N": self._grip.impulse / self.dt,
+            "load_N": -self._load[:, 2],
+            "height_cm": 100 * self._height(),
+        }
 
     def view(self, world: int, scene: Scene) -> Orbit:
         return Orbit((0.02, 0.0, 0.125), 0.56, 116, -12)
@@ -224,10 +266,20 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         limit, times = float(self._crush_limit()[world]), history["time"]
         forces = {"grip": history["grip_N"], "load": history["load_N"]}
         top = float(np.ceil(1.25 * limit))
-        overlay.plot((12, 12, 250, 150), "Force, N", times, forces, (0, top), 8, {"crush limit": limit})
+        overlay.plot(
+            (12, 12, 250, 150), "Force, N", times, forces, (0, top), 8, {"crush limit": limit}
+        )
         lift = 100 * float(self.episode.lift[world])
         heights = {"": history["height_cm"]}
-        overlay.plot((12, 170, 250, 110), "Height, cm", times, heights, (0, round(1.5 * lift)), 8, {"goal": lift})
+        overlay.plot(
+            (12, 170, 250, 110),
+            "Height, cm",
+            times,
+            heights,
+            (0, round(1.5 * lift)),
+            8,
+            {"goal": lift},
+        )
         overlay.panel((12, 288, 250, 52))
         overlay.text(
             (22, 303),
@@ -250,5 +302,9 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         """The potentials of the shaped rewards."""
         distance = rotations.length(self.xpos[:, self._tips] - self._centres[:, None]).mean(axis=1)
         return np.column_stack(
-            [-distance, np.clip(self._height() / self.episode.lift, 0, 1), self._held / self.episode.hold]
+            [
+                -distance,
+                np.clip(self._height() / self.episode.lift, 0, 1),
+                self._held / self.episode.hold,
+            ]
         )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fieldgym.errors import InputError
-from fieldgym.files import MEGABYTE, read_bytes, read_text
+from fieldgym.io.errors import InputError
+from fieldgym.io.text import MEGABYTE, read_bytes, read_text
 
 _LIMIT = 256 * MEGABYTE  # the finest YCB scans take about 60 MB
 _MOST_LINES, _MOST_TRIANGLES = 8_000_000, 2_000_000
@@ -44,7 +44,9 @@ def _binary_stl(path: Path) -> np.ndarray | None:
         start = raw[:1024]
         if b"\0" not in start or b"facet" in start.replace(b"\0", b"").lower():
             return None
-        raise InputError(f"{path}: the header promises {count} triangles, and the file holds {held}. Is it cut short?")
+        raise InputError(
+            f"{path}: the header promises {count} triangles, and the file holds {held}. Is it cut short?"
+        )
     if count > _MOST_TRIANGLES:
         raise InputError(f"{path}: has more than the limit of {_MOST_TRIANGLES:,} triangles")
     corners = np.frombuffer(raw, _STL_TRIANGLE, count, _STL_HEADER)["corners"]
@@ -71,7 +73,9 @@ def _point(number: int, words: list[str]) -> list[float]:
     except ValueError:
         point = []
     if len(point) != 3 or not all(abs(each) < _LARGEST for each in point):
-        raise InputError(f"line {number}: a vertex needs three finite numbers, got {' '.join(words)[:60]!r}")
+        raise InputError(
+            f"line {number}: a vertex needs three finite numbers, got {' '.join(words)[:60]!r}"
+        )
     return point
 
 
@@ -102,7 +106,9 @@ def _obj(lines: Iterator[tuple[int, str, list[str]]]) -> np.ndarray:
             vertices.append(_point(number, words))
         elif keyword == "f":
             if len(words) < 3:
-                raise InputError(f"line {number}: a face needs at least three vertices, got {len(words)}")
+                raise InputError(
+                    f"line {number}: a face needs at least three vertices, got {len(words)}"
+                )
             if len(triangles) + len(words) - 2 > _MOST_TRIANGLES:
                 raise InputError(f"has more than the limit of {_MOST_TRIANGLES:,} triangles")
             face = [_index(number, word, len(vertices)) for word in words]
@@ -114,5 +120,7 @@ def _index(number: int, word: str, count: int) -> int:
     """OBJ counts vertices from 1, or back from the latest."""
     text = word.partition("/")[0]
     if not re.fullmatch(r"-?[0-9]{1,10}", text) or not 0 < abs(int(text)) <= count:
-        raise InputError(f"line {number}: the face names vertex {text[:20]!r}, and the file has {count} so far")
+        raise InputError(
+            f"line {number}: the face names vertex {text[:20]!r}, and the file has {count} so far"
+        )
     return int(text) - 1 if int(text) > 0 else count + int(text)

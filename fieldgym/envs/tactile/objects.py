@@ -6,7 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
+from fieldgym.sim import rotations
 from fieldgym.sim.specs import SCENERY_GROUP
 
 _HIDDEN_GROUP = 3
@@ -36,7 +36,9 @@ class Piece:
         elif self.kind == "ellipsoid":
             half = rotations.length(axes * self.size)
         else:
-            half = axes[:, 2] * half_length + radius * (rotations.length(axes[:, :2]) if self.kind == "cylinder" else 1)
+            half = axes[:, 2] * half_length + radius * (
+                rotations.length(axes[:, :2]) if self.kind == "cylinder" else 1
+            )
         return np.array([self.pos - half, self.pos + half])
 
 
@@ -57,10 +59,14 @@ class RigidObject:
         """Full extents along x, y and z, in metres."""
         return np.ptp(self.bounds(), axis=0)
 
-    def add_to(self, spec: mujoco.MjSpec, name: str | None = None, free: bool = True, **options: Any) -> Any:
+    def add_to(
+        self, spec: mujoco.MjSpec, name: str | None = None, free: bool = True, **options: Any
+    ) -> Any:
         """Add the object to a spec as a body, which is returned. `options` go to `add_body`."""
         inertial = self.inertial()
-        body = spec.worldbody.add_body(name=name or self.name, explicitinertial=True, **inertial, **options)
+        body = spec.worldbody.add_body(
+            name=name or self.name, explicitinertial=True, **inertial, **options
+        )
         self.add_geoms(spec, body)
         if free:
             body.add_freejoint()
@@ -82,7 +88,10 @@ class RigidObject:
                 geom.meshname = f"{self.name}/{len(spec.meshes)}"
                 mesh = spec.add_mesh(name=geom.meshname, uservert=piece.vertices.ravel())
                 if piece.faces is not None:
-                    mesh.userface, mesh.inertia = piece.faces.ravel(), mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+                    mesh.userface, mesh.inertia = (
+                        piece.faces.ravel(),
+                        mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+                    )
             geoms.append(geom)
         return geoms
 
@@ -90,7 +99,12 @@ class RigidObject:
         """A body's `mass`, `ipos`, `iquat` and `inertia`, with the mass spread evenly through the solid pieces."""
         body = self._alone().body(1)
         inertia = body.inertia * self.mass / body.mass[0]
-        return {"mass": self.mass, "ipos": body.ipos.copy(), "iquat": body.iquat.copy(), "inertia": inertia}
+        return {
+            "mass": self.mass,
+            "ipos": body.ipos.copy(),
+            "iquat": body.iquat.copy(),
+            "inertia": inertia,
+        }
 
     def surface_points(self, count: int) -> np.ndarray:
         """Points spread over what can be seen of the object, without its base. They are the same every time."""
@@ -104,7 +118,10 @@ class RigidObject:
             ends = random.normal(size=(2, 4 * count, 3))
             start, end = centre + radius * ends / rotations.length(ends)[..., None]
             along = np.array(
-                [mujoco.mj_ray(model, data, a, b - a, None, 1, -1, None) for a, b in zip(start, end, strict=True)]
+                [
+                    mujoco.mj_ray(model, data, a, b - a, None, 1, -1, None)
+                    for a, b in zip(start, end, strict=True)
+                ]
             )
             hits = (start + along[:, None] * (end - start))[along >= 0]
             points = np.concatenate([points, hits[hits[:, 2] > 0.02 * self.size[2]]])
@@ -112,6 +129,8 @@ class RigidObject:
 
     def _alone(self) -> mujoco.MjModel:
         spec = mujoco.MjSpec()
-        solid = dataclasses.replace(self, pieces=tuple(piece for piece in self.pieces if piece.solid))
+        solid = dataclasses.replace(
+            self, pieces=tuple(piece for piece in self.pieces if piece.solid)
+        )
         solid.add_geoms(spec, spec.worldbody.add_body())
         return spec.compile()

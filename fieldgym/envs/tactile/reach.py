@@ -5,8 +5,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym import rotations
+from fieldgym.sim import kernels as k
+from fieldgym.sim import rotations
 
 _LEVER = 0.03  # m of position error that weigh as much as a radian, so position wins where not both can be had
 _POSTURE = 0.002**2  # the pull of the spare degree of freedom towards the resting posture
@@ -25,19 +25,32 @@ class Reach:
     def __init__(self, model: mujoco.MjModel, joints: list[str], posture: np.ndarray) -> None:
         ids = [model.joint(name).id for name in joints]
         bodies = model.jnt_bodyid[ids]
-        columns = (model.body_pos[bodies], model.body_quat[bodies], model.jnt_pos[ids], model.jnt_axis[ids])
+        columns = (
+            model.body_pos[bodies],
+            model.body_quat[bodies],
+            model.jnt_pos[ids],
+            model.jnt_axis[ids],
+        )
         self._chain = np.column_stack([*columns, model.jnt_range[ids], posture])
 
     def solve(self, angles: np.ndarray, poses: np.ndarray, iterations: int = 2) -> np.ndarray:
         """Improve one row of joint angles for each pose."""
         solved = angles.copy()
-        _solve(self._chain, poses[:, :3].copy(), rotations.from_rpy(poses[:, 3:] + _PALM_DOWN), iterations, solved)
+        _solve(
+            self._chain,
+            poses[:, :3].copy(),
+            rotations.from_rpy(poses[:, 3:] + _PALM_DOWN),
+            iterations,
+            solved,
+        )
         return solved
 
 
 def pose_of(xpos: np.ndarray, xquat: np.ndarray) -> np.ndarray:
     """A body's pose, in the terms of `Reach`."""
-    return np.concatenate([xpos, rotations.to_rpy(rotations.multiply(xquat, (0, -1, 0, 0)))], axis=-1)
+    return np.concatenate(
+        [xpos, rotations.to_rpy(rotations.multiply(xquat, (0, -1, 0, 0)))], axis=-1
+    )
 
 
 @k.kernel
@@ -61,7 +74,13 @@ def _solve(chain: Any, positions: Any, orientations: Any, iterations: int, angle
                 k.put(jacobian[j], 0, k.cross(axis, k.sub(position, k.vec(anchors[j], 0))))
                 k.put(jacobian[j], 3, k.scale(axis, _LEVER))
             k.put(error, 0, k.sub(k.vec(positions[i], 0), position))
-            k.put(error, 3, k.scale(k.to_rotvec(k.multiply(k.quat(orientations[i], 0), k.conjugate(turn))), _LEVER))
+            k.put(
+                error,
+                3,
+                k.scale(
+                    k.to_rotvec(k.multiply(k.quat(orientations[i], 0), k.conjugate(turn))), _LEVER
+                ),
+            )
             for j in range(_JOINTS):
                 for other in range(_JOINTS):
                     coupling[j, other] = _dot(jacobian[j], jacobian[other])

@@ -12,8 +12,9 @@ import numpy as np
 from fieldgym.envs.tactile.meshes import read_mesh
 from fieldgym.envs.tactile.objects import Piece, RigidObject
 from fieldgym.envs.tactile.ycb import NAMES, ycb_object
-from fieldgym.errors import InputError, missing_extra, unknown
-from fieldgym.files import PathLike, read_arrays, write_arrays
+from fieldgym.io.archives import read_arrays, write_arrays
+from fieldgym.io.errors import InputError, missing_extra, unknown
+from fieldgym.io.text import PathLike
 
 __all__ = ["load_scan"]
 
@@ -35,7 +36,9 @@ _COACD: dict[str, Any] = {
 }
 
 
-def load_scan(path: PathLike, name: str | None = None, mass: float | None = None, unit: str = "m") -> RigidObject:
+def load_scan(
+    path: PathLike, name: str | None = None, mass: float | None = None, unit: str = "m"
+) -> RigidObject:
     """An STL or OBJ file, or the scan called `name` in a folder. It needs the `meshes` extra.
 
     The object is put on z = 0, centred, with its longer side along x. Its mass in kilograms defaults to
@@ -55,7 +58,9 @@ def load_scan(path: PathLike, name: str | None = None, mass: float | None = None
     span = np.ptp(vertices, axis=0).max()
     if not _SMALLEST <= span <= _LARGEST:
         likely = (
-            'It is probably in millimetres: set the unit to "mm" (or "cm")' if span > _LARGEST else "Check the unit"
+            'It is probably in millimetres: set the unit to "mm" (or "cm")'
+            if span > _LARGEST
+            else "Check the unit"
         )
         raise InputError(f"{file}: read in {unit}, the mesh is {span:.3g} m across. {likely}.")
     try:
@@ -70,11 +75,17 @@ def load_scan(path: PathLike, name: str | None = None, mass: float | None = None
     probes = np.concatenate([vertices, vertices[faces].mean(axis=1)])
     planes = hull.equations[:: len(hull.equations) // 2000 + 1]
     depths = -(probes[:: len(probes) // 2000 + 1] @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-    parts = _decomposed(vertices, faces) if np.quantile(depths, 0.97) > _DENT * span else [vertices[hull.vertices]]
+    parts = (
+        _decomposed(vertices, faces)
+        if np.quantile(depths, 0.97) > _DENT * span
+        else [vertices[hull.vertices]]
+    )
     zero = (0.0, 0.0, 0.0)
     pieces = [Piece("mesh", zero, zero, rgba, drawn=False, vertices=part) for part in parts]
     pieces.append(Piece("mesh", zero, zero, rgba, solid=False, vertices=vertices, faces=faces))
-    return RigidObject(name, mass or (known.mass if known else _DENSITY * hull.volume), tuple(pieces))
+    return RigidObject(
+        name, mass or (known.mass if known else _DENSITY * hull.volume), tuple(pieces)
+    )
 
 
 def _find(path: Path, name: str | None) -> tuple[Path, str]:
@@ -82,13 +93,17 @@ def _find(path: Path, name: str | None) -> tuple[Path, str]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir():
-        return path, name or (path.resolve().parent.parent.name if path.parent.name in _SCANS else path.stem)
+        return path, name or (
+            path.resolve().parent.parent.name if path.parent.name in _SCANS else path.stem
+        )
     if name is None:
         found = {path.resolve().name: file for file in _scans_of(path)[:1]}
         name = path.resolve().name
     else:
         found = {file.stem: file for file in _meshes_in(path)}
-        found |= {each.name: file for each in sorted(path.iterdir()) for file in _scans_of(each)[:1]}
+        found |= {
+            each.name: file for each in sorted(path.iterdir()) for file in _scans_of(each)[:1]
+        }
     if name not in found:
         raise InputError(
             f"{path}: {unknown('scan', name, found)} "
@@ -103,7 +118,11 @@ def _scans_of(folder: Path) -> list[Path]:
 
 def _meshes_in(folder: Path) -> list[Path]:
     try:
-        return sorted(each for each in folder.iterdir() if each.suffix.lower() in _SUFFIXES and each.name[0] != ".")
+        return sorted(
+            each
+            for each in folder.iterdir()
+            if each.suffix.lower() in _SUFFIXES and each.name[0] != "."
+        )
     except OSError:
         return []
 
@@ -122,8 +141,14 @@ def _recentred(vertices: np.ndarray, outer: np.ndarray) -> np.ndarray:
 
 def _decomposed(vertices: np.ndarray, faces: np.ndarray) -> list[np.ndarray]:
     """The vertices of convex pieces. They can take a minute to find, so they are kept in the user's cache folder."""
-    key = hashlib.sha256(vertices.tobytes() + faces.tobytes() + repr(_COACD).encode()).hexdigest()[:32]
-    cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fieldgym" / f"convex-{key}.npz"
+    key = hashlib.sha256(vertices.tobytes() + faces.tobytes() + repr(_COACD).encode()).hexdigest()[
+        :32
+    ]
+    cached = (
+        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        / "fieldgym"
+        / f"convex-{key}.npz"
+    )
     with contextlib.suppress(InputError):
         return list(read_arrays(cached, "decomposition", 1)[1].values())
     try:
@@ -134,8 +159,14 @@ def _decomposed(vertices: np.ndarray, faces: np.ndarray) -> list[np.ndarray]:
     parts = [np.array(part) for part, _ in coacd.run_coacd(coacd.Mesh(vertices, faces), **_COACD)]
     # The library thickens an open surface, which would leave the object hovering.
     parts = [np.clip(part, vertices.min(axis=0), vertices.max(axis=0)) for part in parts]
-    parts = [part for part in parts if np.linalg.svd(part - part.mean(axis=0), compute_uv=False)[-1] > 1e-5]
+    parts = [
+        part
+        for part in parts
+        if np.linalg.svd(part - part.mean(axis=0), compute_uv=False)[-1] > 1e-5
+    ]
     with contextlib.suppress(OSError):
         cached.parent.mkdir(parents=True, exist_ok=True)
-        write_arrays(cached, "decomposition", {"format": 1}, {str(k): part for k, part in enumerate(parts)})
+        write_arrays(
+            cached, "decomposition", {"format": 1}, {str(k): part for k, part in enumerate(parts)}
+        )
     return parts

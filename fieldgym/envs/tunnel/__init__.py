@@ -1,11 +1,11 @@
 """A team of rovers searches tunnels on a limited radio."""
 
-from fieldgym.envs.registry import register
+from fieldgym.envs.core.registry import register
 
 register(
     "fieldgym/TunnelSearch-v0",
     "fieldgym.envs.tunnel.search:TunnelSearch",
-    scripted="fieldgym.agents.tunnel_search:TunnelSearchPolicy",
+    scripted="fieldgym.agents.tunnel.search:TunnelSearchPolicy",
     team=True,
     summary="Search tunnels as a team, and get the reports out by radio",
 )

@@ -17,8 +17,18 @@ from fieldgym.envs.tunnel.knowledge import (
     Y,
     is_pending,
 )
-from fieldgym.envs.tunnel.network import BASE, EXITS, STEPS, TILES, cell_at, centre, ends, spread, tile_at
-from fieldgym.kernels import helper, kernel
+from fieldgym.envs.tunnel.network import (
+    BASE,
+    EXITS,
+    STEPS,
+    TILES,
+    cell_at,
+    centre,
+    ends,
+    spread,
+    tile_at,
+)
+from fieldgym.sim.kernels import helper, kernel
 
 #: What one unit of an observation stands for: tiles of a way, seconds of an age, artifacts of a count.
 WAY_UNIT, AGE_UNIT, COUNT_UNIT = 10.0, 5.0, 5.0
@@ -49,7 +59,10 @@ def _way(seen: Any, field: Any, pose: Any, out: Any) -> None:
             (aim_x, aim_y), rest = centre(tile), field[tile]
         elif seen[first] >> option & 1:
             tile = first + STEPS[option]
-            aim_x, aim_y = (centre(first)[0] + centre(tile)[0]) / 2, (centre(first)[1] + centre(tile)[1]) / 2
+            aim_x, aim_y = (
+                (centre(first)[0] + centre(tile)[0]) / 2,
+                (centre(first)[1] + centre(tile)[1]) / 2,
+            )
             rest = field[tile] + 0.5
         else:
             continue
@@ -80,7 +93,9 @@ def plan(ids: Any, knowledge: Any, poses: Any, ways: Any, relay_costs: Any) -> N
             spread(seen, theirs, False)
             for find in finds[w, r]:
                 if find[WEIGHT] > 0 and find[WEIGHT] <= find[REFUSED] and not find[SCORED]:
-                    unsearched[tile_at(find[X], find[Y])] = 0.0  # a refused find needs a second look
+                    unsearched[tile_at(find[X], find[Y])] = (
+                        0.0  # a refused find needs a second look
+                    )
             for tile in range(TILES):
                 if seen[tile] & EXITS and not seen[tile] & SEARCHED:
                     unsearched[tile] = 0.0
@@ -104,18 +119,27 @@ def _link(contact: Any, step: int, dt: float, out: Any, at: int) -> None:
 
 
 @kernel
-def summarise(knowledge: Any, poses: Any, steps: Any, dt: float, team: Any, base: Any, tally: Any) -> None:
+def summarise(
+    knowledge: Any, poses: Any, steps: Any, dt: float, team: Any, base: Any, tally: Any
+) -> None:
     """Fill zeroed arrays: the nearest teammates, the link to the base, and the state of the finds."""
     _, finds, contacts, _ = knowledge
     robots = finds.shape[1]
     gaps = np.empty(robots)
     for w in range(len(finds)):
         for r in range(robots):
-            x, y, cosine, sine = poses[w, r, 0], poses[w, r, 1], math.cos(poses[w, r, 2]), math.sin(poses[w, r, 2])
+            x, y, cosine, sine = (
+                poses[w, r, 0],
+                poses[w, r, 1],
+                math.cos(poses[w, r, 2]),
+                math.sin(poses[w, r, 2]),
+            )
             known = contacts[w, r]
             for other in range(robots):
                 heard = known[other, HEARD] >= 0
-                gaps[other] = math.hypot(known[other, X] - x, known[other, Y] - y) if heard else np.inf
+                gaps[other] = (
+                    math.hypot(known[other, X] - x, known[other, Y] - y) if heard else np.inf
+                )
             for rank in range(TEAMMATES):
                 nearest = 0
                 for other in range(robots):

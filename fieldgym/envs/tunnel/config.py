@@ -4,14 +4,25 @@ import dataclasses
 from typing import Literal
 
 from fieldgym.comms import PathLoss, Radio, preset
-from fieldgym.config import Config, setting
-from fieldgym.envs.task import TaskConfig
-from fieldgym.errors import InputError
+from fieldgym.envs.core.task import TaskConfig
+from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError
 
 #: The side of a tile in SubT's tunnels, in full-size metres.
 TILE = 20.0
 #: An episode's artifacts are the first of these, one of each.
-ARTIFACTS = ("survivor", "backpack", "phone", "drill", "extinguisher", "vent", "gas", "helmet", "rope", "cube")
+ARTIFACTS = (
+    "survivor",
+    "backpack",
+    "phone",
+    "drill",
+    "extinguisher",
+    "vent",
+    "gas",
+    "helmet",
+    "rope",
+    "cube",
+)
 MOST_TILES, MOST_BREADCRUMBS, MOST_ATTEMPTS = 36, 12, 45
 
 
@@ -20,11 +31,19 @@ class Sensors(Config):
     """All assumed. Lengths are full-size."""
 
     lidar_range: float = setting(30.0, "m that a ray reaches", least=10)
-    lidar_noise: float = setting(0.1, "m, the standard deviation of a range's evenly spread error", least=0)
-    pose_noise: float = setting(0.25, "m, that of the slowly drifting error in a robot's position", least=0)
-    detector_range: float = setting(12.0, "m within which an artifact in view can be sighted", above=0)
+    lidar_noise: float = setting(
+        0.1, "m, the standard deviation of a range's evenly spread error", least=0
+    )
+    pose_noise: float = setting(
+        0.25, "m, that of the slowly drifting error in a robot's position", least=0
+    )
+    detector_range: float = setting(
+        12.0, "m within which an artifact in view can be sighted", above=0
+    )
     detector_chance: float = setting(0.7, "of a sighting in each step", above=0, most=1)
-    detector_noise: float = setting(0.25, "error of a sighting on each axis, as a share of its range", above=0)
+    detector_noise: float = setting(
+        0.25, "error of a sighting on each axis, as a share of its range", above=0
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,13 +62,21 @@ class TunnelConfig(TaskConfig):
     loops: int = setting(2, "in the network; at most one for each 6 tiles", least=0)
     artifacts: int = setting(5, "to find, each of its own type", least=1, most=len(ARTIFACTS))
     success_share: float = setting(0.8, "of the artifacts that must be scored", above=0, most=1)
-    attempts: int = setting(10, "distinct reports that the team may make", least=1, most=MOST_ATTEMPTS)
-    tolerance: float = setting(5.0, "full-size m; a report must be strictly nearer than this", above=0)
+    attempts: int = setting(
+        10, "distinct reports that the team may make", least=1, most=MOST_ATTEMPTS
+    )
+    tolerance: float = setting(
+        5.0, "full-size m; a report must be strictly nearer than this", above=0
+    )
     breadcrumbs: int = setting(3, "relays that each robot carries", least=0, most=MOST_BREADCRUMBS)
     breadcrumb_delay: float = setting(3.0, "s from a breadcrumb's release until it relays", least=0)
     beacon_period: float = setting(0.5, "s between the base station's beacons", above=0)
     shrink: float = setting(
-        5.0, "times smaller than full size: tunnels, sensors, tolerance and radio", least=1, most=5, fixed=True
+        5.0,
+        "times smaller than full size: tunnels, sensors, tolerance and radio",
+        least=1,
+        most=5,
+        fixed=True,
     )
     link: Literal["real", "perfect", "off"] = setting(
         "real", '"perfect" delivers every packet and "off" none', fixed=True
@@ -63,13 +90,21 @@ class TunnelConfig(TaskConfig):
     def check(self) -> None:
         super().check()
         if self.dt > 0.25:
-            raise InputError(f"dt must be at most 0.25 s, or a robot could outrun the walls; got {self.dt:g}")
+            raise InputError(
+                f"dt must be at most 0.25 s, or a robot could outrun the walls; got {self.dt:g}"
+            )
         if 6 * self.loops > self.tiles:
-            raise InputError(f"{self.tiles} tiles have room for {self.tiles // 6} loops, not {self.loops}")
+            raise InputError(
+                f"{self.tiles} tiles have room for {self.tiles // 6} loops, not {self.loops}"
+            )
         if self.artifacts > self.tiles - 2:
-            raise InputError(f"{self.tiles} tiles have room for {self.tiles - 2} artifacts, not {self.artifacts}")
+            raise InputError(
+                f"{self.tiles} tiles have room for {self.tiles - 2} artifacts, not {self.artifacts}"
+            )
         if self.radio.queue:
-            raise InputError("radio.queue must be 0: robots send their newest knowledge, and never old packets")
+            raise InputError(
+                "radio.queue must be 0: robots send their newest knowledge, and never old packets"
+            )
 
     @property
     def tile(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from fieldgym.comms.memory import Memory
 from fieldgym.envs.tunnel.config import ARTIFACTS
 from fieldgym.envs.tunnel.network import BASE, TILES
-from fieldgym.kernels import helper, kernel
+from fieldgym.sim.kernels import helper, kernel
 
 #: The bits of a tile in a map, above its exits.
 SEARCHED, RELAY = 16, 32
@@ -68,7 +68,9 @@ def hear(knowledge: Any, rssi: Any, relayed: Any, positions: Any, steps: Any) ->
                 if rssi[w, sender, r] == -np.inf:
                     continue
                 contacts[w, r, sender, HEARD] = steps[w]
-                contacts[w, r, sender, RSSI] = -np.inf if relayed[w, sender, r] else rssi[w, sender, r]
+                contacts[w, r, sender, RSSI] = (
+                    -np.inf if relayed[w, sender, r] else rssi[w, sender, r]
+                )
                 if sender == robots:
                     continue
                 for axis in (X, Y):
@@ -82,4 +84,6 @@ def hear(knowledge: Any, rssi: Any, relayed: Any, positions: Any, steps: Any) ->
                         for column in (X, Y, WEIGHT):
                             finds[w, r, kind, column] = sent_finds[sender, kind, column]
                     for column in (REFUSED, SCORED):
-                        finds[w, r, kind, column] = max(finds[w, r, kind, column], sent_finds[sender, kind, column])
+                        finds[w, r, kind, column] = max(
+                            finds[w, r, kind, column], sent_finds[sender, kind, column]
+                        )

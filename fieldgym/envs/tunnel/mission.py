@@ -7,7 +7,13 @@ import numpy as np
 
 from fieldgym.comms import BatchLink, Signal, TileMaps, Visibility
 from fieldgym.comms.memory import Memory
-from fieldgym.envs.tunnel.config import ARTIFACTS, MOST_ATTEMPTS, MOST_BREADCRUMBS, TILE, TunnelConfig
+from fieldgym.envs.tunnel.config import (
+    ARTIFACTS,
+    MOST_ATTEMPTS,
+    MOST_BREADCRUMBS,
+    TILE,
+    TunnelConfig,
+)
 from fieldgym.envs.tunnel.knowledge import (
     HEARD,
     REFUSED,
@@ -22,7 +28,7 @@ from fieldgym.envs.tunnel.knowledge import (
     is_pending,
 )
 from fieldgym.envs.tunnel.network import CENTRES, TILES
-from fieldgym.kernels import helper, kernel
+from fieldgym.sim.kernels import helper, kernel
 
 #: Payloads in bytes. SubT's beacon has 5; the others are what their content would take, and are assumed.
 BEACON, SHARE, REPORT, REPLY = 5, 128, 80, 16
@@ -62,8 +68,12 @@ class Mission:
         fixed = Signal(np.full(pairs, mean), np.zeros(pairs), np.zeros(pairs, bool))
         self._fixed_signal = None if config.link == "real" else fixed
 
-    def start(self, ids: np.ndarray, config: TunnelConfig, networks: np.ndarray, weights: np.ndarray) -> None:
-        self.maps.set_graph(ids, np.where(networks[ids, :, None] > 0, CENTRES * self._tile, np.inf), weights)
+    def start(
+        self, ids: np.ndarray, config: TunnelConfig, networks: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self.maps.set_graph(
+            ids, np.where(networks[ids, :, None] > 0, CENTRES * self._tile, np.inf), weights
+        )
         self.carried[ids] = config.breadcrumbs
         beacon_steps = max(round(config.beacon_period / self._dt), 1)
         delay_steps = min(math.ceil(config.breadcrumb_delay / self._dt - 1e-9), 2**40)
@@ -88,7 +98,9 @@ class Mission:
         link, knowledge = self._link, known.arrays()
         addressed = np.zeros((3, *self._pairs), bool)
         robots = (self.carried, self._reloaded, self.packets, self._next_relay)
-        shares, reports, beacons, crumbs = _address(steps, choices, known.finds, self._rules, robots, addressed)
+        shares, reports, beacons, crumbs = _address(
+            steps, choices, known.finds, self._rules, robots, addressed
+        )
         if crumbs:
             self._drop(steps, choices, positions, known)
             self._wake_relays(steps)
@@ -104,19 +116,36 @@ class Mission:
             replies = link.transmit(replying, REPLY, signal)
             _take_replies(knowledge, replies, signal.relayed, judged, self._books(), steps)
         if shares:
-            hear(knowledge, link.transmit(addressed[0], SHARE, signal), signal.relayed, estimates, steps)
+            hear(
+                knowledge,
+                link.transmit(addressed[0], SHARE, signal),
+                signal.relayed,
+                estimates,
+                steps,
+            )
         if beacons:
-            hear(knowledge, link.transmit(addressed[2], BEACON, signal), signal.relayed, estimates, steps)
+            hear(
+                knowledge,
+                link.transmit(addressed[2], BEACON, signal),
+                signal.relayed,
+                estimates,
+                steps,
+            )
 
     def _books(self) -> tuple[np.ndarray, ...]:
         return self._ledger, self.spent, self.scored
 
-    def _drop(self, steps: np.ndarray, choices: np.ndarray, positions: np.ndarray, known: Knowledge) -> None:
+    def _drop(
+        self, steps: np.ndarray, choices: np.ndarray, positions: np.ndarray, known: Knowledge
+    ) -> None:
         ready = choices[..., DROPPING] & (self.carried > 0) & (self._reloaded <= steps[:, None])
         for world, robot in zip(*np.nonzero(ready), strict=True):
             place = positions[world, robot, :2]
             self.carried[world, robot] -= 1
-            self.crumbs[world, robot, self.carried[world, robot]] = *place, steps[world] + self._rules[world, 3]
+            self.crumbs[world, robot, self.carried[world, robot]] = (
+                *place,
+                steps[world] + self._rules[world, 3],
+            )
             self._reloaded[world, robot] = steps[world] + round(_RELOAD / self._dt)
             known.maps[world, robot, self.maps.tile_at(world, place * self._tile)] |= RELAY
             self._schedule(world, steps[world])
@@ -192,13 +221,17 @@ def _judge(heard: Any, finds: Any, artifacts: Any, rules: Any, books: Any, judge
                     entry, judged[w, r, kind] = ledger[w, spent[w]], True
                     entry[0], entry[1], entry[2] = kind, find[X], find[Y]
                     spent[w] += 1
-                    miss = math.hypot(find[X] - artifacts[w, kind, 0], find[Y] - artifacts[w, kind, 1])
+                    miss = math.hypot(
+                        find[X] - artifacts[w, kind, 0], find[Y] - artifacts[w, kind, 1]
+                    )
                     scored[w, kind] |= miss < rules[w, 0]
     return replying
 
 
 @kernel
-def _take_replies(knowledge: Any, replies: Any, relayed: Any, judged: Any, books: Any, steps: Any) -> None:
+def _take_replies(
+    knowledge: Any, replies: Any, relayed: Any, judged: Any, books: Any, steps: Any
+) -> None:
     _, finds, contacts, known_spent = knowledge
     _, spent, scored = books
     base = finds.shape[1]

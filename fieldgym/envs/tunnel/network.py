@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym.kernels import helper, kernel
-from fieldgym.streams import next_uniform
+from fieldgym.sim.kernels import helper, kernel
+from fieldgym.sim.streams import next_uniform
 
 COLUMNS, ROWS, BASE_ROW = 8, 6, 3
 TILES = COLUMNS * ROWS
@@ -19,7 +19,9 @@ BASE = BASE_ROW * COLUMNS
 #: The bit of direction d is `1 << d`.
 EAST, NORTH, WEST, SOUTH, EXITS = 1, 2, 4, 8, 15
 STEPS = (1, COLUMNS, -1, -COLUMNS)
-CENTRES = np.column_stack([np.arange(TILES) % COLUMNS, np.arange(TILES) // COLUMNS - BASE_ROW]).astype(float)
+CENTRES = np.column_stack(
+    [np.arange(TILES) % COLUMNS, np.arange(TILES) // COLUMNS - BASE_ROW]
+).astype(float)
 
 
 @helper
@@ -37,7 +39,9 @@ def cell_at(x: float, y: float) -> tuple[int, int]:
 @helper
 def tile_at(x: float, y: float) -> int:
     column, row = x + 0.5, y + BASE_ROW + 0.5
-    return (int(min(row, ROWS - 1)) if row > 0 else 0) * COLUMNS + (int(min(column, COLUMNS - 1)) if column > 0 else 0)
+    return (int(min(row, ROWS - 1)) if row > 0 else 0) * COLUMNS + (
+        int(min(column, COLUMNS - 1)) if column > 0 else 0
+    )
 
 
 @helper
@@ -139,7 +143,14 @@ def _close_loop(exits: Any, field: Any) -> bool:
 
 @kernel
 def generate(
-    ids: Any, tiles: int, loops: int, count: int, random: Any, networks: Any, artifacts: Any, weights: Any
+    ids: Any,
+    tiles: int,
+    loops: int,
+    count: int,
+    random: Any,
+    networks: Any,
+    artifacts: Any,
+    weights: Any,
 ) -> None:
     """Fill `networks` and the first `count` `artifacts` of some worlds, and a row of `weights` for each."""
     dug, field = np.empty(TILES, np.int64), np.empty(TILES)
@@ -160,11 +171,17 @@ def generate(
         for tile in range(TILES):
             for direction in range(4):
                 if exits[tile] >> direction & 1:
-                    weights[row, tile, tile + STEPS[direction]] = weight(exits, tile, tile + STEPS[direction])
+                    weights[row, tile, tile + STEPS[direction]] = weight(
+                        exits, tile, tile + STEPS[direction]
+                    )
 
 
 def open_cells(exits: np.ndarray) -> np.ndarray:
     """Which cells of one network are tunnel, as (columns, rows), with a border of rock one cell wide."""
     grid, cells = exits.reshape(ROWS, COLUMNS).T, np.zeros((2 * COLUMNS + 1, 2 * ROWS + 1), bool)
-    cells[1::2, 1::2], cells[2::2, 1::2], cells[1::2, 2::2] = grid & EXITS, grid & EAST, grid & NORTH
+    cells[1::2, 1::2], cells[2::2, 1::2], cells[1::2, 2::2] = (
+        grid & EXITS,
+        grid & EAST,
+        grid & NORTH,
+    )
     return cells

@@ -13,8 +13,8 @@ from fieldgym.envs.tunnel.knowledge import is_pending
 from fieldgym.envs.tunnel.mission import SHARE
 from fieldgym.envs.tunnel.network import BASE_ROW, CENTRES, COLUMNS, open_cells
 from fieldgym.envs.tunnel.rovers import COLORS, WALL_HEIGHT
-from fieldgym.sim.overlay import AMBER, GREEN, GREY, RED, WHITE, Color, Overlay
-from fieldgym.sim.render import Orbit, Scene
+from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, WHITE, Color, Overlay
+from fieldgym.viewing.render import Orbit, Scene
 
 if TYPE_CHECKING:
     from fieldgym.envs.tunnel.search import TunnelSearch
@@ -37,15 +37,21 @@ def view(task: "TunnelSearch", world: int) -> Orbit:
     centres = CENTRES[task.networks[world] > 0] * task.config.tile
     low, high = centres.min(axis=0), centres.max(axis=0)
     width, depth = high - low + task.config.tile
-    height = max(width * 540 / 700, depth * 1.06)  # m of ground from the bottom of the frame to its top
+    height = max(
+        width * 540 / 700, depth * 1.06
+    )  # m of ground from the bottom of the frame to its top
     x, y = (low + high) / 2
-    return Orbit((x + 0.195 * height, y - 0.02 * height, 0), height / 2 / math.tan(math.radians(10)), 90, -78)
+    return Orbit(
+        (x + 0.195 * height, y - 0.02 * height, 0), height / 2 / math.tan(math.radians(10)), 90, -78
+    )
 
 
 def decorate(task: "TunnelSearch", world: int, scene: Scene) -> None:
     tile = task.config.tile
     _tunnels(task, world, scene)
-    scene.shape("box", (0.2, 0.45, 0.2), (-tile / 4 - 0.2, 0, WALL_HEIGHT + 0.2), _rgba(WHITE), emission=0.3)
+    scene.shape(
+        "box", (0.2, 0.45, 0.2), (-tile / 4 - 0.2, 0, WALL_HEIGHT + 0.2), _rgba(WHITE), emission=0.3
+    )
     scene.shape("cylinder", (0.3, 0.005, 0), (0, 0, 0.02), _rgba(WHITE), emission=0.3)
     for kind, state in enumerate(_states(task, world)):
         x, y = task.artifacts[world, kind] * tile
@@ -58,14 +64,18 @@ def decorate(task: "TunnelSearch", world: int, scene: Scene) -> None:
         if live >= 0:
             color = _rgba(_RELAY if live <= task.steps[world] else GREY)
             scene.shape("cylinder", (0.2, 0.03, 0), (x * tile, y * tile, 0.04), color)
-    shown = scene.qpos.reshape(task.config.robots, -1)[:, :2]  # a video's frames also fall between steps
+    shown = scene.qpos.reshape(task.config.robots, -1)[
+        :, :2
+    ]  # a video's frames also fall between steps
     for robot, place in enumerate(shown):
         scene.shape("cylinder", (0.48, 0.002, 0), (*place, 0.025), _rgba(COLORS[robot], 0.75))
     for start, end, power in _links(task, world, shown):
         scene.line((*start, _LINK_HEIGHT), (*end, _LINK_HEIGHT), 0.05, _rgba(_signal_color(power)))
 
 
-def annotate(task: "TunnelSearch", world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
+def annotate(
+    task: "TunnelSearch", world: int, overlay: Overlay, history: Mapping[str, np.ndarray]
+) -> None:
     episode, states = task.episode, _states(task, world)
     now, limit = history["time"][-1], episode.time_limit[world]
     overlay.panel((_PANEL, 12, 200, 306), _PANEL_COLOR)
@@ -106,7 +116,9 @@ def _legend(overlay: Overlay) -> None:
         overlay.dot((_TEXT + 5, 456 + 19 * row), 5, color)
         overlay.text((_TEXT + 18, 456 + 19 * row), label, 12, GREY)
     for step, power in enumerate(np.linspace(_WEAK_DBM, _STRONG_DBM, 43)):
-        overlay.line([(_TEXT + 4 * step, 497), (_TEXT + 4 * step + 4, 497)], _signal_color(power), 6)
+        overlay.line(
+            [(_TEXT + 4 * step, 497), (_TEXT + 4 * step + 4, 497)], _signal_color(power), 6
+        )
     overlay.text((_TEXT, 513), f"{_WEAK_DBM:g}", 11, GREY)
     overlay.text((_TEXT + 86, 513), "link, dBm", 11, GREY, "mm")
     overlay.text((934, 513), f"{_STRONG_DBM:g}", 11, GREY, "rm")
@@ -125,16 +137,24 @@ def _tunnels(task: "TunnelSearch", world: int, scene: Scene) -> None:
             sides = cells[i + 1 + dx, j + 1], cells[i + 1, j + 1 + dy]
             if not cells[i + 1 + dx, j + 1 + dy] and not (dx and dy and any(sides)):
                 size = (thick if dx else half, thick if dy else half, WALL_HEIGHT / 2)
-                scene.shape("box", size, (x + dx * (half + thick), y + dy * (half + thick), size[2]), _ROCK)
+                scene.shape(
+                    "box", size, (x + dx * (half + thick), y + dy * (half + thick), size[2]), _ROCK
+                )
 
 
-def _links(task: "TunnelSearch", world: int, shown: np.ndarray) -> list[tuple[_Point, _Point, float]]:
+def _links(
+    task: "TunnelSearch", world: int, shown: np.ndarray
+) -> list[tuple[_Point, _Point, float]]:
     """Every leg of every live link, with the power of the strongest link that uses it."""
     maps, signal = task.mission.maps, _signal(task, world)
     places = [*map(tuple, task.motion[world, :, :2] * task.config.tile), (0.0, 0.0)]
     ends, count = [*map(tuple, shown), places[-1]], maps.relay_count[world]
     relays = dict(
-        zip(maps.relay_tiles[world, :count], map(tuple, maps.relay_positions[world, :count, :2]), strict=True)
+        zip(
+            maps.relay_tiles[world, :count],
+            map(tuple, maps.relay_positions[world, :count, :2]),
+            strict=True,
+        )
     )
     legs: dict[tuple[_Point, ...], float] = {}
     for a, b in itertools.combinations(range(len(places)), 2):
@@ -151,7 +171,10 @@ def _signal(task: "TunnelSearch", world: int) -> Signal:
 
 
 def _is_live(task: "TunnelSearch", signal: Signal, a: int, b: int) -> bool:
-    return delivery_rate(signal.mean[a, b], signal.variance[a, b], SHARE, task.config.radio) > _FAINTEST
+    return (
+        delivery_rate(signal.mean[a, b], signal.variance[a, b], SHARE, task.config.radio)
+        > _FAINTEST
+    )
 
 
 def _states(task: "TunnelSearch", world: int) -> list[int]:
@@ -162,7 +185,9 @@ def _states(task: "TunnelSearch", world: int) -> list[int]:
 
 def _signal_color(power: float) -> Color:
     levels = (_WEAK_DBM, _FAIR_DBM, _STRONG_DBM)
-    return tuple(int(np.interp(power, levels, values)) for values in zip(RED, AMBER, GREEN, strict=True))
+    return tuple(
+        int(np.interp(power, levels, values)) for values in zip(RED, AMBER, GREEN, strict=True)
+    )
 
 
 def _rgba(color: Color, alpha: float = 1.0) -> tuple[float, ...]:

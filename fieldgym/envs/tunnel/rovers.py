@@ -8,10 +8,10 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.tunnel.network import BASE_ROW, cell_at, is_open
-from fieldgym.kernels import kernel
-from fieldgym.sim.overlay import AMBER, BLUE, VIOLET
+from fieldgym.sim.kernels import kernel
 from fieldgym.sim.specs import load_mjcf
 from fieldgym.sim.worlds import Worlds
+from fieldgym.viewing.overlay import AMBER, BLUE, VIOLET
 
 #: m/s at the rim of a wheel and rad/s of a turn without slip, at full command. Both assumed.
 TOP_SPEED, TOP_TURN = 2.0, 5.0
@@ -44,7 +44,9 @@ def build(names: tuple[str, ...], tile: float) -> mujoco.MjSpec:
     for number, name in enumerate(names):
         rover = load_mjcf("tunnel/rover.xml")
         rover.geom("shell").rgba = (*np.divide(COLORS[number], 255), 1)
-        spec.attach(rover, prefix=f"{name}/", frame=spec.worldbody.add_frame(pos=(*_berth(number), 0)))
+        spec.attach(
+            rover, prefix=f"{name}/", frame=spec.worldbody.add_frame(pos=(*_berth(number), 0))
+        )
         for wheel in _WHEELS:
             # A tyre that sinks a few millimetres. A hard one hops when it skids, by an amount that
             # depends on the time step.
@@ -75,7 +77,10 @@ class Rovers:
     def __init__(self, worlds: Worlds, robots: int, tile: float) -> None:
         self._worlds, self._tile = worlds, tile
         lead = (worlds.count, robots, -1)
-        self._qpos, self._qvel = worlds.field("qpos").reshape(lead), worlds.field("qvel").reshape(lead)
+        self._qpos, self._qvel = (
+            worlds.field("qpos").reshape(lead),
+            worlds.field("qvel").reshape(lead),
+        )
         self._ctrl = worlds.field("ctrl").reshape(lead)
         first = worlds.model.geom("floor").id + 1
         self._blocks = worlds.model_field("geom_pos")[:, first : first + _WALLS * robots]
@@ -83,7 +88,10 @@ class Rovers:
     def start(self, ids: np.ndarray) -> None:
         jitter = self._worlds.random.uniform(ids, -1, 1, (self._qpos.shape[1], 3))
         self._qpos[ids, :, :2] += 0.08 * jitter[..., :2]
-        self._qpos[ids, :, 3], self._qpos[ids, :, 6] = np.cos(0.3 * jitter[..., 2]), np.sin(0.3 * jitter[..., 2])
+        self._qpos[ids, :, 3], self._qpos[ids, :, 6] = (
+            np.cos(0.3 * jitter[..., 2]),
+            np.sin(0.3 * jitter[..., 2]),
+        )
 
     def drive(self, command: np.ndarray, networks: np.ndarray) -> None:
         """Set wheel speeds from (forward, turn), and stand the blocks on the rock around each rover."""
@@ -99,7 +107,9 @@ class Rovers:
 
 
 @kernel
-def _drive(command: Any, positions: Any, networks: Any, tile: float, ctrl: Any, blocks: Any) -> None:
+def _drive(
+    command: Any, positions: Any, networks: Any, tile: float, ctrl: Any, blocks: Any
+) -> None:
     for w in range(len(command)):
         for r in range(command.shape[1]):
             # Where both do not fit under the top speed, the turn is kept and the rover slows.
@@ -124,7 +134,9 @@ def _measure(qpos: Any, qvel: Any, tile: float, motion: Any) -> None:
     for w in range(len(qpos)):
         for r in range(qpos.shape[1]):
             q, v, out = qpos[w, r], qvel[w, r], motion[w, r]
-            heading = math.atan2(2 * (q[3] * q[6] + q[4] * q[5]), 1 - 2 * (q[5] * q[5] + q[6] * q[6]))
+            heading = math.atan2(
+                2 * (q[3] * q[6] + q[4] * q[5]), 1 - 2 * (q[5] * q[5] + q[6] * q[6])
+            )
             out[0], out[1], out[2] = q[0] / tile, q[1] / tile, heading
             out[3], out[4] = v[0] * math.cos(heading) + v[1] * math.sin(heading), v[5]
             out[5] = 1 - 2 * (q[4] * q[4] + q[5] * q[5])

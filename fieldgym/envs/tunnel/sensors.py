@@ -8,9 +8,19 @@ import numpy as np
 from fieldgym.comms.memory import Memory
 from fieldgym.envs.tunnel.config import ARTIFACTS, TILE, TunnelConfig
 from fieldgym.envs.tunnel.knowledge import SEARCHED, WEIGHT, Knowledge
-from fieldgym.envs.tunnel.network import BASE_ROW, EAST, NORTH, SOUTH, TILES, WEST, cell_at, ends, is_open
-from fieldgym.kernels import helper, kernel
-from fieldgym.streams import next_normal, next_uniform
+from fieldgym.envs.tunnel.network import (
+    BASE_ROW,
+    EAST,
+    NORTH,
+    SOUTH,
+    TILES,
+    WEST,
+    cell_at,
+    ends,
+    is_open,
+)
+from fieldgym.sim.kernels import helper, kernel
+from fieldgym.sim.streams import next_normal, next_uniform
 
 RAYS = 24
 #: Anticlockwise from straight ahead.
@@ -47,12 +57,19 @@ class Senses:
 
     def start(self, ids: np.ndarray, config: TunnelConfig) -> None:
         own = config.sensors
-        lengths = np.array([own.lidar_range, own.lidar_noise, own.pose_noise, own.detector_range]) / TILE
+        lengths = (
+            np.array([own.lidar_range, own.lidar_noise, own.pose_noise, own.detector_range]) / TILE
+        )
         self._settings[ids] = (*lengths, own.detector_chance, own.detector_noise, config.artifacts)
         self._drift[ids] = self._random.normal(ids, self._drift.shape[1:]) * own.pose_noise / TILE
 
     def read(
-        self, ids: np.ndarray, motion: np.ndarray, networks: np.ndarray, artifacts: np.ndarray, known: Knowledge
+        self,
+        ids: np.ndarray,
+        motion: np.ndarray,
+        networks: np.ndarray,
+        artifacts: np.ndarray,
+        known: Knowledge,
     ) -> None:
         """Cast the rays and run the detector once."""
         world = (motion, networks, self._settings, self._random.state)
@@ -62,7 +79,9 @@ class Senses:
 
 
 @helper
-def _cast(exits: Any, x: float, y: float, dx: float, dy: float, reach: float, seen: Any, mapping: bool) -> float:
+def _cast(
+    exits: Any, x: float, y: float, dx: float, dy: float, reach: float, seen: Any, mapping: bool
+) -> float:
     """The distance to rock along a unit vector, up to `reach`. If `mapping`, passages crossed go into `seen`."""
     i, j = cell_at(x, y)
     across, along = 1 if dx > 0 else -1, 1 if dy > 0 else -1
@@ -92,7 +111,9 @@ def _to_robots(motion: Any, own: int, dx: float, dy: float, radius: float, reach
 
 
 @kernel
-def _scan(ids: Any, world: Any, radius: float, keep: float, maps: Any, drift: Any, poses: Any, ranges: Any) -> None:
+def _scan(
+    ids: Any, world: Any, radius: float, keep: float, maps: Any, drift: Any, poses: Any, ranges: Any
+) -> None:
     motion, networks, settings, random = world
     for w in ids:
         reach, noise, pose_noise = settings[w, 0], settings[w, 1], settings[w, 2]
@@ -105,7 +126,10 @@ def _scan(ids: Any, world: Any, radius: float, keep: float, maps: Any, drift: An
             poses[w, r, 2] = robots[r, 2]
             cosine, sine, seen = math.cos(robots[r, 2]), math.sin(robots[r, 2]), maps[w, r]
             for ray in range(RAYS):
-                dx, dy = cosine * _COSINES[ray] - sine * _SINES[ray], sine * _COSINES[ray] + cosine * _SINES[ray]
+                dx, dy = (
+                    cosine * _COSINES[ray] - sine * _SINES[ray],
+                    sine * _COSINES[ray] + cosine * _SINES[ray],
+                )
                 free = _to_robots(robots, r, dx, dy, radius, reach)
                 free = _cast(exits, robots[r, 0], robots[r, 1], dx, dy, free, seen, True)
                 if free < reach:
@@ -114,11 +138,18 @@ def _scan(ids: Any, world: Any, radius: float, keep: float, maps: Any, drift: An
 
 
 @kernel
-def _search(ids: Any, world: Any, artifacts: Any, drift: Any, maps: Any, finds: Any, tallies: Any) -> None:
+def _search(
+    ids: Any, world: Any, artifacts: Any, drift: Any, maps: Any, finds: Any, tallies: Any
+) -> None:
     motion, networks, settings, random = world
     sighting, firsts, searched, sighted = tallies
     for w in ids:
-        reach, chance, noise, count = settings[w, 3], settings[w, 4], settings[w, 5], int(settings[w, 6])
+        reach, chance, noise, count = (
+            settings[w, 3],
+            settings[w, 4],
+            settings[w, 5],
+            int(settings[w, 6]),
+        )
         for r in range(motion.shape[1]):
             x, y = motion[w, r, 0], motion[w, r, 1]
             sighting[w, r], firsts[w, r, 0], firsts[w, r, 1] = False, 0, 0
@@ -136,7 +167,11 @@ def _search(ids: Any, world: Any, artifacts: Any, drift: Any, maps: Any, finds: 
                 error, find = noise * max(away, reach / 4), finds[w, r, kind]
                 find[WEIGHT] += error**-2
                 for axis in range(2):
-                    measured = artifacts[w, kind, axis] + drift[w, r, axis] + error * next_normal(random, w)
+                    measured = (
+                        artifacts[w, kind, axis]
+                        + drift[w, r, axis]
+                        + error * next_normal(random, w)
+                    )
                     find[axis] += (measured - find[axis]) * error**-2 / find[WEIGHT]
                 firsts[w, r, 1] += not sighted[w, kind]
                 sighting[w, r] = sighted[w, kind] = True

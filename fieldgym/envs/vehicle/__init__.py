@@ -1,29 +1,29 @@
 """An electric car follows drive cycles, laps circuits and swerves round an obstacle."""
 
-from fieldgym.envs.registry import register
+from fieldgym.envs.core.registry import register
 
 register(
     "fieldgym/EVDriveCycle-v0",
     "fieldgym.envs.vehicle.drive_cycle:DriveCycle",
-    scripted="fieldgym.agents.ev_drive_cycle:DriveCyclePolicy",
+    scripted="fieldgym.agents.vehicle.drive_cycle:DriveCyclePolicy",
     summary="Follow a speed schedule on the least energy",
 )
 register(
     "fieldgym/EVTrack-v0",
     "fieldgym.envs.vehicle.track:Lap",
-    scripted="fieldgym.agents.ev_track:TrackPolicy",
+    scripted="fieldgym.agents.vehicle.track:TrackPolicy",
     summary="Lap a circuit fast without leaving it",
 )
 register(
     "fieldgym/EVLaneChange-v0",
     "fieldgym.envs.vehicle.lane_change:LaneChange",
-    scripted="fieldgym.agents.ev_lane_change:LaneChangePolicy",
+    scripted="fieldgym.agents.vehicle.lane_change:LaneChangePolicy",
     summary="Swerve through the ISO 3888-2 course on any surface",
 )
 register(
     "fieldgym/EVConvoy-v0",
     "fieldgym.envs.vehicle.convoy:Convoy",
-    scripted="fieldgym.agents.ev_convoy:ConvoyPolicy",
+    scripted="fieldgym.agents.vehicle.convoy:ConvoyPolicy",
     team=True,
     summary="Follow a hard-braking leader closely, on a lossy radio",
 )

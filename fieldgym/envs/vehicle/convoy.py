@@ -7,16 +7,16 @@ import mujoco
 import numpy as np
 
 from fieldgym import comms
-from fieldgym.envs.layout import Channel
-from fieldgym.envs.task import Outcome, Task
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.envs.vehicle import convoy_picture as picture
 from fieldgym.envs.vehicle.convoy_config import ConvoyConfig
 from fieldgym.envs.vehicle.convoy_leader import Leader
 from fieldgym.envs.vehicle.driving import PEDAL, keep_lane
 from fieldgym.physics.vehicle import SURFACES, Car, load_car, pedal_for
-from fieldgym.sim.overlay import Overlay
-from fieldgym.sim.render import Orbit, Scene
 from fieldgym.sim.specs import load_mjcf
+from fieldgym.viewing.overlay import Overlay
+from fieldgym.viewing.render import Orbit, Scene
 
 #: Seconds at which the observed age of a packet stops growing.
 OLDEST = 2.0
@@ -35,7 +35,12 @@ class Convoy(Task[ConvoyConfig]):
     config_class = ConvoyConfig
     fog = True
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "easy": {"duration": 60.0, "range_noise": 0.05, "leader": {"braking": 4.0}, "radio": {"extra_loss": 0.0}},
+        "easy": {
+            "duration": 60.0,
+            "range_noise": 0.05,
+            "leader": {"braking": 4.0},
+            "radio": {"extra_loss": 0.0},
+        },
         "hard": {
             "surfaces": ("dry", "wet"),
             "wind": 8.0,
@@ -77,10 +82,20 @@ class Convoy(Task[ConvoyConfig]):
             Channel("speed", 1, "m/s", 150),
             Channel("acceleration", 1, "m/s2 over the last step", 20),
             Channel("pedal", 1, "where the lagging pedal stands"),
-            Channel("range", 2, "m to the car ahead, and m/s at which that grows, tracked from noisy ranges", 250),
+            Channel(
+                "range",
+                2,
+                "m to the car ahead, and m/s at which that grows, tracked from noisy ranges",
+                250,
+            ),
             Channel("gap_error", 1, "m by which that range exceeds the wanted gap", 250),
             Channel("ahead", 3, f"the last packet from the car ahead: {_NEWS}", 150),
-            Channel("two_ahead", 3, "the same from the car before that; the first follower has the leader's", 150),
+            Channel(
+                "two_ahead",
+                3,
+                "the same from the car before that; the first follower has the leader's",
+                150,
+            ),
             Channel("leader", 3, "the same from the leader", 150),
         ]
 
@@ -94,21 +109,35 @@ class Convoy(Task[ConvoyConfig]):
         self.mail = comms.Mailbox(worlds, self._radios, 2, self.dt, _PACKET_BYTES)
         self.motion = worlds.array("motion", (count, 6))
         self.speed = self.motion[..., 3]
-        self.acceleration, self.pedal = worlds.array("acceleration", (count,)), worlds.array("pedal", (count,))
-        self.gap, self.error = worlds.array("gap", (count - 1,)), worlds.array("gap_error", (count - 1,))
-        self.surface, self._wind = worlds.array("surface", dtype=np.int64), worlds.array("wind", (2,))
+        self.acceleration, self.pedal = (
+            worlds.array("acceleration", (count,)),
+            worlds.array("pedal", (count,)),
+        )
+        self.gap, self.error = (
+            worlds.array("gap", (count - 1,)),
+            worlds.array("gap_error", (count - 1,)),
+        )
+        self.surface, self._wind = (
+            worlds.array("surface", dtype=np.int64),
+            worlds.array("wind", (2,)),
+        )
         self._tracked = worlds.array("tracked", (count - 1, 2))
         self._spent_before = worlds.array("spent_before", (count - 1,))
         self._squared_error = worlds.array("squared_error", (count - 1,))
         self._peak_error = worlds.array("peak_error", (count - 1,))
-        self._least_gap, self._most_headway = worlds.array("least_gap"), worlds.array("most_headway")
+        self._least_gap, self._most_headway = (
+            worlds.array("least_gap"),
+            worlds.array("most_headway"),
+        )
         self._heard = worlds.array("heard")
         self._followers = np.arange(1, count)
 
     def start(self, ids: np.ndarray) -> None:
         config, random = self.config, self.worlds.random
         drawn = random.integers(ids, len(config.surfaces))
-        self.surface[ids] = np.array([list(SURFACES).index(name) for name in config.surfaces])[drawn]
+        self.surface[ids] = np.array([list(SURFACES).index(name) for name in config.surfaces])[
+            drawn
+        ]
         self._wind[ids] = random.in_ball(ids, config.wind, 2)
         speed = self.leader.start(ids, config.leader, config.duration)
         gap = config.standstill_gap + config.headway * speed
@@ -131,10 +160,16 @@ class Convoy(Task[ConvoyConfig]):
         self.pedal += (wanted - self.pedal) * -np.expm1(-self.dt / episode.pedal_lag)[:, None]
         steering = keep_lane(self.car, self.motion)
         air = self._wind[:, :1].repeat(len(self.cars), axis=1)
-        air[:, 1:] += episode.wake[:, None] * np.exp(-self.gap / _WAKE_LENGTH) * (speed - air)[:, :-1]
+        air[:, 1:] += (
+            episode.wake[:, None] * np.exp(-self.gap / _WAKE_LENGTH) * (speed - air)[:, :-1]
+        )
         throttle, brake = np.maximum(self.pedal, 0.0), np.maximum(-self.pedal, 0.0)
         for n, car in enumerate(self.cars):
-            car.command[:, 0], car.command[:, 1], car.command[:, 3] = throttle[:, n], steering[:, n], brake[:, n]
+            car.command[:, 0], car.command[:, 1], car.command[:, 3] = (
+                throttle[:, n],
+                steering[:, n],
+                brake[:, n],
+            )
             car.wind[:, 0], car.wind[:, 1] = air[:, n], self._wind[:, 1]
 
     def sense(self, ids: np.ndarray) -> None:
@@ -143,12 +178,16 @@ class Convoy(Task[ConvoyConfig]):
         self.motion[ids] = motion
         self.gap[ids] = motion[:, :-1, 0] - motion[:, 1:, 0] - self.car.body.length
         self.error[ids] = (self.gap - self._wanted_gap())[ids]
-        noise = self.episode.range_noise[ids, None] * self.worlds.random.normal(ids, (len(self.agents),))
+        noise = self.episode.range_noise[ids, None] * self.worlds.random.normal(
+            ids, (len(self.agents),)
+        )
         self._track(ids, self.gap[ids] + noise)
         if len(ids) and self.steps[ids[0]] > 0:
             news = np.stack([self.speed, self.acceleration], axis=-1)
             # The radio refuses positions that are not finite, which a diverged world has.
-            self.mail.exchange(news, True, self._rf.batch(self._radios, np.nan_to_num(self.motion[..., :2])))
+            self.mail.exchange(
+                news, True, self._rf.batch(self._radios, np.nan_to_num(self.motion[..., :2]))
+            )
 
     def judge(self) -> Outcome:
         episode, weights, squared = self.episode, self.episode.rewards, self.error**2
@@ -190,7 +229,10 @@ class Convoy(Task[ConvoyConfig]):
             **{f"gap_error_peak_{n}": self._peak_error[:, n - 1] for n in self._followers},
             "least_gap": self._least_gap,
             "most_headway": self._most_headway,
-            "battery_wh_per_km": sum(car.battery_energy for car in self.cars[1:]) / len(self.agents) / 3.6 / distance,
+            "battery_wh_per_km": sum(car.battery_energy for car in self.cars[1:])
+            / len(self.agents)
+            / 3.6
+            / distance,
             "leader_wh_per_km": self.cars[0].battery_energy / 3.6 / distance,
             "delivered": self._heard / steps,
             "hard_brakes": self.leader.count,
@@ -201,7 +243,16 @@ class Convoy(Task[ConvoyConfig]):
         ages = np.minimum(self.mail.age[:, self._followers, self._followers - 1], OLDEST)
         road = [self._wind, self.cars[0].tyres.grip[:, 0]]
         return np.column_stack(
-            [self.gap, self.speed, self.acceleration, self.pedal, ages, self.leader.braking, *road, left]
+            [
+                self.gap,
+                self.speed,
+                self.acceleration,
+                self.pedal,
+                ages,
+                self.leader.braking,
+                *road,
+                left,
+            ]
         )
 
     def signals(self) -> Mapping[str, np.ndarray]:
@@ -210,7 +261,10 @@ class Convoy(Task[ConvoyConfig]):
         return (
             speeds
             | errors
-            | {f"packet_age_{n}_s": np.minimum(self.mail.age[:, n, n - 1], OLDEST) for n in self._followers}
+            | {
+                f"packet_age_{n}_s": np.minimum(self.mail.age[:, n, n - 1], OLDEST)
+                for n in self._followers
+            }
         )
 
     def view(self, world: int, scene: Scene) -> Orbit:
@@ -223,7 +277,9 @@ class Convoy(Task[ConvoyConfig]):
         picture.annotate(self, world, overlay, history)
 
     def _wanted_gap(self) -> np.ndarray:
-        return self.episode.standstill_gap[:, None] + self.episode.headway[:, None] * self.speed[:, 1:]
+        return (
+            self.episode.standstill_gap[:, None] + self.episode.headway[:, None] * self.speed[:, 1:]
+        )
 
     def _track(self, ids: np.ndarray, ranges: np.ndarray) -> None:
         """An alpha-beta filter, with Benedict and Bordner's gains."""
@@ -234,8 +290,12 @@ class Convoy(Task[ConvoyConfig]):
         self._tracked[ids, :, 1] = rate + alpha**2 / (2 - alpha) / self.dt * surprise
 
     def _news(self, senders: np.ndarray) -> np.ndarray:
-        said, age = (each[:, self._followers, senders] for each in (self.mail.messages, self.mail.age))
-        return np.stack([said[..., 0] - self.speed[:, 1:], said[..., 1], np.minimum(age, OLDEST)], axis=-1)
+        said, age = (
+            each[:, self._followers, senders] for each in (self.mail.messages, self.mail.age)
+        )
+        return np.stack(
+            [said[..., 0] - self.speed[:, 1:], said[..., 1], np.minimum(age, OLDEST)], axis=-1
+        )
 
     def _spent(self) -> np.ndarray:
         """Joules from each follower's battery that are no longer in its speed."""

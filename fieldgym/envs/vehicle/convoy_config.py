@@ -3,28 +3,38 @@
 import dataclasses
 
 from fieldgym.comms import PathLoss, Radio
-from fieldgym.config import Config, setting
 from fieldgym.envs.vehicle import cycles
 from fieldgym.envs.vehicle.driving import DrivingConfig
-from fieldgym.errors import InputError
+from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError
 
 LONGEST = 600.0  # s
 
 
 @dataclasses.dataclass(frozen=True)
 class LeaderConfig(Config):
-    cycle: str | None = setting(None, "a schedule file; without one, each episode generates its own", fixed=True)
-    speed_unit: cycles.SpeedUnit | None = setting(None, "of that file, if its header names none", fixed=True)
-    top_speed: float = setting(30.0, "m/s at most, of a generated schedule", least=1, most=cycles.FASTEST)
+    cycle: str | None = setting(
+        None, "a schedule file; without one, each episode generates its own", fixed=True
+    )
+    speed_unit: cycles.SpeedUnit | None = setting(
+        None, "of that file, if its header names none", fixed=True
+    )
+    top_speed: float = setting(
+        30.0, "m/s at most, of a generated schedule", least=1, most=cycles.FASTEST
+    )
     briskness: float = setting(1.6, "m/s2 at most, of a generated schedule", least=0.1, most=8)
-    braking: float = setting(7.0, "m/s2 at most in a hard brake, and 70% of this at least", least=1, most=12)
+    braking: float = setting(
+        7.0, "m/s2 at most in a hard brake, and 70% of this at least", least=1, most=12
+    )
     calm: float = setting(30.0, "s between hard brakes, give or take half", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class Rewards(Config):
     following: float = setting(1.0, "for each second in the convoy")
-    gap: float = setting(0.5, "taken each second for a large gap error, and half of it for one of 1 m")
+    gap: float = setting(
+        0.5, "taken each second for a large gap error, and half of it for one of 1 m"
+    )
     energy: float = setting(0.1, "taken for each Wh")
     failure: float = setting(20.0, "taken from the car that collides or hangs back")
 
@@ -37,10 +47,17 @@ class ConvoyConfig(DrivingConfig):
     headway: float = setting(0.5, "s of travel in the wanted gap", least=0, most=3)
     standstill_gap: float = setting(3.0, "m of wanted gap at rest", least=0.5, most=25)
     headway_limit: float = setting(1.0, "s of travel that a gap must stay under", above=0)
-    limit_speed: float = setting(15.0, "m/s, below which the longest allowed gap shrinks no further", above=0)
+    limit_speed: float = setting(
+        15.0, "m/s, below which the longest allowed gap shrinks no further", above=0
+    )
     pedal_lag: float = setting(0.25, "s, the time constant from action to pedal", least=0, most=5)
     range_noise: float = setting(0.15, "m, the standard deviation of a range", least=0, most=5)
-    wake: float = setting(0.12, "share of a car's airspeed with which the air right behind follows it", least=0, most=1)
+    wake: float = setting(
+        0.12,
+        "share of a car's airspeed with which the air right behind follows it",
+        least=0,
+        most=1,
+    )
     leader: LeaderConfig = setting(LeaderConfig())
     # Power and bit rate are typical of vehicle radios; these and the path loss are assumed.
     radio: Radio = setting(Radio(capacity_bps=6e6, tx_power_dbm=20.0, extra_loss=0.1), fixed=True)
@@ -50,8 +67,13 @@ class ConvoyConfig(DrivingConfig):
     def check(self) -> None:
         super().check()
         if self.dt > 0.25:
-            raise InputError(f"dt must be at most 0.25 s, or a collision could pass unseen; got {self.dt:g}")
-        wanted, allowed = self.standstill_gap + self.headway * self.limit_speed, self.headway_limit * self.limit_speed
+            raise InputError(
+                f"dt must be at most 0.25 s, or a collision could pass unseen; got {self.dt:g}"
+            )
+        wanted, allowed = (
+            self.standstill_gap + self.headway * self.limit_speed,
+            self.headway_limit * self.limit_speed,
+        )
         if wanted >= allowed:
             raise InputError(
                 f"the wanted gap at {self.limit_speed:g} m/s is {wanted:g} m, and {allowed:g} m is hanging back: "

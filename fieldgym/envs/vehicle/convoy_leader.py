@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import kernels as k
 from fieldgym.envs.vehicle import cycles
 from fieldgym.envs.vehicle.convoy_config import LONGEST, LeaderConfig
+from fieldgym.sim import kernels as k
+from fieldgym.sim.streams import next_uniform
 from fieldgym.sim.worlds import BatchWorlds
-from fieldgym.streams import next_uniform
 
 _APPROACH = 150  # s of a generated schedule within which it reaches the highway
 _HIGHWAY = 0.6  # of the top speed, which no trip in town reaches
@@ -50,7 +50,9 @@ class Leader:
     def acceleration(self, times: np.ndarray, speeds: np.ndarray, episode: Any) -> np.ndarray:
         """What the driver asks for in this step. `episode` holds the leader's settings as arrays over worlds."""
         out, settings = np.empty(len(times)), (episode.braking, episode.calm)
-        _drive(self._tables, self._state, self.count, times, speeds, settings, self._random.state, out)
+        _drive(
+            self._tables, self._state, self.count, times, speeds, settings, self._random.state, out
+        )
         return out
 
 
@@ -62,16 +64,32 @@ def _speed_at(table: Any, second: float) -> float:
 
 
 @k.kernel
-def _drive(tables: Any, states: Any, count: Any, times: Any, speeds: Any, settings: Any, random: Any, out: Any) -> None:
+def _drive(
+    tables: Any,
+    states: Any,
+    count: Any,
+    times: Any,
+    speeds: Any,
+    settings: Any,
+    random: Any,
+    out: Any,
+) -> None:
     braking, calm = settings
     for i in range(len(out)):
         table, state, speed = tables[i % len(tables)], states[i], speeds[i]
         if state[_RATE] == 0 and times[i] >= state[_DUE] and speed > _LEAST_SPEED:
             state[_RATE] = braking[i] * (0.7 + 0.3 * next_uniform(random, i))
-            state[_UNTIL] = max(speed * (0.9 * next_uniform(random, i) - 0.15), 0.1)  # one in six is to a halt
+            state[_UNTIL] = max(
+                speed * (0.9 * next_uniform(random, i) - 0.15), 0.1
+            )  # one in six is to a halt
             count[i] += 1
         elif state[_RATE] > 0 and speed <= state[_UNTIL]:
             state[_RATE], state[_DUE] = 0.0, times[i] + calm[i] * (0.5 + next_uniform(random, i))
-        now, soon = _speed_at(table, state[_OFFSET] + times[i]), _speed_at(table, state[_OFFSET] + times[i] + _HORIZON)
+        now, soon = (
+            _speed_at(table, state[_OFFSET] + times[i]),
+            _speed_at(table, state[_OFFSET] + times[i] + _HORIZON),
+        )
         wanted = min((soon - speed) / _HORIZON, max((soon - now) / _HORIZON, _RECOVERY))
-        out[i] = -state[_RATE] if state[_RATE] > 0 else min(wanted, _HOLD) if soon < 0.01 else wanted
+        out[i] = (
+            -state[_RATE] if state[_RATE] > 0 else min(wanted, _HOLD) if soon < 0.01 else wanted
+        )

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym.errors import unknown
-from fieldgym.files import PathLike
+from fieldgym.io.errors import unknown
+from fieldgym.io.tables import Table, read_table, words
+from fieldgym.io.text import PathLike
 from fieldgym.physics.vehicle.spec import MPH
-from fieldgym.streams import next_uniform
-from fieldgym.tables import Table, read_table, words
+from fieldgym.sim import kernels as k
+from fieldgym.sim.streams import next_uniform
 
 __all__ = ["read_cycle"]
 
@@ -41,7 +41,10 @@ _GRADE = r"(cyc|road)? ?(grade|gradient|slope)( .*)?"
 _ASIDES = r"\b(acc|accuracy|err|error|std|limit|max|vertical)\b"  # columns about a quantity, and not of it
 _DATE_FORMS = ("", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y")
 _BREAK = 60.0  # s without a sample, after which a log is taken to start another trip
-_BREAK_STOP, _BREAK_RATE = 5.0, 1.0  # s at rest, and m/s2 down to it and up again, that stand in for a break
+_BREAK_STOP, _BREAK_RATE = (
+    5.0,
+    1.0,
+)  # s at rest, and m/s2 down to it and up again, that stand in for a break
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +77,9 @@ def read_cycle(path: PathLike, speed_unit: SpeedUnit | None = None) -> Cycle:
         # EPA's header is not split as its rows are, and some copies have none.
         header = " ".join(names)
         if "time" in header.partition("speed")[2]:
-            raise table.error("names speed before time in an unsplit header: give each column its own name")
+            raise table.error(
+                "names speed before time in an unsplit header: give each column its own name"
+            )
         time, speed, names = 0, 1, [header.partition("speed")[0], header.partition("speed")[2]]
     if time is None or speed is None:
         found = str(table.names or "its unnamed columns")
@@ -87,12 +92,16 @@ def read_cycle(path: PathLike, speed_unit: SpeedUnit | None = None) -> Cycle:
     times, speeds = _times(table, time, names[time]), table.numbers(speed)
     speeds *= _speed_factor(table, names[speed], speed_unit)
     for row in np.flatnonzero((speeds < 0) | (speeds > FASTEST))[:1]:
-        raise table.error(f"the speed is {speeds[row]:.4g} m/s, outside 0 to {FASTEST:g}: check its unit", row)
+        raise table.error(
+            f"the speed is {speeds[row]:.4g} m/s, outside 0 to {FASTEST:g}: check its unit", row
+        )
     if not speeds.any():
         raise table.error("the speed is 0 throughout")
     cycle = _without_breaks(times, speeds, _grades(table, names))
     if cycle.duration > LONGEST:
-        raise table.error(f"lasts {cycle.duration:g} s, over the limit of {LONGEST:g}: check the unit of time")
+        raise table.error(
+            f"lasts {cycle.duration:g} s, over the limit of {LONGEST:g}: check the unit of time"
+        )
     return cycle
 
 
@@ -104,13 +113,17 @@ def _matching(table: Table, names: list[str], pattern: str, what: str) -> int | 
         if len({_units_in(names[column]) for column in found}) == len(found):
             return found[0]
     if len(found) > 1:
-        raise table.error(f"has several columns of {what}, {[table.names[each] for each in found]}: keep one")
+        raise table.error(
+            f"has several columns of {what}, {[table.names[each] for each in found]}: keep one"
+        )
     return found[0] if found and len(names) > 1 else None
 
 
 def _units_in(name: str) -> tuple[str, ...]:
     return tuple(
-        unit for unit, (_, pattern) in _SPEED_UNITS.items() if re.search(rf"(\b|cyc|speed)({pattern})\b", name)
+        unit
+        for unit, (_, pattern) in _SPEED_UNITS.items()
+        if re.search(rf"(\b|cyc|speed)({pattern})\b", name)
     )
 
 
@@ -133,7 +146,9 @@ def _times(table: Table, column: int, name: str) -> np.ndarray:
     if ":" in texts[0]:
         times = _clock_times(table, texts)
     else:
-        factor = next((each for each, unit in _TIME_UNITS.items() if re.search(rf"\b({unit})\b", name)), 1.0)
+        factor = next(
+            (each for each, unit in _TIME_UNITS.items() if re.search(rf"\b({unit})\b", name)), 1.0
+        )
         times = table.numbers(column) * factor
         step = float(np.median(np.abs(np.diff(times))))
         # A numeric timestamp may as well count a spreadsheet's days, or milliseconds.
@@ -171,11 +186,18 @@ def _clock(text: str, date_form: str) -> float:
     try:
         if parts and bool(parts[1]) == bool(date_form):
             day = (
-                datetime.datetime.strptime(re.sub(r"[-./]", " ", parts[1]).strip(), date_form).toordinal()
+                datetime.datetime.strptime(
+                    re.sub(r"[-./]", " ", parts[1]).strip(), date_form
+                ).toordinal()
                 if parts[1]
                 else 0
             )
-            return 86_400 * day + 3600 * float(parts[2]) + 60 * float(parts[3]) + float(parts[4].replace(",", "."))
+            return (
+                86_400 * day
+                + 3600 * float(parts[2])
+                + 60 * float(parts[3])
+                + float(parts[4].replace(",", "."))
+            )
         moment = datetime.datetime.fromisoformat("" if date_form else text)
     except ValueError:
         return math.nan
@@ -207,7 +229,9 @@ def _without_breaks(times: np.ndarray, speeds: np.ndarray, grades: np.ndarray) -
     if not breaks.size:
         return Cycle(times, speeds, grades)
     steps[breaks] = speeds[breaks + 1] / _BREAK_RATE + 1
-    halts = np.column_stack([speeds[breaks] / _BREAK_RATE + 1, np.full(len(breaks), _BREAK_STOP)]).ravel()
+    halts = np.column_stack(
+        [speeds[breaks] / _BREAK_RATE + 1, np.full(len(breaks), _BREAK_STOP)]
+    ).ravel()
     at = np.repeat(breaks, 2)
     times = np.concatenate([[0.0], np.cumsum(np.insert(steps, at, halts))])
     return Cycle(times, np.insert(speeds, at + 1, 0.0), np.insert(grades, at + 1, grades[at]))
@@ -220,7 +244,14 @@ def _between(random: Any, world: int, low: float, high: float) -> float:
 
 @k.kernel
 def generate(
-    random: Any, ids: Any, duration: float, top: float, briskness: float, hills: float, out: Any, ends: Any
+    random: Any,
+    ids: Any,
+    duration: float,
+    top: float,
+    briskness: float,
+    hills: float,
+    out: Any,
+    ends: Any,
 ) -> None:
     """Write speed and grade at 1 Hz: trips from stop to stop, of which the first or second is on a highway.
 
@@ -231,14 +262,23 @@ def generate(
         second, trip, highway_trip = 2, 0, int(_between(random, i, 0.0, 2.0))
         while second < duration or trip <= highway_trip:
             on_highway = trip == highway_trip or next_uniform(random, i) < 0.1
-            cruise = top * (_between(random, i, 0.8, 1.0) if on_highway else _between(random, i, 0.2, 0.55))
-            lasting = _between(random, i, 70.0, 110.0) if on_highway else _between(random, i, 15.0, 50.0)
-            urge, braking = briskness * _between(random, i, 0.55, 1.0), briskness * _between(random, i, 0.55, 1.0)
+            cruise = top * (
+                _between(random, i, 0.8, 1.0) if on_highway else _between(random, i, 0.2, 0.55)
+            )
+            lasting = (
+                _between(random, i, 70.0, 110.0) if on_highway else _between(random, i, 15.0, 50.0)
+            )
+            urge, braking = (
+                briskness * _between(random, i, 0.55, 1.0),
+                briskness * _between(random, i, 0.55, 1.0),
+            )
             speed, rate, target, leave = 0.0, 0.0, cruise, second + lasting
             while (second < leave or speed > 0) and second < out.shape[1] - 1:
                 if speed > 0.95 * target and next_uniform(random, i) < 0.12:
                     target = cruise * _between(random, i, 0.8 if on_highway else 0.55, 1.0)
-                wanted = k.clip(0.3 * (target - speed), -0.6 * braking, urge * min(1.0, 13.0 / max(speed, 1.0)))
+                wanted = k.clip(
+                    0.3 * (target - speed), -0.6 * braking, urge * min(1.0, 13.0 / max(speed, 1.0))
+                )
                 stopping = second >= leave or second + speed / braking + 8 > out.shape[1]
                 rate += 0.6 * ((-braking if stopping else wanted) - rate)
                 speed = max(speed + rate, 0.0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fieldgym.physics.vehicle import Car
 from fieldgym.physics.vehicle.spec import GRAVITY, RPM
-from fieldgym.sim.overlay import AMBER, BLUE, GREEN, GREY, RED, WHITE, Overlay
+from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, GREY, RED, WHITE, Overlay
 
 _TRAIL = 3.0  # s of past operating points
 
@@ -59,11 +59,20 @@ def _motor_map(overlay: Overlay, car: Car, history: Mapping[str, np.ndarray]) ->
     now = f"{history['motor_torque_Nm'][-1]:.0f} at {abs(history['motor_speed_rad/s'][-1]) / RPM:.0f} rpm"
     overlay.text((938, 422), now, 12, GREY, "rm")
     speeds = np.linspace(1e-6, fastest, 60)
-    regen = spec.brakes.regen_deceleration * spec.mass * GRAVITY * spec.wheels.radius / spec.drivetrain.gear_ratio
+    regen = (
+        spec.brakes.regen_deceleration
+        * spec.mass
+        * GRAVITY
+        * spec.wheels.radius
+        / spec.drivetrain.gear_ratio
+    )
     axis = placed(speeds[[-1, 0]], np.zeros(2))
     for envelope, color in (
         (np.minimum(motor.torque, motor.power / speeds), (128, 104, 48, 210)),
-        (-np.minimum(min(regen, motor.torque), spec.brakes.regen_power / speeds), (44, 112, 80, 210)),
+        (
+            -np.minimum(min(regen, motor.torque), spec.brakes.regen_power / speeds),
+            (44, 112, 80, 210),
+        ),
     ):
         overlay.polygon(np.concatenate([placed(speeds, envelope), axis]), color)
     overlay.line(axis, GREY, 1)

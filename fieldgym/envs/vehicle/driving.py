@@ -8,21 +8,23 @@ from typing import Literal, TypeVar
 import mujoco
 import numpy as np
 
-from fieldgym.config import setting
-from fieldgym.envs.layout import Channel
-from fieldgym.envs.task import Task, TaskConfig
-from fieldgym.errors import InputError
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Task, TaskConfig
+from fieldgym.io.config import setting
+from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import SURFACES, Car, CarSpec, load_car
-from fieldgym.rotations import to_rpy
-from fieldgym.sim.render import Orbit, Scene
+from fieldgym.sim.rotations import to_rpy
 from fieldgym.sim.specs import load_mjcf
+from fieldgym.viewing.render import Orbit, Scene
 
 __all__ = ["steering_range"]
 
 SurfaceName = Literal["dry", "wet", "snow", "ice"]
 
 PEDAL = Channel("pedal", 1, "throttle if positive; brake, with regeneration first, if negative")
-STEERING = Channel("steering", 1, "positive to the right, as a share of `steering_range` at the present speed")
+STEERING = Channel(
+    "steering", 1, "positive to the right, as a share of `steering_range` at the present speed"
+)
 
 _RANGE_ACCELERATION, _RANGE_SLIP = 10.0, 0.15  # m/s2 and rad
 
@@ -45,7 +47,9 @@ def keep_lane(car: CarSpec, motion: np.ndarray) -> np.ndarray:
 
 @dataclasses.dataclass(frozen=True)
 class DrivingConfig(TaskConfig):
-    car: str | CarSpec = setting("leaf", "a shipped car, the path of a TOML file, or a table", fixed=True)
+    car: str | CarSpec = setting(
+        "leaf", "a shipped car, the path of a TOML file, or a table", fixed=True
+    )
     surfaces: tuple[SurfaceName, ...] = setting(("dry",), "of which each episode draws one")
     wind: float = setting(0.0, "m/s at most, steady and from any direction", least=0, most=40)
 
@@ -112,7 +116,15 @@ class DrivingTask(Task[ConfigT]):
         tyres = self.car.tyres
         loads = tyres.load / self.car.spec.mass
         return np.column_stack(
-            [self.car.qpos[:, 2:], self.motion[:, 3:], self.car.wind, self.grip, loads, tyres.slip, tyres.slip_angle]
+            [
+                self.car.qpos[:, 2:],
+                self.motion[:, 3:],
+                self.car.wind,
+                self.grip,
+                loads,
+                tyres.slip,
+                tyres.slip_angle,
+            ]
         )
 
     def signals(self) -> Mapping[str, np.ndarray]:
@@ -131,7 +143,13 @@ class DrivingTask(Task[ConfigT]):
         return self.chase(scene, ahead=2.0, distance=13.0, turn=16.0, elevation=-14.0)
 
     def chase(
-        self, scene: Scene, ahead: float, distance: float, turn: float, elevation: float, yaw: float | None = None
+        self,
+        scene: Scene,
+        ahead: float,
+        distance: float,
+        turn: float,
+        elevation: float,
+        yaw: float | None = None,
     ) -> Orbit:
         """A view from behind the car, turned by some degrees, of a point ahead of it."""
         x, y = scene.qpos[:2]

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym.config import setting
-from fieldgym.envs.layout import Channel
-from fieldgym.envs.task import Outcome
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.vehicle import dashboard, scenery
 from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, SurfaceName
-from fieldgym.errors import InputError
-from fieldgym.sim.overlay import AMBER, BLUE, GREY, WHITE, Overlay
-from fieldgym.sim.render import Orbit, Scene
+from fieldgym.io.config import setting
+from fieldgym.io.errors import InputError
+from fieldgym.sim import kernels as k
+from fieldgym.viewing.overlay import AMBER, BLUE, GREY, WHITE, Overlay
+from fieldgym.viewing.render import Orbit, Scene
 
 COURSE_LENGTH = 61.0  # m
 CONE_RADIUS = 0.15  # m at the base, assumed
@@ -54,14 +54,23 @@ def cones(car_width: float) -> np.ndarray:
 class LaneChangeConfig(DrivingConfig):
     time_limit: float = setting(30.0, "s, after which an episode is truncated", above=0)
     dt: float = setting(0.05, "s per agent step", above=0, fixed=True)
-    surfaces: tuple[SurfaceName, ...] = setting(("dry", "wet", "snow", "ice"), "of which each episode draws one")
-    entry_kmh: tuple[float, float] = setting(
-        (55.0, 70.0), "range of the entry speed when dry; it scales with the square root of grip", least=5, most=250
+    surfaces: tuple[SurfaceName, ...] = setting(
+        ("dry", "wet", "snow", "ice"), "of which each episode draws one"
     )
-    speed_kept: float = setting(0.7, "share of the entry speed below which the run fails", least=0, most=1)
+    entry_kmh: tuple[float, float] = setting(
+        (55.0, 70.0),
+        "range of the entry speed when dry; it scales with the square root of grip",
+        least=5,
+        most=250,
+    )
+    speed_kept: float = setting(
+        0.7, "share of the entry speed below which the run fails", least=0, most=1
+    )
     progress_weight: float = setting(0.1, "reward per metre along the course")
     clearance_weight: float = setting(0.3, "penalty per metre driven at no distance from a cone")
-    steering_weight: float = setting(2.0, "penalty per squared radian of change in the steering per step")
+    steering_weight: float = setting(
+        2.0, "penalty per squared radian of change in the steering per step"
+    )
     success_bonus: float = setting(5.0, "for a clean run")
     failure_penalty: float = setting(5.0, "for any failure")
 
@@ -91,7 +100,9 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
 
     def observation_channels(self) -> Sequence[Channel]:
         return [
-            Channel("position", 2, "m along the course, and to the left of the entry lane's middle", 100),
+            Channel(
+                "position", 2, "m along the course, and to the left of the entry lane's middle", 100
+            ),
             Channel("heading", 1, "rad to the left of the course", math.pi),
             Channel("velocity", 3, "forward and leftward in m/s, and the yaw rate in rad/s", 100),
             Channel("steering", 1, "rad, positive to the right", 1),
@@ -107,14 +118,19 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
         self.lanes, self.cones = lanes(spec.body.width), cones(spec.body.width)
         self._outline = (spec.nose, spec.nose - spec.body.length, spec.body.width / 2)
         self.entry_speed = worlds.array("entry_speed", fill=1.0)
-        self._before, self._steering_before = worlds.array("pose_before", (3,)), worlds.array("steering_before")
+        self._before, self._steering_before = (
+            worlds.array("pose_before", (3,)),
+            worlds.array("steering_before"),
+        )
         self._least_clearance = worlds.array("least_clearance", fill=1.0)
         self._least_kept = worlds.array("least_kept", fill=1.0)
 
     def start(self, ids: np.ndarray) -> None:
         super().start(ids)
         random = self.worlds.random
-        self.entry_speed[ids] = random.uniform(ids, *self.config.entry_kmh) / 3.6 * np.sqrt(self.grip[ids])
+        self.entry_speed[ids] = (
+            random.uniform(ids, *self.config.entry_kmh) / 3.6 * np.sqrt(self.grip[ids])
+        )
         y, yaw = random.uniform(ids, -0.05, 0.05), random.uniform(ids, -0.003, 0.003)
         self.car.place(ids, -self.car.spec.nose, y, yaw, self.entry_speed[ids])
 
@@ -131,15 +147,22 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
         start, end, right, left = self.lanes.T
         alongside = (x[:, None] >= start) & (self._before[:, :1] <= end)
         missed = (alongside & ((y[:, None] < right) | (y[:, None] > left))).any(axis=1)
-        missed |= (y < right.min() - _RUN_OFF) | (y > left.max() + _RUN_OFF) | (x < self._before[:, 0] - 1e-3)
+        missed |= (
+            (y < right.min() - _RUN_OFF)
+            | (y > left.max() + _RUN_OFF)
+            | (x < self._before[:, 0] - 1e-3)
+        )
         touched, slow = clearance <= 0, kept < episode.speed_kept
         through, gain = x + self._outline[1] > COURSE_LENGTH + CONE_RADIUS, x - self._before[:, 0]
         crowding = np.minimum(np.maximum(1 - clearance / _CLEARANCE_ZONE, 0.0), 1.0)
         rewards = {
             "progress": episode.progress_weight * gain,
             "clearance": -episode.clearance_weight * crowding**2 * np.abs(gain),
-            "steering": -episode.steering_weight * (self.car.command[:, 1] - self._steering_before) ** 2,
-            "ending": np.where(touched | missed | slow, -episode.failure_penalty, episode.success_bonus * through),
+            "steering": -episode.steering_weight
+            * (self.car.command[:, 1] - self._steering_before) ** 2,
+            "ending": np.where(
+                touched | missed | slow, -episode.failure_penalty, episode.success_bonus * through
+            ),
         }
         return Outcome(rewards, through, {"cone": touched, "missed_lane": missed, "too_slow": slow})
 
@@ -184,24 +207,38 @@ class LaneChange(DrivingTask[LaneChangeConfig]):
             overlay.dot(origin + zoom * cone, 2, AMBER)
         overlay.line(origin + zoom * np.column_stack([history["x_m"], history["y_m"]]), BLUE)
         (x, y, yaw), (nose, tail, half) = self.motion[world, :3], self._outline
-        corners = (np.array([nose, nose, tail, tail]) + 1j * half * np.array([1, -1, -1, 1])) * np.exp(1j * yaw)
-        overlay.polygon(origin + zoom * np.column_stack([x + corners.real, y + corners.imag]), WHITE)
+        corners = (
+            np.array([nose, nose, tail, tail]) + 1j * half * np.array([1, -1, -1, 1])
+        ) * np.exp(1j * yaw)
+        overlay.polygon(
+            origin + zoom * np.column_stack([x + corners.real, y + corners.imag]), WHITE
+        )
 
     def _speed(self) -> np.ndarray:
         return np.hypot(self.motion[:, 3], self.motion[:, 4])
 
 
 @k.kernel
-def _sweep(before: Any, after: Any, centres: Any, nose: float, tail: float, half: float, out: Any) -> None:
+def _sweep(
+    before: Any, after: Any, centres: Any, nose: float, tail: float, half: float, out: Any
+) -> None:
     """The least distance from the body's outline to a cone's base along a step: negative if they overlap."""
     for i in range(len(out)):
-        dx, dy, turn = after[i, 0] - before[i, 0], after[i, 1] - before[i, 1], after[i, 2] - before[i, 2]
+        dx, dy, turn = (
+            after[i, 0] - before[i, 0],
+            after[i, 1] - before[i, 1],
+            after[i, 2] - before[i, 2],
+        )
         travel = math.hypot(dx, dy)
         poses = 1 + int(travel / _SWEEP) if travel < 100 else 1
         out[i] = 1.0
         for pose in range(1, poses + 1):
             share = pose / poses
-            x, y, yaw = before[i, 0] + share * dx, before[i, 1] + share * dy, before[i, 2] + share * turn
+            x, y, yaw = (
+                before[i, 0] + share * dx,
+                before[i, 1] + share * dy,
+                before[i, 2] + share * turn,
+            )
             cos, sin = math.cos(yaw), math.sin(yaw)
             for n in range(len(centres)):
                 cx, cy = centres[n, 0] - x, centres[n, 1] - y

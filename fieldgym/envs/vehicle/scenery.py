@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from fieldgym.envs.vehicle.tracks import CURVATURE, HEADING, LEFT, RIGHT
-from fieldgym.sim.render import Scene
+from fieldgym.viewing.render import Scene
 
 _ROADS = {
     "dry": (0.27, 0.275, 0.29, 1),
@@ -14,7 +14,12 @@ _ROADS = {
     "snow": (0.78, 0.8, 0.84, 1),
     "ice": (0.55, 0.68, 0.78, 1),
 }
-_WHITE, _RED, _ORANGE, _BLACK = (0.93, 0.93, 0.93, 1), (0.82, 0.1, 0.1, 1), (1.0, 0.38, 0.05, 1), (0.08, 0.08, 0.08, 1)
+_WHITE, _RED, _ORANGE, _BLACK = (
+    (0.93, 0.93, 0.93, 1),
+    (0.82, 0.1, 0.1, 1),
+    (1.0, 0.38, 0.05, 1),
+    (0.08, 0.08, 0.08, 1),
+)
 _GRASS, _SNOW = (0.33, 0.5, 0.24, 1), (0.93, 0.95, 0.98, 1)
 _SIGHT = 280.0  # m, beyond which the fog hides everything
 _CUTS = np.array([-340.0, -200.0, -110.0, -45.0, 45.0, 110.0, 200.0, 340.0])
@@ -27,7 +32,13 @@ def _surroundings(scene: Scene, surface: str) -> None:
     x, y = scene.qpos[:2]
     scene.model_fields = scene.model_fields | {"light_pos": np.add(_SUN, (x, y, 0))[None]}
     for right, left in itertools.pairwise(y + _CUTS):
-        _ribbon(scene, (right + left) / 2, (left - right) / 2, -0.04, _SNOW if surface in ("snow", "ice") else _GRASS)
+        _ribbon(
+            scene,
+            (right + left) / 2,
+            (left - right) / 2,
+            -0.04,
+            _SNOW if surface in ("snow", "ice") else _GRASS,
+        )
 
 
 def _ribbon(scene: Scene, y: float, half_width: float, top: float, rgba: tuple[float, ...]) -> None:
@@ -45,13 +56,20 @@ def highway(scene: Scene, x: float, surface: str) -> None:
     for number in range(int((x - 200) // 12), int((x + 200) // 12)):
         _slab(scene, (12 * number, 1.8), (1.5, 0.07), 0.012, _WHITE)
         side = 1 if number % 2 else -1
-        _tree(scene, 12 * number + 8 * _scatter(number), 1.8 + side * (13 + 30 * _scatter(number + 0.5)), number)
+        _tree(
+            scene,
+            12 * number + 8 * _scatter(number),
+            1.8 + side * (13 + 30 * _scatter(number + 0.5)),
+            number,
+        )
         if number % 2:
             scene.shape("box", (0.05, 0.05, 0.5), (12 * number, 6.9, 0.45), _WHITE)
             scene.shape("box", (0.055, 0.055, 0.08), (12 * number, 6.9, 0.78), _BLACK)
 
 
-def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarray, surface: str) -> None:
+def circuit(
+    scene: Scene, points: np.ndarray, spacing: float, position: np.ndarray, surface: str
+) -> None:
     _surroundings(scene, surface)
     xy = points[:, 0] + 1j * points[:, 1]
     leftward = 1j * np.exp(1j * points[:, HEADING])
@@ -61,14 +79,28 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
     while row < len(points):
         bend = abs(points[row, CURVATURE])
         # Straights need few pieces.
-        stride = 1 if np.abs(points[row : row + 5, CURVATURE]).max() > 1e-3 else min(4, len(points) - row)
+        stride = (
+            1
+            if np.abs(points[row : row + 5, CURVATURE]).max() > 1e-3
+            else min(4, len(points) - row)
+        )
         after = (row + stride) % len(points)
         if distances[row] < _SIGHT:
             ends = [(edge[row], edge[after]) for edge in edges]
             middle = [(ends[0][end] + ends[1][end]) / 2 for end in (0, 1)]
-            overlap = max(abs(end - start) for start, end in ends) / abs(middle[1] - middle[0]) + 0.1
+            overlap = (
+                max(abs(end - start) for start, end in ends) / abs(middle[1] - middle[0]) + 0.1
+            )
             step = 0.003 * (piece % 4)  # faces in one plane would be lit twice where they overlap
-            _strip(scene, middle[0], middle[1], abs(ends[0][0] - ends[1][0]), -step, _ROADS[surface], overlap)
+            _strip(
+                scene,
+                middle[0],
+                middle[1],
+                abs(ends[0][0] - ends[1][0]),
+                -step,
+                _ROADS[surface],
+                overlap,
+            )
             for side, (start, end) in zip((-1, 1), ends, strict=True):
                 if bend * _KERB_RADIUS > 1:
                     shift = [0.45 * side * leftward[each] for each in (row, after)]
@@ -85,14 +117,28 @@ def circuit(scene: Scene, points: np.ndarray, spacing: float, position: np.ndarr
                     _strip(scene, start, end, 0.2, 0.015, _WHITE, 1.02)
         row, piece = row + stride, piece + 1
     for row in range(0, len(points), max(round(14 / spacing), 1)):
-        spot = xy[row] + leftward[row] * math.copysign(20 + 35 * _scatter(row), _scatter(row + 0.5) - 0.5)
-        if distances[row] < _SIGHT and (np.abs(xy - spot) > points[:, RIGHT:].max(axis=1) + 12).all():
+        spot = xy[row] + leftward[row] * math.copysign(
+            20 + 35 * _scatter(row), _scatter(row + 0.5) - 0.5
+        )
+        if (
+            distances[row] < _SIGHT
+            and (np.abs(xy - spot) > points[:, RIGHT:].max(axis=1) + 12).all()
+        ):
             _tree(scene, spot.real, spot.imag, row)
     squares = np.linspace(edges[0][0], edges[1][0], 17)
     for rank in range(2):
         for number in range(16):
-            start, end = squares[number : number + 2] - 1j * leftward[0] * rank * abs(squares[1] - squares[0])
-            _strip(scene, start, end, abs(end - start), 0.012, _WHITE if (number + rank) % 2 else _BLACK)
+            start, end = squares[number : number + 2] - 1j * leftward[0] * rank * abs(
+                squares[1] - squares[0]
+            )
+            _strip(
+                scene,
+                start,
+                end,
+                abs(end - start),
+                0.012,
+                _WHITE if (number + rank) % 2 else _BLACK,
+            )
 
 
 def course(scene: Scene, lanes: np.ndarray, cones: np.ndarray, radius: float, surface: str) -> None:
@@ -108,7 +154,11 @@ def course(scene: Scene, lanes: np.ndarray, cones: np.ndarray, radius: float, su
         for layer in range(layers):
             size = (radius * 0.85 * (1 - 0.085 * layer), 0.025, 0)
             scene.shape(
-                "cylinder", size, (x, y, 0.055 + 0.05 * layer), _WHITE if layer in (5, 6) else _ORANGE, emission=0.25
+                "cylinder",
+                size,
+                (x, y, 0.055 + 0.05 * layer),
+                _WHITE if layer in (5, 6) else _ORANGE,
+                emission=0.25,
             )
     for number in range(50):
         side = 1 if number % 2 else -1
@@ -123,11 +173,23 @@ def _slab(
     rgba: tuple[float, ...],
     yaw: float = 0.0,
 ) -> None:
-    scene.shape("box", (*half, 0.04), (*centre, top - 0.04), rgba, (math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)))
+    scene.shape(
+        "box",
+        (*half, 0.04),
+        (*centre, top - 0.04),
+        rgba,
+        (math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)),
+    )
 
 
 def _strip(
-    scene: Scene, start: complex, end: complex, width: float, top: float, rgba: tuple[float, ...], overlap: float = 1.0
+    scene: Scene,
+    start: complex,
+    end: complex,
+    width: float,
+    top: float,
+    rgba: tuple[float, ...],
+    overlap: float = 1.0,
 ) -> None:
     middle, step = (start + end) / 2, end - start
     _slab(
@@ -144,7 +206,12 @@ def _tree(scene: Scene, x: float, y: float, number: float) -> None:
     size, shade = 1.6 + 1.4 * _scatter(number + 0.25), _scatter(number + 0.75)
     leaves = (0.14 + 0.12 * shade, 0.36 + 0.1 * shade, 0.14, 1)
     scene.shape("cylinder", (0.1 * size, 0.6 * size, 0), (x, y, 0.5 * size), (0.33, 0.24, 0.16, 1))
-    scene.shape("ellipsoid", (size, size, (1.1 + 0.5 * shade) * size), (x, y, (2 + 0.5 * shade) * size), leaves)
+    scene.shape(
+        "ellipsoid",
+        (size, size, (1.1 + 0.5 * shade) * size),
+        (x, y, (2 + 0.5 * shade) * size),
+        leaves,
+    )
 
 
 def _scatter(number: float) -> float:

@@ -8,21 +8,39 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym.config import setting
-from fieldgym.envs.layout import Channel
-from fieldgym.envs.task import Outcome
+from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.vehicle import dashboard, scenery, tracks
 from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, listed
 from fieldgym.envs.vehicle.tracks import CURVATURE, HEADING, LEFT, RIGHT, X, Y
-from fieldgym.errors import InputError
-from fieldgym.sim.overlay import Overlay
-from fieldgym.sim.render import Scene
+from fieldgym.io.config import setting
+from fieldgym.io.errors import InputError
+from fieldgym.sim import kernels as k
+from fieldgym.viewing.overlay import Overlay
+from fieldgym.viewing.render import Scene
 
 #: Metres along the centre line of the points whose bearings are observed.
 AIM_POINTS = (4.0, 8.0, 13.0, 19.0, 27.0, 37.0, 50.0, 68.0, 90.0)
 #: Metres along it between which each observed curvature is the sharpest.
-STRETCHES = (0.0, 5.0, 10.0, 16.0, 22.0, 29.0, 37.0, 46.0, 56.0, 68.0, 82.0, 98.0, 118.0, 142.0, 172.0, 210.0, 260.0)
+STRETCHES = (
+    0.0,
+    5.0,
+    10.0,
+    16.0,
+    22.0,
+    29.0,
+    37.0,
+    46.0,
+    56.0,
+    68.0,
+    82.0,
+    98.0,
+    118.0,
+    142.0,
+    172.0,
+    210.0,
+    260.0,
+)
 
 _GENERATED_POINTS = 1024
 _EDGE_ZONE = 1.0  # m from an edge within which the margin penalty grows
@@ -35,23 +53,35 @@ _CURVATURES = _BEARINGS + len(AIM_POINTS)
 @dataclasses.dataclass(frozen=True)
 class TrackConfig(DrivingConfig):
     time_limit: float = setting(3600.0, "s at most, whatever `pace` allows", above=0)
-    track: str | None = setting(None, "a centre-line file; without one, each episode generates its own", fixed=True)
-    track_scale: float = setting(1.0, "factor on that file's numbers: 10 for F1TENTH", above=0, fixed=True)
+    track: str | None = setting(
+        None, "a centre-line file; without one, each episode generates its own", fixed=True
+    )
+    track_scale: float = setting(
+        1.0, "factor on that file's numbers: 10 for F1TENTH", above=0, fixed=True
+    )
     length: float = setting(1500.0, "m at least, of a generated circuit", least=300, most=3000)
     tightest: float = setting(15.0, "m, the radius of its sharpest corner", least=8, most=60)
-    width: float = setting(10.0, "m at least, of a generated circuit, and of a file without widths", above=0, most=30)
-    pace: float = setting(14.0, "m/s on dry asphalt: a lap that averages less is truncated", least=0)
+    width: float = setting(
+        10.0, "m at least, of a generated circuit, and of a file without widths", above=0, most=30
+    )
+    pace: float = setting(
+        14.0, "m/s on dry asphalt: a lap that averages less is truncated", least=0
+    )
     stall_time: float = setting(5.0, "s without progress that end an episode", above=0)
     progress_weight: float = setting(0.02, "reward per metre along the centre line")
     margin_weight: float = setting(3.0, "penalty per second with a wheel at the very edge")
-    steering_weight: float = setting(5.0, "penalty per squared radian of change in the steering per step")
+    steering_weight: float = setting(
+        5.0, "penalty per squared radian of change in the steering per step"
+    )
     lap_bonus: float = setting(10.0, "for finishing the lap")
     failure_penalty: float = setting(10.0, "for leaving the track or stalling")
 
     def check(self) -> None:
         super().check()
         if self.track is None and self.width > 1.5 * self.tightest:
-            raise InputError(f"width ({self.width:g} m) must be at most 1.5 times tightest ({self.tightest:g} m)")
+            raise InputError(
+                f"width ({self.width:g} m) must be at most 1.5 times tightest ({self.tightest:g} m)"
+            )
 
 
 class Lap(DrivingTask[TrackConfig]):
@@ -98,7 +128,10 @@ class Lap(DrivingTask[TrackConfig]):
             Channel("heading", 1, "rad to the left of the centre line's direction", math.pi),
             Channel("edges", 2, "m from the car's centre to the right and the left edge", 50),
             Channel(
-                "bearings", len(AIM_POINTS), f"rad to the left, of the centre line {listed(AIM_POINTS)} m on", math.pi
+                "bearings",
+                len(AIM_POINTS),
+                f"rad to the left, of the centre line {listed(AIM_POINTS)} m on",
+                math.pi,
             ),
             Channel(
                 "curvatures",
@@ -118,7 +151,10 @@ class Lap(DrivingTask[TrackConfig]):
             self._points = self._file.points[None]
         self._spacing = worlds.array("spacing", fill=1.0)
         self._place = worlds.array("place", (_CURVATURES + len(STRETCHES) - 1,))
-        self._steering_before, self._stalled = worlds.array("steering_before"), worlds.array("stalled")
+        self._steering_before, self._stalled = (
+            worlds.array("steering_before"),
+            worlds.array("stalled"),
+        )
         self._wheels = (*spec.axles, spec.body.track / 2)
 
     def start(self, ids: np.ndarray) -> None:
@@ -158,7 +194,8 @@ class Lap(DrivingTask[TrackConfig]):
         rewards = {
             "progress": episode.progress_weight * gain,
             "margin": episode.margin_weight * crowding**2 * -self.dt,
-            "steering": -episode.steering_weight * (self.car.command[:, 1] - self._steering_before) ** 2,
+            "steering": -episode.steering_weight
+            * (self.car.command[:, 1] - self._steering_before) ** 2,
             "ending": np.where(off | stalled, -episode.failure_penalty, episode.lap_bonus * lapped),
         }
         return Outcome(rewards, lapped, {"off_track": off, "stalled": stalled})
@@ -193,11 +230,15 @@ class Lap(DrivingTask[TrackConfig]):
         dashboard.draw(overlay, self.car, world, history)
         now = {name: values[world] for name, values in self.metrics().items()}
         title = f"{now['lap_time']:.1f} s   {max(now['completed'], 0):.0%} of {now['track_length'] / 1e3:.1f} km"
-        dashboard.circuit_map(overlay, self._points[world % len(self._points), :, :2], self.motion[world, :2], title)
+        dashboard.circuit_map(
+            overlay, self._points[world % len(self._points), :, :2], self.motion[world, :2], title
+        )
 
 
 @k.helper
-def _project(points: Any, spacing: float, near: float, x: float, y: float) -> tuple[float, float, float, float]:
+def _project(
+    points: Any, spacing: float, near: float, x: float, y: float
+) -> tuple[float, float, float, float]:
     """A point's distance along the centre line and to the right and left edges, and the line's heading there.
 
     The search walks from `near`, so that it keeps to its own branch where a track crosses itself.
@@ -207,19 +248,36 @@ def _project(points: Any, spacing: float, near: float, x: float, y: float) -> tu
     point = points[row % count]
     for _ in range(8):
         point = points[row % count]
-        cos, sin, dx, dy = math.cos(point[HEADING]), math.sin(point[HEADING]), x - point[X], y - point[Y]
+        cos, sin, dx, dy = (
+            math.cos(point[HEADING]),
+            math.sin(point[HEADING]),
+            x - point[X],
+            y - point[Y],
+        )
         along, left = dx * cos + dy * sin, dy * cos - dx * sin
         if not abs(along) > 0.6 * spacing:
             break
         row += round(k.clip(along / spacing, -20.0, 20.0))
     along = k.clip(along / max(1 - point[CURVATURE] * left, 0.3), -spacing, spacing)
     left -= point[CURVATURE] * along**2 / 2
-    return row * spacing + along, point[RIGHT] + left, point[LEFT] - left, point[HEADING] + point[CURVATURE] * along
+    return (
+        row * spacing + along,
+        point[RIGHT] + left,
+        point[LEFT] - left,
+        point[HEADING] + point[CURVATURE] * along,
+    )
 
 
 @k.kernel
 def _survey(
-    ids: Any, circuits: Any, spacings: Any, motion: Any, front: float, rear: float, half_track: float, out: Any
+    ids: Any,
+    circuits: Any,
+    spacings: Any,
+    motion: Any,
+    front: float,
+    rear: float,
+    half_track: float,
+    out: Any,
 ) -> None:
     for i in ids:
         points, spacing, place = circuits[i % len(circuits)], spacings[i], out[i]
@@ -232,7 +290,11 @@ def _survey(
         for ahead in (front, -rear):
             for side in (half_track, -half_track):
                 wheel = _project(
-                    points, spacing, progress + ahead, x + ahead * cos - side * sin, y + ahead * sin + side * cos
+                    points,
+                    spacing,
+                    progress + ahead,
+                    x + ahead * cos - side * sin,
+                    y + ahead * sin + side * cos,
                 )
                 margin = min(margin, wheel[1], wheel[2])
         error = (yaw - heading + math.pi) % (2 * math.pi) - math.pi
@@ -246,7 +308,8 @@ def _survey(
         for n in range(len(STRETCHES) - 1):
             sharpest = 0.0
             for row in range(
-                round((progress + STRETCHES[n]) / spacing), round((progress + STRETCHES[n + 1]) / spacing) + 1
+                round((progress + STRETCHES[n]) / spacing),
+                round((progress + STRETCHES[n + 1]) / spacing) + 1,
             ):
                 bend = points[row % count, CURVATURE]
                 sharpest = bend if abs(bend) > abs(sharpest) else sharpest

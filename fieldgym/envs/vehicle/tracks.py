@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import kernels as k
-from fieldgym.files import PathLike
-from fieldgym.streams import next_uniform
-from fieldgym.tables import Table, read_table, words
+from fieldgym.io.tables import Table, read_table, words
+from fieldgym.io.text import PathLike
+from fieldgym.sim import kernels as k
+from fieldgym.sim.streams import next_uniform
 
 __all__ = ["read_track"]
 
@@ -44,7 +44,9 @@ def read_track(path: PathLike, width: float = 12.0, scale: float = 1.0) -> Track
         raise table.error(f"holds {np.abs(rows).max():g}, which is no distance on Earth in metres")
     rows = rows[np.hypot(*(np.roll(rows[:, :2], -1, axis=0) - rows[:, :2]).T) > 1e-6]
     if len(rows) < 3:
-        raise table.error(f"a track needs at least 3 different points, and this has {max(len(rows), 1)}")
+        raise table.error(
+            f"a track needs at least 3 different points, and this has {max(len(rows), 1)}"
+        )
     steps = np.roll(rows[:, :2], -1, axis=0) - rows[:, :2]
     chords = np.hypot(*steps.T)
     if not _SHORTEST <= chords.sum() <= LONGEST:
@@ -53,22 +55,33 @@ def read_track(path: PathLike, width: float = 12.0, scale: float = 1.0) -> Track
             "coordinates are metres, times track_scale"
         )
     if chords[-1] > max(3 * chords[:-1].max(), 0.02 * chords.sum()):
-        raise table.error(f"is no closed circuit: its last point is {chords[-1]:.0f} m from its first")
+        raise table.error(
+            f"is no closed circuit: its last point is {chords[-1]:.0f} m from its first"
+        )
     turns = (steps * np.roll(steps, 1, axis=0)).sum(axis=1) / (chords * np.roll(chords, 1))
     for row in np.flatnonzero(turns < -0.95)[:1]:
         x, y = rows[row, :2] / scale
-        raise table.error(f"doubles back on itself at x = {x:g}, y = {y:g}: check the order of the points")
-    rows[:, :2] -= np.round(rows[0, :2], -4)  # map coordinates are too large to draw in single precision
+        raise table.error(
+            f"doubles back on itself at x = {x:g}, y = {y:g}: check the order of the points"
+        )
+    rows[:, :2] -= np.round(
+        rows[0, :2], -4
+    )  # map coordinates are too large to draw in single precision
     return _resampled(rows, chords)
 
 
 def _columns(table: Table, width: float) -> list[np.ndarray]:
     if not table.names:
         if table.width not in (2, 4):
-            raise table.error(f"has {table.width} unnamed columns: add the header x_m,y_m,w_tr_right_m,w_tr_left_m")
+            raise table.error(
+                f"has {table.width} unnamed columns: add the header x_m,y_m,w_tr_right_m,w_tr_left_m"
+            )
         values = [table.numbers(column) for column in range(table.width)]
         return values + [np.full(len(table), width / 2)] * (4 - table.width)
-    x, y = (table.numbers(table.column(f"{axis}_m", axis, f"{axis}_m_m", f"{axis}_ref_m")) for axis in "xy")
+    x, y = (
+        table.numbers(table.column(f"{axis}_m", axis, f"{axis}_m_m", f"{axis}_ref_m"))
+        for axis in "xy"
+    )
     names = {
         side: (
             f"w_tr_{side}_m",
@@ -83,8 +96,12 @@ def _columns(table: Table, width: float) -> list[np.ndarray]:
     if any(table.find(*each) is not None for each in names.values()):
         return [x, y, *(table.numbers(table.column(*each)) for each in names.values())]
     whole = table.find("width_m", "width", "track_width_m", "track_width")
-    if whole is None and (odd := [name for name in table.names if {"w", "width"} & set(words(name))]):
-        raise table.error(f"cannot tell which width {odd[0]!r} is: use w_tr_right_m and w_tr_left_m, or width_m")
+    if whole is None and (
+        odd := [name for name in table.names if {"w", "width"} & set(words(name))]
+    ):
+        raise table.error(
+            f"cannot tell which width {odd[0]!r} is: use w_tr_right_m and w_tr_left_m, or width_m"
+        )
     half = np.full(len(table), width / 2) if whole is None else table.numbers(whole) / 2
     return [x, y, half, half]
 
@@ -113,11 +130,15 @@ def _resampled(rows: np.ndarray, chords: np.ndarray) -> Track:
     reach = _SMOOTHING // 2
     turn = (np.roll(heading, -reach) - np.roll(heading, reach) + np.pi) % (2 * np.pi) - np.pi
     widths = [np.interp(along, knots[:-1], each, period=knots[-1]) for each in rows[:, 2:].T]
-    return Track(np.column_stack([xy, heading, turn / (2 * reach * spacing), *widths]), float(spacing))
+    return Track(
+        np.column_stack([xy, heading, turn / (2 * reach * spacing), *widths]), float(spacing)
+    )
 
 
 @k.kernel
-def generate(random: Any, ids: Any, length: float, tightest: float, width: float, out: Any, spacing: Any) -> None:
+def generate(
+    random: Any, ids: Any, length: float, tightest: float, width: float, out: Any, spacing: Any
+) -> None:
     """Write circuits of straights and arcs: a star-shaped polygon, which cannot cross itself, with round corners.
 
     Each is at least `length` long, and its sharpest corner has the radius `tightest`.
@@ -132,29 +153,49 @@ def generate(random: Any, ids: Any, length: float, tightest: float, width: float
             count = 9 + int(next_uniform(random, i) * (most - 8))
             mirror = 1.0 if next_uniform(random, i) < 0.5 else -1.0
             stretch = 1 + 0.35 * next_uniform(random, i)
-            gap = 0.6 + 1.5 * next_uniform(random, i)  # rad without a corner, across which the main straight runs
+            gap = 0.6 + 1.5 * next_uniform(
+                random, i
+            )  # rad without a corner, across which the main straight runs
             for n in range(count):
-                angle = math.pi / 2 + gap / 2 + (2 * math.pi - gap) * (n + 0.7 * next_uniform(random, i)) / count
+                angle = (
+                    math.pi / 2
+                    + gap / 2
+                    + (2 * math.pi - gap) * (n + 0.7 * next_uniform(random, i)) / count
+                )
                 reach = size * (0.4 + 0.75 * next_uniform(random, i) if 0 < n < count - 1 else 1.15)
-                x[n], y[n] = reach * stretch * math.cos(angle), mirror * reach / stretch * math.sin(angle)
+                x[n], y[n] = (
+                    reach * stretch * math.cos(angle),
+                    mirror * reach / stretch * math.sin(angle),
+                )
             for n in range(count):  # edge n leads to corner n
                 dx, dy = x[n] - x[(n - 1) % count], y[n] - y[(n - 1) % count]
                 edge[n], heading[n] = math.hypot(dx, dy), math.atan2(dy, dx)
             sharpest = 0
             for n in range(count):
-                turn[n] = (heading[(n + 1) % count] - heading[n] + math.pi) % (2 * math.pi) - math.pi
+                turn[n] = (heading[(n + 1) % count] - heading[n] + math.pi) % (
+                    2 * math.pi
+                ) - math.pi
                 sharpest = n if abs(turn[n]) > abs(turn[sharpest]) else sharpest
             total = 0.0
             for n in range(count):
                 tangent = math.tan(abs(turn[n]) / 2)
                 fitting = 0.48 * min(edge[n], edge[(n + 1) % count]) / tangent
-                radius[n] = min(tightest * (1.0 if n == sharpest else 16.0 ** next_uniform(random, i)), fitting)
+                radius[n] = min(
+                    tightest * (1.0 if n == sharpest else 16.0 ** next_uniform(random, i)), fitting
+                )
                 cut[n] = radius[n] * tangent
-                total += edge[n] - 2 * cut[n] + radius[n] * abs(turn[n]) if radius[n] >= tightest else -math.inf
+                total += (
+                    edge[n] - 2 * cut[n] + radius[n] * abs(turn[n])
+                    if radius[n] >= tightest
+                    else -math.inf
+                )
 
         spacing[i] = total / out.shape[1]
         half = width / 2 * (1 + 0.2 * next_uniform(random, i))
-        n, begun = 0, -(edge[0] - cut[0] - cut[count - 1]) / 8  # the lap starts early on the main straight
+        n, begun = (
+            0,
+            -(edge[0] - cut[0] - cut[count - 1]) / 8,
+        )  # the lap starts early on the main straight
         for point in range(out.shape[1]):
             while True:
                 straight = edge[n] - cut[n] - cut[(n - 1) % count]

@@ -5,4 +5,14 @@ from fieldgym.physics.mating.latch import Mating, State
 from fieldgym.physics.mating.sdf import read_sdf
 from fieldgym.physics.mating.settings import PRESETS, LatchConfig, Plug, Socket
 
-__all__ = ["PRESETS", "LatchConfig", "Mating", "Plug", "Socket", "State", "add_plug", "add_socket", "read_sdf"]
+__all__ = [
+    "PRESETS",
+    "LatchConfig",
+    "Mating",
+    "Plug",
+    "Socket",
+    "State",
+    "add_plug",
+    "add_socket",
+    "read_sdf",
+]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import mujoco
 from numpy.typing import ArrayLike
 
-from fieldgym.errors import unknown
+from fieldgym.io.errors import unknown
+from fieldgym.physics.marine.water import Hydrodynamics
 from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
-from fieldgym.physics.water import Hydrodynamics
 from fieldgym.sim.specs import find, keeping_keyframes, load_mjcf
 
 
@@ -68,13 +68,27 @@ def add_socket(
 ) -> Socket:
     """Add a female socket, which takes male plugs, or a male receptacle, which takes female ones."""
     _add(spec, name, gender, "socket", parent, pos, quat)
-    return Socket(name, f"{name}/plate", latch or LatchConfig(), _MATES[gender], PLUGS[_MATES[gender]].seat)
+    return Socket(
+        name, f"{name}/plate", latch or LatchConfig(), _MATES[gender], PLUGS[_MATES[gender]].seat
+    )
 
 
-def _add(spec: mujoco.MjSpec, name: str, gender: str, kind: str, parent: str, pos: ArrayLike, quat: ArrayLike) -> Any:
+def _add(
+    spec: mujoco.MjSpec,
+    name: str,
+    gender: str,
+    kind: str,
+    parent: str,
+    pos: ArrayLike,
+    quat: ArrayLike,
+) -> Any:
     if gender not in _MATES:
         raise unknown("gender", gender, _MATES)
     part = load_mjcf(f"subsea/{gender}_{kind}.xml")
-    body = find(spec, "body", parent).add_frame(pos=pos, quat=quat).attach_body(part.body("connector"), f"{name}/")
+    body = (
+        find(spec, "body", parent)
+        .add_frame(pos=pos, quat=quat)
+        .attach_body(part.body("connector"), f"{name}/")
+    )
     body.name = name
     return body

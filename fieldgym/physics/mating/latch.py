@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
 from fieldgym.physics.mating import machine
 from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
 from fieldgym.sim.specs import add_contact_sensor, find, index, keeping_keyframes, sensor_address
@@ -43,20 +43,33 @@ class Mating(Part):
     - `peak_force`: the highest `mean_force` since you last wrote a zero here.
     """
 
-    def __init__(self, sockets: Sequence[Socket], plugs: Sequence[Plug], grippers: Sequence[str] = ()) -> None:
+    def __init__(
+        self, sockets: Sequence[Socket], plugs: Sequence[Plug], grippers: Sequence[str] = ()
+    ) -> None:
         for name, given in (("sockets", sockets), ("plugs", plugs), ("grippers", grippers)):
             if isinstance(given, str | Socket | Plug):
                 raise InputError(f"{name} must be a list, even of one")
         self.sockets, self.plugs, self.grippers = tuple(sockets), tuple(plugs), tuple(grippers)
-        names = self._bodies = [*(each.body for each in sockets), *(each.body for each in plugs), *grippers]
+        names = self._bodies = [
+            *(each.body for each in sockets),
+            *(each.body for each in plugs),
+            *grippers,
+        ]
         for name in names:
             if names.count(name) > 1:
-                raise InputError(f"body {name!r} is named twice among the sockets, plugs and grippers")
+                raise InputError(
+                    f"body {name!r} is named twice among the sockets, plugs and grippers"
+                )
         self._pairs = [
-            (s, p) for s, socket in enumerate(sockets) for p, plug in enumerate(plugs) if socket.accepts == plug.kind
+            (s, p)
+            for s, socket in enumerate(sockets)
+            for p, plug in enumerate(plugs)
+            if socket.accepts == plug.kind
         ]
         if not self._pairs:
-            raise InputError("no plug fits a socket: a plug's `kind` must equal a socket's `accepts`")
+            raise InputError(
+                "no plug fits a socket: a plug's `kind` must equal a socket's `accepts`"
+            )
 
     def attach(self, spec: mujoco.MjSpec) -> None:
         for name in self._bodies:
@@ -68,21 +81,51 @@ class Mating(Part):
         for s, p in self._pairs:
             socket, plug = self.sockets[s].body, self.plugs[p].body
             name, body = f"{socket}/{plug}", mujoco.mjtObj.mjOBJ_XBODY
-            weld = spec.add_equality(name=name, type=mujoco.mjtEq.mjEQ_WELD, active=False, solimp=_STIFF)
-            weld.objtype, weld.name1, weld.name2 = mujoco.mjtObj.mjOBJ_BODY, f"{socket}/carriage", plug
-            weld.data[:11] = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1)  # anchor, relative pose, torque scale
+            weld = spec.add_equality(
+                name=name, type=mujoco.mjtEq.mjEQ_WELD, active=False, solimp=_STIFF
+            )
+            weld.objtype, weld.name1, weld.name2 = (
+                mujoco.mjtObj.mjOBJ_BODY,
+                f"{socket}/carriage",
+                plug,
+            )
+            weld.data[:11] = (
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                1,
+                0,
+                0,
+                0,
+                1,
+            )  # anchor, relative pose, torque scale
             # The kernel reads these six in this order, from the first one's address.
             for kind in ("FRAMEPOS", "FRAMEQUAT", "FRAMELINVEL"):
                 sensor = spec.add_sensor(
                     name=f"{name}/{kind.lower()}", type=getattr(mujoco.mjtSensor, f"mjSENS_{kind}")
                 )
-                sensor.objtype, sensor.objname, sensor.reftype, sensor.refname = body, plug, body, socket
-            spec.add_sensor(name=f"{name}/attitude", type=mujoco.mjtSensor.mjSENS_FRAMEQUAT, objtype=body, objname=plug)
+                sensor.objtype, sensor.objname, sensor.reftype, sensor.refname = (
+                    body,
+                    plug,
+                    body,
+                    socket,
+                )
+            spec.add_sensor(
+                name=f"{name}/attitude",
+                type=mujoco.mjtSensor.mjSENS_FRAMEQUAT,
+                objtype=body,
+                objname=plug,
+            )
             add_contact_sensor(spec, f"{name}/plate", plates[s], ("body", plug))
             add_contact_sensor(spec, f"{name}/gap", plates[s], ("body", plug), ["dist"], "mindist")
         for plug in (each.body for each in self.plugs):
             for gripper in self.grippers:
-                add_contact_sensor(spec, f"{plug}/{gripper}/pull", ("body", gripper), ("body", plug))
+                add_contact_sensor(
+                    spec, f"{plug}/{gripper}/pull", ("body", gripper), ("body", plug)
+                )
 
     def bind(self, worlds: Worlds) -> None:
         model, count, self._worlds = worlds.model, len(self.sockets), worlds
@@ -91,20 +134,43 @@ class Mating(Part):
             plug = self.plugs[p].body
             name = f"{self.sockets[s].body}/{plug}"
             pulls = sensor_address(model, f"{plug}/{self.grippers[0]}/pull") if self.grippers else 0
-            pairs.append((s, p, index(model, "equality", name), sensor_address(model, f"{name}/framepos"), pulls))
+            pairs.append(
+                (
+                    s,
+                    p,
+                    index(model, "equality", name),
+                    sensor_address(model, f"{name}/framepos"),
+                    pulls,
+                )
+            )
         for socket in self.sockets:
             slide = model.joint(f"{socket.body}/slide")
             window = max(round(socket.latch.force_window / worlds.timestep), 1)
-            sockets.append((slide.qposadr[0], slide.dofadr[0], model.equality(f"{socket.body}/lock").id, window))
-        self._pair_table, self._socket_table = np.array(pairs, np.int64), np.array(sockets, np.int64)
+            sockets.append(
+                (
+                    slide.qposadr[0],
+                    slide.dofadr[0],
+                    model.equality(f"{socket.body}/lock").id,
+                    window,
+                )
+            )
+        self._pair_table, self._socket_table = (
+            np.array(pairs, np.int64),
+            np.array(sockets, np.int64),
+        )
         self._settings = worlds.array("mating.settings", (count, len(machine.SETTINGS)), keep=True)
-        self._links = worlds.array("mating.links", (count, machine.LINK_SIZE), np.int64, fill=machine.NO_LINK)
+        self._links = worlds.array(
+            "mating.links", (count, machine.LINK_SIZE), np.int64, fill=machine.NO_LINK
+        )
         self._numbers = worlds.array("mating.numbers", (count, machine.NUMBER_SIZE))
         self._samples = worlds.array("mating.samples", (count, int(self._socket_table[:, 3].max())))
         self._dwelt = worlds.array("mating.dwelt", (len(pairs),))
         self.state, self.partner = self._links[..., machine.STATE], self._links[..., machine.PLUG]
         self.applied_force = self._numbers[..., machine.FORCE : machine.FORCE + 3]
-        self.mean_force, self.peak_force = self._numbers[..., machine.MEAN], self._numbers[..., machine.PEAK]
+        self.mean_force, self.peak_force = (
+            self._numbers[..., machine.MEAN],
+            self._numbers[..., machine.PEAK],
+        )
         self._sensors, self._qpos = worlds.field("sensordata"), worlds.field("qpos")
         self._active, self._equalities = worlds.field("eq_active"), worlds.model_field("eq_data")
         self._impedances = worlds.model_field("eq_solimp")
@@ -122,15 +188,26 @@ class Mating(Part):
     def update(self) -> None:
         machine.advance(*self._arguments)
 
-    def configure(self, latch: LatchConfig, ids: ArrayLike | None = None, socket: str | None = None) -> None:
+    def configure(
+        self, latch: LatchConfig, ids: ArrayLike | None = None, socket: str | None = None
+    ) -> None:
         """Change one socket's settings, or all sockets', in some worlds. The force window stays as it was built."""
         if not isinstance(latch, LatchConfig):
-            raise InputError(f"configure takes a LatchConfig, such as socket.latch.merged({latch!r})")
+            raise InputError(
+                f"configure takes a LatchConfig, such as socket.latch.merged({latch!r})"
+            )
         chosen = self._worlds.indices(ids)
         cone = max(latch.pitch_tolerance, latch.yaw_tolerance) if latch.cone is None else latch.cone
-        for s in range(len(self.sockets)) if socket is None else [_position("socket", self.sockets, socket)]:
+        for s in (
+            range(len(self.sockets))
+            if socket is None
+            else [_position("socket", self.sockets, socket)]
+        ):
             seat = self.sockets[s].seat
-            values = vars(latch) | {"cone": cone, "lock_depth": np.inf if seat is None else seat + latch.seat_tolerance}
+            values = vars(latch) | {
+                "cone": cone,
+                "lock_depth": np.inf if seat is None else seat + latch.seat_tolerance,
+            }
             self._settings[chosen, s] = [values[name] for name in machine.SETTINGS]
 
     def setting(self, name: str) -> np.ndarray:
@@ -178,12 +255,16 @@ def _plate(spec: mujoco.MjSpec, name: str) -> tuple[str, str]:
     for kind in ("geom", "body"):
         if name and getattr(spec, kind)(name) is not None:
             return kind, name
-    raise unknown("sensor plate geom or body", name, (each.name for each in (*spec.geoms, *spec.bodies)))
+    raise unknown(
+        "sensor plate geom or body", name, (each.name for each in (*spec.geoms, *spec.bodies))
+    )
 
 
 def _add_carriage(spec: mujoco.MjSpec, socket: str) -> None:
     if spec.body(f"{socket}/carriage") is not None:
-        raise InputError(f"socket {socket!r} already has a latch: give all sockets and plugs to one Mating")
+        raise InputError(
+            f"socket {socket!r} already has a latch: give all sockets and plugs to one Mating"
+        )
     carriage = spec.body(socket).add_body(
         name=f"{socket}/carriage",
         mass=_CARRIAGE_MASS,
@@ -197,6 +278,8 @@ def _add_carriage(spec: mujoco.MjSpec, socket: str) -> None:
         name=f"{socket}/slide", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), armature=_CARRIAGE_ARMATURE,
         limited=False, frictionloss=0, damping=0, stiffness=0, ref=0,
     )  # fmt: skip
-    lock = spec.add_equality(name=f"{socket}/lock", type=mujoco.mjtEq.mjEQ_JOINT, active=False, solimp=_STIFF)
+    lock = spec.add_equality(
+        name=f"{socket}/lock", type=mujoco.mjtEq.mjEQ_JOINT, active=False, solimp=_STIFF
+    )
     lock.objtype, lock.name1 = mujoco.mjtObj.mjOBJ_JOINT, slide.name
     lock.data[:5] = 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import kernels as k
+from fieldgym.sim import kernels as k
 
 FREE, JOINED, FIXED = range(3)
 
@@ -30,17 +30,27 @@ WAIT, _DRAWN, MEAN, PEAK, FORCE, _OFFSET, _TURN, NUMBER_SIZE = 0, 1, 2, 3, 4, 7,
 # force and gap
 _POSITION, _QUATERNION, _VELOCITY, _ATTITUDE, _PLATE, _GAP = 0, 3, 7, 10, 14, 17
 
-RIGID, _CAUGHT_GIVE = 0.9995, 0.8  # a constraint's impedance, and what a weld's lacks of 1 at capture
+RIGID, _CAUGHT_GIVE = (
+    0.9995,
+    0.8,
+)  # a constraint's impedance, and what a weld's lacks of 1 at capture
 _ROUNDING = 1e-9  # s, so that a sum of time steps equals the duration that it should
 
 
 @k.helper
 def _aligned(sensors: Any, at: int, settings: Any) -> bool:
     p = k.vec(sensors, at + _POSITION)
-    if not k.norm(p) < settings[_RANGE] or math.atan2(math.hypot(p[1], p[2]), p[0]) > settings[_CONE]:
+    if (
+        not k.norm(p) < settings[_RANGE]
+        or math.atan2(math.hypot(p[1], p[2]), p[0]) > settings[_CONE]
+    ):
         return False
     roll, pitch, yaw = k.to_rpy(k.quat(sensors, at + _QUATERNION))
-    return abs(roll) <= settings[_ROLL] and abs(pitch) <= settings[_PITCH] and abs(yaw) <= settings[_YAW]
+    return (
+        abs(roll) <= settings[_ROLL]
+        and abs(pitch) <= settings[_PITCH]
+        and abs(yaw) <= settings[_YAW]
+    )
 
 
 @k.helper
@@ -51,7 +61,11 @@ def _draw_in(number: Any, draw_time: float, weld: Any, impedance: Any) -> None:
     """
     t = min(number[_DRAWN] / draw_time, 1.0)
     left = 1 - t * t * t * (10 - 15 * t + 6 * t * t)
-    k.put(weld, 3, k.scale(k.vec(number, _OFFSET), left) + k.from_rotvec(k.scale(k.vec(number, _TURN), left)))
+    k.put(
+        weld,
+        3,
+        k.scale(k.vec(number, _OFFSET), left) + k.from_rotvec(k.scale(k.vec(number, _TURN), left)),
+    )
     impedance[0] = impedance[1] = 1 - _CAUGHT_GIVE ** (1 - t) * (1 - RIGID) ** t
 
 
@@ -90,7 +104,9 @@ def advance(
             number[WAIT] = max(number[WAIT] - dt, 0.0)
 
             if link[STATE] == FREE:
-                qpos[i, slide] = qvel[i, dof] = 0.0  # an idle carriage would drift on a moving socket
+                qpos[i, slide] = qvel[i, dof] = (
+                    0.0  # an idle carriage would drift on a moving socket
+                )
                 for pair in range(len(pairs)):
                     if pairs[pair, 0] != s:
                         continue
@@ -101,12 +117,21 @@ def advance(
                     aligned = not barred and _aligned(sensors[i], at, limits)
                     dwelt[i, pair] = dwelt[i, pair] + dt if aligned else 0.0
                     if dwelt[i, pair] > limits[_DWELL] + _ROUNDING:
-                        link[STATE], link[_PAIR], link[PLUG], number[_DRAWN] = JOINED, pair, plug, 0.0
+                        link[STATE], link[_PAIR], link[PLUG], number[_DRAWN] = (
+                            JOINED,
+                            pair,
+                            plug,
+                            0.0,
+                        )
                         k.put(number, _OFFSET, (0.0, sensors[i, at + 1], sensors[i, at + 2]))
                         k.put(number, _TURN, k.to_rotvec(k.quat(sensors[i], at + _QUATERNION)))
-                        _draw_in(number, limits[_DRAW_TIME], equalities[i, weld], impedances[i, weld])
+                        _draw_in(
+                            number, limits[_DRAW_TIME], equalities[i, weld], impedances[i, weld]
+                        )
                         qvel[i, dof] = sensors[i, at + _VELOCITY]
-                        qpos[i, slide] = sensors[i, at] + qvel[i, dof] * dt  # sensors are a step old
+                        qpos[i, slide] = (
+                            sensors[i, at] + qvel[i, dof] * dt
+                        )  # sensors are a step old
                         active[i, weld] = 1
                 continue
 

@@ -9,8 +9,8 @@ from xml.etree.ElementTree import Element, ParseError
 import mujoco
 from defusedxml import ElementTree
 
-from fieldgym.errors import InputError, unknown
-from fieldgym.files import MEGABYTE, PathLike, read_text
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.text import MEGABYTE, PathLike, read_text
 from fieldgym.physics.mating.latch import Mating
 from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
 from fieldgym.sim.specs import find
@@ -50,8 +50,14 @@ class PluginBlock:
 
     def mating(self, spec: mujoco.MjSpec) -> Mating:
         """The part for a model whose bodies have this block's link names."""
-        plug = self.plug_model if spec.body(self.plug) is None and spec.body(self.plug_model) else self.plug
-        grippers = [body.name for body in spec.bodies if self.gripper in body.name and body.name != plug]
+        plug = (
+            self.plug_model
+            if spec.body(self.plug) is None and spec.body(self.plug_model)
+            else self.plug
+        )
+        grippers = [
+            body.name for body in spec.bodies if self.gripper in body.name and body.name != plug
+        ]
         if not grippers and self.gripper != PluginBlock.gripper:
             raise unknown("gripperLinkSubstring", self.gripper, (body.name for body in spec.bodies))
         socket = Socket(find(spec, "body", self.socket).name, self.plate, self.latch)
@@ -102,20 +108,28 @@ def _block(plugin: Element) -> PluginBlock:
         if (key := _ELEMENTS.get(tag.lower())) is None:
             raise unknown("element", tag, _NUMBERS | _NAMES)
         if not text or "${" in text or "$(" in text:
-            raise InputError(f"<{tag}> needs a plain value, got {text!r}; run xacro on the file if it has macros")
+            raise InputError(
+                f"<{tag}> needs a plain value, got {text!r}; run xacro on the file if it has macros"
+            )
         if values.setdefault(key, text) != text:
-            raise InputError(f"<{tag}> is {text!r}, but the block has already set it to {values[key]!r}")
+            raise InputError(
+                f"<{tag}> is {text!r}, but the block has already set it to {values[key]!r}"
+            )
         if key in _NUMBERS.values():
             try:
                 latch = latch.merged({key: _number(text)})
             except InputError as error:
                 raise InputError(f"<{tag}>: {error}") from None
-    return PluginBlock(latch, **{key: text for key, text in values.items() if key in _NAMES.values()})
+    return PluginBlock(
+        latch, **{key: text for key, text in values.items() if key in _NAMES.values()}
+    )
 
 
 def _number(text: str) -> float:
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        raise InputError(f"the comma in {text!r} could mean thousands or decimals: write the number without it")
+        raise InputError(
+            f"the comma in {text!r} could mean thousands or decimals: write the number without it"
+        )
     try:
         return float(text.replace(",", "."))
     except ValueError:

@@ -3,30 +3,51 @@
 import dataclasses
 import math
 
-from fieldgym.config import Config, setting
+from fieldgym.io.config import Config, setting
 
 
 @dataclasses.dataclass(frozen=True)
 class LatchConfig(Config):
     """The defaults are those of DAVE's source, except where a setting is marked as ours."""
 
-    roll_tolerance: float = setting(0.15, "rad about the socket's x, for capture", least=0, most=math.pi)
+    roll_tolerance: float = setting(
+        0.15, "rad about the socket's x, for capture", least=0, most=math.pi
+    )
     pitch_tolerance: float = setting(0.15, "rad about the socket's y", least=0, most=math.pi)
     yaw_tolerance: float = setting(0.15, "rad about the socket's z", least=0, most=math.pi)
     cone: float | None = setting(
-        None, "rad, half angle of the approach cone; by default the wider of pitch and yaw", least=0, most=math.pi
+        None,
+        "rad, half angle of the approach cone; by default the wider of pitch and yaw",
+        least=0,
+        most=math.pi,
     )
-    range: float = setting(0.14, "m between the plug's and the socket's origin, for capture", above=0)
+    range: float = setting(
+        0.14, "m between the plug's and the socket's origin, for capture", above=0
+    )
     dwell: float = setting(2.0, "s for which the plug must stay aligned and in range", least=0)
     mating_force: float = setting(50.0, "N on the sensor plate that locks a joined plug", least=0)
-    unmating_force: float = setting(90.0, "N of pull by the grippers that frees a locked plug", least=0)
-    force_window: float = setting(0.1, "s over which those forces are averaged", above=0, most=10, fixed=True)
+    unmating_force: float = setting(
+        90.0, "N of pull by the grippers that frees a locked plug", least=0
+    )
+    force_window: float = setting(
+        0.1, "s over which those forces are averaged", above=0, most=10, fixed=True
+    )
     hold_off: float = setting(5.0, "s after unmating in which the socket captures nothing", least=0)
-    lock_hold_off: float = setting(5.0, "s after locking in which the plug cannot be unmated", least=0)
-    start_hold_off: float = setting(0.0, "s after a reset in which nothing happens (ours; the source has 5)", least=0)
-    draw_time: float = setting(1.0, "s in which capture draws the plug on to the axis (ours)", above=0)
-    release_margin: float = setting(0.005, "m beyond the range at which a joined plug is let go (ours)", least=0)
-    seat_tolerance: float = setting(0.005, "m short of its seat at which a plug may still lock (ours)", least=0)
+    lock_hold_off: float = setting(
+        5.0, "s after locking in which the plug cannot be unmated", least=0
+    )
+    start_hold_off: float = setting(
+        0.0, "s after a reset in which nothing happens (ours; the source has 5)", least=0
+    )
+    draw_time: float = setting(
+        1.0, "s in which capture draws the plug on to the axis (ours)", above=0
+    )
+    release_margin: float = setting(
+        0.005, "m beyond the range at which a joined plug is let go (ours)", least=0
+    )
+    seat_tolerance: float = setting(
+        0.005, "m short of its seat at which a plug may still lock (ours)", least=0
+    )
 
 
 _LOOSE = {"roll_tolerance": 0.3, "pitch_tolerance": 0.3, "yaw_tolerance": 0.3}
@@ -56,7 +77,9 @@ class Socket(Config):
     plate: str = setting(doc="the geom or body that a seated plug presses on")
     latch: LatchConfig = setting(LatchConfig())
     accepts: str = setting("", "the `kind` of the plugs that fit")
-    seat: float | None = setting(None, "m, a seated plug's x in the socket's frame; without it, depth is not checked")
+    seat: float | None = setting(
+        None, "m, a seated plug's x in the socket's frame; without it, depth is not checked"
+    )
 
 
 @dataclasses.dataclass(frozen=True)

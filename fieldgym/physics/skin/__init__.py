@@ -1,6 +1,12 @@
 """A taxel skin for any body of any model: forces, spikes and iCub `skinContactList`s."""
 
-from fieldgym.physics.skin.contacts import ContactStream, SkinContact, find_contacts, from_bottle, to_bottle
+from fieldgym.physics.skin.contacts import (
+    ContactStream,
+    SkinContact,
+    find_contacts,
+    from_bottle,
+    to_bottle,
+)
 from fieldgym.physics.skin.laws import FINGERTIP, ICUB_READOUT, PALM, Events, Readout, Spread
 from fieldgym.physics.skin.layouts import (
     Taxels,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics.skin.part import Skin
+from fieldgym.sim import rotations
 
 Vector = tuple[float, float, float]
 
@@ -56,7 +56,11 @@ def find_contacts(
         reach = max(neighbour_distance, 1.5 * patch.taxels.pitch)
         for members in _clusters(skin.positions[touched], reach):
             columns = touched[members]
-            load, points, normals = skin.force[world, columns, None], placed.positions[columns], placed.normals[columns]
+            load, points, normals = (
+                skin.force[world, columns, None],
+                placed.positions[columns],
+                placed.normals[columns],
+            )
             cop, force = (load * points).sum(axis=0) / load.sum(), -(load * normals).sum(axis=0)
             moment = np.cross(points - cop, -load * normals).sum(axis=0)
             contacts.append(
@@ -84,7 +88,11 @@ class ContactStream:
     """
 
     def __init__(
-        self, skin: Skin, name: str | None = None, world: int = 0, neighbour_distance: float = _NEIGHBOURS
+        self,
+        skin: Skin,
+        name: str | None = None,
+        world: int = 0,
+        neighbour_distance: float = _NEIGHBOURS,
     ) -> None:
         self.skin, self.world, self.neighbour_distance = skin, world, neighbour_distance
         self.name = f"/{skin.name}/skinManager/skin_events:o" if name is None else name
@@ -116,7 +124,9 @@ def from_bottle(line: str) -> list[SkinContact]:
                 )
             contacts.append(_contact(*match.groups()))
         except InputError as error:
-            raise InputError(f"contact {len(contacts) + 1}, from character {at + 1}: {error}") from None
+            raise InputError(
+                f"contact {len(contacts) + 1}, from character {at + 1}: {error}"
+            ) from None
         at = match.end()
     return contacts
 
@@ -147,13 +157,19 @@ def _text(contact: SkinContact) -> str:
         *(map(float, each) for each in vectors),
         map(int, contact.taxels),
     ]
-    return "(" + " ".join(f"({' '.join(map(repr, each))})" for each in lists) + f" {float(contact.pressure)!r})"
+    return (
+        "("
+        + " ".join(f"({' '.join(map(repr, each))})" for each in lists)
+        + f" {float(contact.pressure)!r})"
+    )
 
 
 def _contact(head: str, *items: str) -> SkinContact:
     labels = _integers("the first list", head)
     if len(labels) != 4:
-        raise InputError(f"the first list must be contactId bodyPart linkNumber skinPart, got ({head[:60]})")
+        raise InputError(
+            f"the first list must be contactId bodyPart linkNumber skinPart, got ({head[:60]})"
+        )
     vectors = [_floats(name, text, 3) for name, text in zip(_VECTORS, items, strict=False)]
     taxels, (pressure,) = _integers("the taxel list", items[5]), _floats("pressure", items[6], 1)
     return SkinContact._make((*labels, *vectors, taxels, pressure))

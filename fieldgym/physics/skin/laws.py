@@ -4,8 +4,8 @@ import dataclasses
 import math
 from typing import Literal
 
-from fieldgym.config import Config, setting
-from fieldgym.kernels import helper, kernel
+from fieldgym.io.config import Config, setting
+from fieldgym.sim.kernels import helper, kernel
 
 SPREAD_LAWS = ("linear", "exponential", "sigmoid")
 FULL_SCALE = 255  # counts
@@ -18,11 +18,16 @@ _ROUNDING = 1e-9
 class Spread(Config):
     """How a point force F is shared among taxels: by exp(-d^2 / (4 s^2)), where s grows with F."""
 
-    law: Literal["linear", "exponential", "sigmoid"] = setting("exponential", "how the spread grows")
+    law: Literal["linear", "exponential", "sigmoid"] = setting(
+        "exponential", "how the spread grows"
+    )
     max_force: float = setting(4.0, "N, at which the spread stops growing", above=0)
     max_spread: float = setting(0.0025, "m, the largest spread", above=0)
     remainder: float = setting(
-        0.001, "share of `max_spread` that the exponential law lacks at `max_force`", above=0, most=0.5
+        0.001,
+        "share of `max_spread` that the exponential law lacks at `max_force`",
+        above=0,
+        most=0.5,
     )
 
     def width(self, force: float) -> float:
@@ -38,7 +43,9 @@ class Spread(Config):
 class Readout(Config):
     """The electronics. The default is an ideal sensor that is read at every physics step."""
 
-    rate: float = setting(0.0, "Hz at which taxels are sampled and held; 0 for every physics step", least=0)
+    rate: float = setting(
+        0.0, "Hz at which taxels are sampled and held; 0 for every physics step", least=0
+    )
     noise: float = setting(0.0, "N, standard deviation of each sample", least=0)
     quantise: bool = setting(False, "whether readings are whole counts from 0 to 255")
     counts_per_newton: float = setting(20.0, "scale of the counts (assumed)", above=0)
@@ -49,15 +56,23 @@ class Readout(Config):
 class Events(Config):
     """How a change of a taxel's reading turns into spikes: on for a rise, off for a fall."""
 
-    law: Literal["linear", "saturating"] = setting("linear", "how spikes grow with the change of force")
+    law: Literal["linear", "saturating"] = setting(
+        "linear", "how spikes grow with the change of force"
+    )
     gain: float = setting(10.0, "spikes per newton, under the linear law", above=0)
     max_spikes: int = setting(100, "most spikes of one taxel in one sample", least=1)
-    saturation: float = setting(5.0, "N of change that gives 90% of `max_spikes`, when saturating", above=0)
-    buffer: int = setting(1024, "bursts (one taxel's spikes in one sample) kept for the stream", least=1)
+    saturation: float = setting(
+        5.0, "N of change that gives 90% of `max_spikes`, when saturating", above=0
+    )
+    buffer: int = setting(
+        1024, "bursts (one taxel's spikes in one sample) kept for the stream", least=1
+    )
 
     def spikes_per_newton(self) -> float:
         """The slope of the law for small changes."""
-        return self.gain if self.law == "linear" else self.max_spikes * math.log(10) / self.saturation
+        return (
+            self.gain if self.law == "linear" else self.max_spikes * math.log(10) / self.saturation
+        )
 
 
 FINGERTIP = Spread()

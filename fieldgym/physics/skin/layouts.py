@@ -11,8 +11,8 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym import rotations
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.sim import rotations
 
 MAX_TAXELS = 100_000
 #: In the order of their taxel ids.
@@ -67,22 +67,32 @@ class Taxels:
     normals: np.ndarray
     ids: np.ndarray | None
 
-    def __init__(self, positions: ArrayLike, normals: ArrayLike, ids: ArrayLike | None = None) -> None:
+    def __init__(
+        self, positions: ArrayLike, normals: ArrayLike, ids: ArrayLike | None = None
+    ) -> None:
         try:
             points = np.array(positions, float)
             outward = np.broadcast_to(np.array(normals, float), points.shape)
         except (TypeError, ValueError):
-            raise InputError("taxels need positions of shape (n, 3), and one normal or one each") from None
+            raise InputError(
+                "taxels need positions of shape (n, 3), and one normal or one each"
+            ) from None
         if points.ndim != 2 or points.shape[1] != 3 or not len(points):
-            raise InputError(f"taxel positions must have shape (n, 3) with n > 0, got {points.shape}")
+            raise InputError(
+                f"taxel positions must have shape (n, 3) with n > 0, got {points.shape}"
+            )
         lengths = rotations.length(outward)
         if not (np.isfinite(points).all() and np.isfinite(lengths).all() and lengths.min() > 0):
-            raise InputError("taxel positions and normals must be finite, and no normal may be zero")
+            raise InputError(
+                "taxel positions and normals must be finite, and no normal may be zero"
+            )
         numbers = None if ids is None else np.array(ids)
         if numbers is not None and (
             numbers.shape != (len(points),) or numbers.dtype.kind not in "iu" or numbers.min() < 0
         ):
-            raise InputError(f"ids must be {len(points)} whole numbers from 0 up, one for each taxel")
+            raise InputError(
+                f"ids must be {len(points)} whole numbers from 0 up, one for each taxel"
+            )
         object.__setattr__(self, "positions", points)
         object.__setattr__(self, "normals", outward / lengths[:, None])
         object.__setattr__(self, "ids", numbers)
@@ -93,7 +103,9 @@ class Taxels:
     def moved(self, pos: ArrayLike = (0, 0, 0), quat: ArrayLike = (1, 0, 0, 0)) -> "Taxels":
         """The layout of a shape that sits at this pose in its body."""
         if np.shape(pos) != (3,) or np.shape(quat) != (4,) or not np.any(quat):
-            raise InputError(f"pos is (x, y, z) and quat is a nonzero (w, x, y, z), got {pos!r:.60} and {quat!r:.60}")
+            raise InputError(
+                f"pos is (x, y, z) and quat is a nonzero (w, x, y, z), got {pos!r:.60} and {quat!r:.60}"
+            )
         turn = np.asarray(quat, float) / rotations.length(np.asarray(quat, float))
         positions = rotations.rotate(turn, self.positions) + np.asarray(pos)
         return Taxels(positions, rotations.rotate(turn, self.normals), self.ids)
@@ -119,7 +131,11 @@ def icub_fingertip(finger: str, side: str = "right") -> Taxels:
     points = np.transpose(_TIP_POINTS) * (1, 1, _handedness(side))
     axis = np.minimum(points, _TIP_AXIS_END) * (1, 0, 0)
     normals = (points - axis) / rotations.length(points - axis)[:, None]
-    return Taxels((axis + _TIP_RADIUS * normals) / 1000, normals, 12 * ICUB_FINGERS.index(finger) + np.arange(12))
+    return Taxels(
+        (axis + _TIP_RADIUS * normals) / 1000,
+        normals,
+        12 * ICUB_FINGERS.index(finger) + np.arange(12),
+    )
 
 
 def icub_palm(side: str = "right") -> Taxels:
@@ -145,7 +161,10 @@ def box_grid(half_sizes: ArrayLike, pitch: float, faces: str | Sequence[str] = _
             raise unknown("face", face, _FACES)
         axis, sign = "xyz".index(face[1]), 1.0 if face[0] == "+" else -1.0
         _check_count(4 * half.prod() / half[axis], pitch)
-        lines = [np.array([sign * size]) if k == axis else _cells(-size, size, pitch) for k, size in enumerate(half)]
+        lines = [
+            np.array([sign * size]) if k == axis else _cells(-size, size, pitch)
+            for k, size in enumerate(half)
+        ]
         positions.append(np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1).reshape(-1, 3))
         normals.append(np.broadcast_to(sign * np.eye(3)[axis], positions[-1].shape))
     if not positions:
@@ -195,8 +214,14 @@ def warn_if_off_surface(taxels: Taxels, model: mujoco.MjModel, body: int, reach:
 
 def _gaps(points: np.ndarray, model: mujoco.MjModel, geom: int) -> np.ndarray:
     """Distances from a geom's surface. For a mesh or another irregular shape, those outside its bounding box."""
-    local = rotations.rotate(rotations.conjugate(model.geom_quat[geom]), points - model.geom_pos[geom])
-    size, across, along = model.geom_size[geom], np.hypot(local[:, 0], local[:, 1]), np.abs(local[:, 2])
+    local = rotations.rotate(
+        rotations.conjugate(model.geom_quat[geom]), points - model.geom_pos[geom]
+    )
+    size, across, along = (
+        model.geom_size[geom],
+        np.hypot(local[:, 0], local[:, 1]),
+        np.abs(local[:, 2]),
+    )
     match mujoco.mjtGeom(model.geom_type[geom]):
         case mujoco.mjtGeom.mjGEOM_PLANE:
             return along
@@ -209,7 +234,9 @@ def _gaps(points: np.ndarray, model: mujoco.MjModel, geom: int) -> np.ndarray:
         case mujoco.mjtGeom.mjGEOM_BOX:
             beyond = np.abs(local) - size
         case _:
-            beyond = np.maximum(np.abs(local - model.geom_aabb[geom, :3]) - model.geom_aabb[geom, 3:], 0)
+            beyond = np.maximum(
+                np.abs(local - model.geom_aabb[geom, :3]) - model.geom_aabb[geom, 3:], 0
+            )
     return np.linalg.norm(np.maximum(beyond, 0), axis=1) - np.minimum(beyond.max(axis=1), 0)
 
 
@@ -227,9 +254,13 @@ def _cells(low: float, high: float, pitch: float) -> np.ndarray:
 
 def _check_sizes(*sizes: float) -> None:
     if not all(0 < size < math.inf for size in sizes):
-        raise InputError(f"a grid's pitch and sizes must be above 0, got {', '.join(map(str, sizes))}")
+        raise InputError(
+            f"a grid's pitch and sizes must be above 0, got {', '.join(map(str, sizes))}"
+        )
 
 
 def _check_count(area: float, pitch: float) -> None:
     if area > MAX_TAXELS * pitch**2:
-        raise InputError(f"a pitch of {pitch:g} m gives over {MAX_TAXELS} taxels. Sizes and pitch are in metres.")
+        raise InputError(
+            f"a pitch of {pitch:g} m gives over {MAX_TAXELS} taxels. Sizes and pitch are in metres."
+        )

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.config import Config, setting
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError, unknown
 from fieldgym.physics.skin.laws import FINGERTIP, FULL_SCALE, Events, Readout, Spread
 from fieldgym.physics.skin.layouts import Taxels, warn_if_off_surface
 from fieldgym.physics.skin.sensing import sense
+from fieldgym.sim import rotations
 from fieldgym.sim.specs import add_contact_sensor, find, index
 from fieldgym.sim.worlds import Part, Worlds
 
@@ -29,9 +29,13 @@ class Patch(Config):
     body: str = setting(doc="name of the body")
     taxels: Taxels = setting(doc="the layout, in the body's frame")
     spread: Spread = setting(FINGERTIP, "how a contact spreads")
-    contacts: int = setting(8, "contacts that are read at once, the strongest first", least=1, most=1000)
+    contacts: int = setting(
+        8, "contacts that are read at once, the strongest first", least=1, most=1000
+    )
     reach: float | None = setting(
-        None, "m from a taxel within which a contact is felt; by default two spreads or one pitch", above=0
+        None,
+        "m from a taxel within which a contact is felt; by default two spreads or one pitch",
+        above=0,
     )
 
 
@@ -72,7 +76,11 @@ class Skin(Part):
         name: str = "skin",
         link: Link | None = None,
     ) -> None:
-        if not isinstance(patches, Sequence) or not patches or not all(isinstance(p, Patch) for p in patches):
+        if (
+            not isinstance(patches, Sequence)
+            or not patches
+            or not all(isinstance(p, Patch) for p in patches)
+        ):
             raise InputError("a skin takes a list of one or more `Patch`es")
         if mode not in _MODES:
             raise unknown("mode", mode, _MODES)
@@ -87,31 +95,55 @@ class Skin(Part):
 
     def attach(self, spec: mujoco.MjSpec) -> None:
         if spec.sensor(f"{self.name}/clock") is not None:
-            raise InputError(f"the model already has a skin called {self.name!r}: give each skin its own name")
-        for body in [patch.body for patch in self.patches] + [self.link.body or self.patches[0].body]:
+            raise InputError(
+                f"the model already has a skin called {self.name!r}: give each skin its own name"
+            )
+        for body in [patch.body for patch in self.patches] + [
+            self.link.body or self.patches[0].body
+        ]:
             find(spec, "body", body)
         kinds, objects = mujoco.mjtSensor, mujoco.mjtObj
         spec.add_sensor(name=f"{self.name}/clock", type=kinds.mjSENS_CLOCK)
         for number, patch in enumerate(self.patches):
             prefix = f"{self.name}/{number}/"
-            for name, kind in (("linvel", kinds.mjSENS_FRAMELINVEL), ("angvel", kinds.mjSENS_FRAMEANGVEL)):
-                spec.add_sensor(name=prefix + name, type=kind, objtype=objects.mjOBJ_XBODY, objname=patch.body)
+            for name, kind in (
+                ("linvel", kinds.mjSENS_FRAMELINVEL),
+                ("angvel", kinds.mjSENS_FRAMEANGVEL),
+            ):
+                spec.add_sensor(
+                    name=prefix + name, type=kind, objtype=objects.mjOBJ_XBODY, objname=patch.body
+                )
             add_contact_sensor(
-                spec, prefix + "contacts", ("body", patch.body), None, _FIELDS, "maxforce", patch.contacts
+                spec,
+                prefix + "contacts",
+                ("body", patch.body),
+                None,
+                _FIELDS,
+                "maxforce",
+                patch.contacts,
             )
 
     def bind(self, worlds: Worlds) -> None:
-        model, count, readout, events = worlds.model, len(self.ids), self.readout, self.events or Events()
+        model, count, readout, events = (
+            worlds.model,
+            len(self.ids),
+            self.readout,
+            self.events or Events(),
+        )
         self.worlds = worlds
         clock = int(model.sensor_adr[index(model, "sensor", f"{self.name}/clock")])
         table, spreads = [], []
         for number, (patch, where) in enumerate(zip(self.patches, self.slices, strict=True)):
             address = model.sensor_adr[index(model, "sensor", f"{self.name}/{number}/linvel")]
-            table.append((index(model, "body", patch.body), address, patch.contacts, where.start, where.stop))
+            table.append(
+                (index(model, "body", patch.body), address, patch.contacts, where.start, where.stop)
+            )
             reach = patch.reach or max(2 * patch.spread.max_spread, patch.taxels.pitch)
             warn_if_off_surface(patch.taxels, model, table[-1][0], reach)
             spreads.append((*patch.spread.numbers(), reach))
-        self._bodies = np.repeat([row[0] for row in table], [len(patch.taxels) for patch in self.patches])
+        self._bodies = np.repeat(
+            [row[0] for row in table], [len(patch.taxels) for patch in self.patches]
+        )
         self._poses = worlds.field("xpos"), worlds.field("xquat")
         self._sensors = worlds.field("sensordata")
 
@@ -122,13 +154,38 @@ class Skin(Part):
         self._written = worlds.array(f"{self.name}.written", dtype=np.int64)
         settings = (
             *(worlds.timestep, self.mode == "conserve"),
-            *(readout.rate, readout.noise, readout.counts_per_newton * readout.quantise, readout.threshold),
-            *(events.law == "linear", events.gain, events.max_spikes if self.events else 0, events.saturation),
+            *(
+                readout.rate,
+                readout.noise,
+                readout.counts_per_newton * readout.quantise,
+                readout.threshold,
+            ),
+            *(
+                events.law == "linear",
+                events.gain,
+                events.max_spikes if self.events else 0,
+                events.saturation,
+            ),
         )
         self._arguments: tuple[Any, ...] = (
-            *(clock, np.array(table, np.int64), np.array(spreads), np.hstack([self.positions, self.normals])),
-            *(tuple(map(float, settings)), worlds.random.state, worlds.array(f"{self.name}.sample", fill=-1)),
-            *(self.force, worlds.array(f"{self.name}.reference", (count,)), spikes, self._bursts, self._written),
+            *(
+                clock,
+                np.array(table, np.int64),
+                np.array(spreads),
+                np.hstack([self.positions, self.normals]),
+            ),
+            *(
+                tuple(map(float, settings)),
+                worlds.random.state,
+                worlds.array(f"{self.name}.sample", fill=-1),
+            ),
+            *(
+                self.force,
+                worlds.array(f"{self.name}.reference", (count,)),
+                spikes,
+                self._bursts,
+                self._written,
+            ),
         )
 
     def update(self) -> None:
@@ -136,7 +193,9 @@ class Skin(Part):
 
     def counts(self) -> np.ndarray:
         """The readings as 8-bit counts, 0 at rest, like the iCub's compensated skin."""
-        return np.minimum(np.rint(self.force * self.readout.counts_per_newton), FULL_SCALE).astype(np.uint8)
+        return np.minimum(np.rint(self.force * self.readout.counts_per_newton), FULL_SCALE).astype(
+            np.uint8
+        )
 
     def spike_stream(self, world: int = 0, since: float | None = None) -> np.ndarray:
         """One record of `time`, `taxel` (its id) and `polarity` (1 or -1) per spike, oldest first.
@@ -158,7 +217,11 @@ class Skin(Part):
             bursts = bursts[bursts[:, 0] >= start]
         times, columns, counts = np.repeat(bursts, np.abs(bursts[:, 2]).astype(int), axis=0).T
         stream = np.empty(len(times), SPIKE)
-        stream["time"], stream["taxel"], stream["polarity"] = times, self.ids[columns.astype(int)], np.sign(counts)
+        stream["time"], stream["taxel"], stream["polarity"] = (
+            times,
+            self.ids[columns.astype(int)],
+            np.sign(counts),
+        )
         return stream
 
     def placed(self, world: int = 0, frame: str = "world") -> Taxels:
@@ -166,14 +229,18 @@ class Skin(Part):
         self.worlds.require_index(world)
         xpos, xquat = (pose[world] for pose in self._poses)
         body = index(self.worlds.model, "body", frame)
-        positions = xpos[self._bodies] + rotations.rotate(xquat[self._bodies], self.positions) - xpos[body]
+        positions = (
+            xpos[self._bodies] + rotations.rotate(xquat[self._bodies], self.positions) - xpos[body]
+        )
         normals = rotations.rotate(xquat[self._bodies], self.normals)
         return Taxels(positions, normals, self.ids).moved(quat=rotations.conjugate(xquat[body]))
 
 
 def _number(patches: Sequence[Patch]) -> np.ndarray:
     """Every taxel's id. Layouts without ids follow on from the highest that is given."""
-    following = max((int(p.taxels.ids.max()) + 1 for p in patches if p.taxels.ids is not None), default=0)
+    following = max(
+        (int(p.taxels.ids.max()) + 1 for p in patches if p.taxels.ids is not None), default=0
+    )
     numbered = []
     for taxels in (patch.taxels for patch in patches):
         numbered.append(following + np.arange(len(taxels)) if taxels.ids is None else taxels.ids)
@@ -181,5 +248,7 @@ def _number(patches: Sequence[Patch]) -> np.ndarray:
     ids = np.concatenate(numbered).astype(np.int64)
     values, uses = np.unique(ids, return_counts=True)
     if uses.max() > 1:
-        raise InputError(f"taxel id {values[uses.argmax()]} is used twice: give each hand or limb its own Skin")
+        raise InputError(
+            f"taxel id {values[uses.argmax()]} is used twice: give each hand or limb its own Skin"
+        )
     return ids

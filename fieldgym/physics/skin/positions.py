@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fieldgym.errors import InputError, unknown
-from fieldgym.files import MEGABYTE, PathLike, read_text
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.text import MEGABYTE, PathLike, read_text
 from fieldgym.physics.skin.layouts import MAX_TAXELS, Taxels
 
 _LIMIT = 8 * MEGABYTE
@@ -69,18 +69,26 @@ def _parse(lines: list[tuple[int, str]], default_name: str, scale: float) -> Pos
             raise InputError(f"line {body[wrong.argmax()][0]}: {cause}")
     number, sampling = header.get("spatial_sampling", (0, "taxel"))
     if sampling.lower() not in ("taxel", "triangle"):
-        raise InputError(f"line {number}: {unknown('spatial_sampling', sampling, ('taxel', 'triangle'))}")
+        raise InputError(
+            f"line {number}: {unknown('spatial_sampling', sampling, ('taxel', 'triangle'))}"
+        )
     groups = _groups(*header["taxel2repr"], len(rows)) if "taxel2repr" in header else None
     ids = np.flatnonzero(placed if groups is None else placed & (groups >= 0))
     if not len(ids):
         raise InputError("no taxel has a position: every row is zero or marked unused")
     name = header.get("name", (0, default_name))[1]
-    return PositionFile(name, sampling.lower(), rows, groups, Taxels(rows[ids, :3], rows[ids, 3:], ids))
+    return PositionFile(
+        name, sampling.lower(), rows, groups, Taxels(rows[ids, :3], rows[ids, 3:], ids)
+    )
 
 
-def _split(lines: list[tuple[int, str]]) -> tuple[dict[str, tuple[int, str]], list[tuple[int, str]]]:
+def _split(
+    lines: list[tuple[int, str]],
+) -> tuple[dict[str, tuple[int, str]], list[tuple[int, str]]]:
     """The header's values by key, and the lines of the table."""
-    marks = [k for k, (_, line) in enumerate(lines) if line.replace(" ", "").lower() == "[calibration]"]
+    marks = [
+        k for k, (_, line) in enumerate(lines) if line.replace(" ", "").lower() == "[calibration]"
+    ]
     starts = (k for k, (_, line) in enumerate(lines) if _NUMBER.fullmatch(_fields(line)[0]))
     first = marks[0] + 1 if marks else next(starts, len(lines))
     header: dict[str, tuple[int, str]] = {}
@@ -92,7 +100,11 @@ def _split(lines: list[tuple[int, str]]) -> tuple[dict[str, tuple[int, str]], li
             unclosed = ")" not in line
             continue
         fields = _fields(line)
-        if len(fields) == 6 and sum(bool(_NUMBER.fullmatch(each)) for each in fields[1:]) == 5 and "(" not in line:
+        if (
+            len(fields) == 6
+            and sum(bool(_NUMBER.fullmatch(each)) for each in fields[1:]) == 5
+            and "(" not in line
+        ):
             # Taking a damaged row for a title would shift every id after it.
             _row(number, line)
             raise InputError(f"line {number}: a row of numbers stands above [calibration]")
@@ -117,8 +129,12 @@ def _fields(line: str) -> list[str]:
 def _row(number: int, line: str) -> list[float]:
     fields = _fields(line)
     if len(fields) != len(_COLUMNS):
-        raise InputError(f"line {number}: expected six numbers, x y z nx ny nz, and found {len(fields)} field(s)")
-    values = [float(each.replace(",", ".")) if _NUMBER.fullmatch(each) else math.nan for each in fields]
+        raise InputError(
+            f"line {number}: expected six numbers, x y z nx ny nz, and found {len(fields)} field(s)"
+        )
+    values = [
+        float(each.replace(",", ".")) if _NUMBER.fullmatch(each) else math.nan for each in fields
+    ]
     for column, field, value in zip(_COLUMNS, fields, values, strict=True):
         if not abs(value) < 1e100:
             raise InputError(f"line {number}: {column} must be a finite number, got {field[:40]!r}")

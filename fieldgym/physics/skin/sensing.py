@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym import kernels as k
 from fieldgym.physics.skin.laws import FULL_SCALE, fire, width
-from fieldgym.streams import next_uniform, to_normal
+from fieldgym.sim import kernels as k
+from fieldgym.sim.streams import next_uniform, to_normal
 
 # A patch's sensors are consecutive: linear velocity, angular velocity, then the slots of the contact sensor.
 _SLOTS_START = 6
@@ -65,14 +65,31 @@ def sense(
             if not row[address + _SLOTS_START] and not row[address + _SLOTS_START + 3]:
                 continue
             origin = k.sub(k.vec(xpos[i, body], 0), k.scale(k.vec(row, address), lead))
-            turn = k.multiply(k.from_rotvec(k.scale(k.vec(row, address + 3), -lead)), k.quat(xquat[i, body], 0))
-            for slot in range(address + _SLOTS_START, address + _SLOTS_START + slots * _SLOT, _SLOT):
+            turn = k.multiply(
+                k.from_rotvec(k.scale(k.vec(row, address + 3), -lead)), k.quat(xquat[i, body], 0)
+            )
+            for slot in range(
+                address + _SLOTS_START, address + _SLOTS_START + slots * _SLOT, _SLOT
+            ):
                 if row[slot] > 0:
                     normal = k.vec(row, slot + 7)
                     # MuJoCo's contact point is midway between the two surfaces.
-                    point = k.sub(k.sub(k.vec(row, slot + 4), k.scale(normal, row[slot + 3] / 2)), origin)
+                    point = k.sub(
+                        k.sub(k.vec(row, slot + 4), k.scale(normal, row[slot + 3] / 2)), origin
+                    )
                     point, normal = k.unrotate(turn, point), k.unrotate(turn, normal)
-                    _spread(row[slot], point, normal, spreads[p], geometry, first, last, conserve, weights, load)
+                    _spread(
+                        row[slot],
+                        point,
+                        normal,
+                        spreads[p],
+                        geometry,
+                        first,
+                        last,
+                        conserve,
+                        weights,
+                        load,
+                    )
         for t in range(len(load)):
             reading = load[t]
             if noise > 0:
@@ -83,10 +100,16 @@ def sense(
                 reading = min(np.rint(reading * counts), FULL_SCALE) / counts
             load[t] = reading = reading if reading > threshold else 0.0
             if most > 0 and reading != reference[i, t]:
-                count, reference[i, t] = fire(linear > 0, gain, most, saturation, reading, reference[i, t])
+                count, reference[i, t] = fire(
+                    linear > 0, gain, most, saturation, reading, reference[i, t]
+                )
                 if count:
                     spikes[i, 0 if count > 0 else 1, t] += abs(count)
-                    k.put(bursts[i, written[i] % bursts.shape[1]], 0, (time[i], float(t), float(count)))
+                    k.put(
+                        bursts[i, written[i] % bursts.shape[1]],
+                        0,
+                        (time[i], float(t), float(count)),
+                    )
                     written[i] += 1
 
 
@@ -120,4 +143,6 @@ def _spread(
         weights[t] = math.exp((shift - weights[t]) / scale)
         total += weights[t]
     for t in range(first, last):
-        load[t] = load[t] + force * weights[t] / total if conserve else max(load[t], force * weights[t])
+        load[t] = (
+            load[t] + force * weights[t] / total if conserve else max(load[t], force * weights[t])
+        )

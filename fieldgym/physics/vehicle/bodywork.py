@@ -37,13 +37,17 @@ def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, na
     faces: dict[str, list[tuple[int, int, int]]] = {}
     for i in range(along - 1):
         for j in range(around - 1):
-            finish = _finish(stations[i : i + 2].mean(), min(j, around - 2 - j), _ROOFS[body.shape][0])
+            finish = _finish(
+                stations[i : i + 2].mean(), min(j, around - 2 - j), _ROOFS[body.shape][0]
+            )
             a, b = i * around + j, (i + 1) * around + j
             faces.setdefault(finish, []).extend([(a, a + 1, b + 1), (a, b + 1, b)])
     for finish, (color, gloss, glow) in ({"paint": (body.color, 0.6, 0.08)} | _FINISHES).items():
         label = f"{name}/{finish}"
         used, corners = np.unique(faces[finish], return_inverse=True)
-        spec.add_material(name=label, rgba=(*color, 1), specular=gloss, shininess=0.7, emission=glow)
+        spec.add_material(
+            name=label, rgba=(*color, 1), specular=gloss, shininess=0.7, emission=glow
+        )
         spec.add_mesh(
             name=label,
             uservert=points.reshape(-1, 3)[used].ravel(),
@@ -52,7 +56,9 @@ def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, na
             scale=(1, 1, 1),
             inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
         )
-        chassis.add_geom(defaults, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=label, material=label, **_SCENERY)
+        chassis.add_geom(
+            defaults, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=label, material=label, **_SCENERY
+        )
     chassis.add_geom(  # the floor and inner wings, so that no daylight shows through the arches
         defaults,
         type=mujoco.mjtGeom.mjGEOM_BOX,
@@ -66,7 +72,11 @@ def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, na
             defaults,
             type=mujoco.mjtGeom.mjGEOM_ELLIPSOID,
             size=np.multiply(body.width, (0.03, 0.06, 0.035)),
-            pos=(car.nose - 0.32 * body.length, side * 0.52 * body.width, 0.67 * body.height - body.cg_height),
+            pos=(
+                car.nose - 0.32 * body.length,
+                side * 0.52 * body.width,
+                0.67 * body.height - body.cg_height,
+            ),
             material=f"{name}/paint",
             **_SCENERY,
         )
@@ -74,7 +84,12 @@ def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, na
 
 def add_wheel(wheel: Any, defaults: Any, car: CarSpec, side: float) -> None:
     radius, half = car.wheels.radius, car.wheels.width / 2
-    for share, proud, color in ((1.0, 1.0, _RUBBER), (0.72, 1.03, _ALLOY), (0.66, 1.06, _DARK), (0.17, 1.16, _ALLOY)):
+    for share, proud, color in (
+        (1.0, 1.0, _RUBBER),
+        (0.72, 1.03, _ALLOY),
+        (0.66, 1.06, _DARK),
+        (0.17, 1.16, _ALLOY),
+    ):
         wheel.add_geom(
             defaults,
             type=mujoco.mjtGeom.mjGEOM_CYLINDER,
@@ -88,7 +103,11 @@ def add_wheel(wheel: Any, defaults: Any, car: CarSpec, side: float) -> None:
             defaults,
             type=mujoco.mjtGeom.mjGEOM_BOX,
             size=(0.34 * radius, 0.1 * half, 0.075 * radius),
-            pos=(0.35 * radius * math.cos(angle), side * 1.02 * half, -0.35 * radius * math.sin(angle)),
+            pos=(
+                0.35 * radius * math.cos(angle),
+                side * 1.02 * half,
+                -0.35 * radius * math.sin(angle),
+            ),
             quat=(math.cos(angle / 2), 0, math.sin(angle / 2), 0),
             rgba=_ALLOY,
             **_SCENERY,
@@ -126,12 +145,18 @@ def _loft(car: CarSpec, stations: np.ndarray) -> np.ndarray:
     ]
     left = np.stack([np.column_stack([x, share * half, z]) for share, z in outline], axis=1)
     rings = np.concatenate([left, left[:, -2::-1] * (1, -1, 1)], axis=1)
-    tail, nose = (rings[end] * (1, 0, 1) + (bulge * body.length, 0, 0) for end, bulge in ((0, -0.004), (-1, 0.004)))
+    tail, nose = (
+        rings[end] * (1, 0, 1) + (bulge * body.length, 0, 0)
+        for end, bulge in ((0, -0.004), (-1, 0.004))
+    )
     return np.concatenate([tail[None], rings, nose[None]])
 
 
 def _smooth(stations: np.ndarray, line: tuple[tuple[float, ...], ...]) -> np.ndarray:
-    return np.mean([np.interp(stations + shift, line[0], line[1]) for shift in np.linspace(-0.02, 0.02, 7)], axis=0)
+    return np.mean(
+        [np.interp(stations + shift, line[0], line[1]) for shift in np.linspace(-0.02, 0.02, 7)],
+        axis=0,
+    )
 
 
 def _finish(station: float, band: int, roof: tuple[float, ...]) -> str:

@@ -7,8 +7,8 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym.errors import InputError
-from fieldgym.files import PathLike
+from fieldgym.io.errors import InputError
+from fieldgym.io.text import PathLike
 from fieldgym.physics.vehicle import chassis, laws, tyres
 from fieldgym.physics.vehicle.spec import GRAVITY, CarSpec, load_car
 from fieldgym.physics.vehicle.surfaces import Surface
@@ -25,7 +25,11 @@ _OWN_ENERGY = {
     "drag": laws.DRAG,
     "climb": laws.CLIMB,
 }
-_TYRE_ENERGY = {"brakes": tyres.BRAKE_WORK, "rolling": tyres.ROLLING_WORK, "tyre_slip": tyres.SLIP_WORK}
+_TYRE_ENERGY = {
+    "brakes": tyres.BRAKE_WORK,
+    "rolling": tyres.ROLLING_WORK,
+    "tyre_slip": tyres.SLIP_WORK,
+}
 
 
 class Car(Part):
@@ -63,7 +67,9 @@ class Car(Part):
             raise InputError(f"pos must be (x, y, z), got {pos!r}")
         spec = self.spec = load_car(car)
         self.name, self._pos, self._yaw = name, pos, yaw
-        rolling = spec.road_load[0] / (spec.mass * GRAVITY) if spec.resistance.method == "force" else 0.0
+        rolling = (
+            spec.road_load[0] / (spec.mass * GRAVITY) if spec.resistance.method == "force" else 0.0
+        )
         self.tyres = tyres.Tyres(
             [f"{name}/{corner}" for corner in chassis.CORNERS],
             surface,
@@ -74,7 +80,9 @@ class Car(Part):
 
     def attach(self, spec: mujoco.MjSpec) -> None:
         if not self.name or spec.body(self.name) is not None:
-            raise InputError(f"the model already has a body {self.name!r}: give each car a name of its own")
+            raise InputError(
+                f"the model already has a body {self.name!r}: give each car a name of its own"
+            )
         with keeping_keyframes(spec):
             chassis.add_chassis(spec, self.spec, self.name, self._pos, self._yaw)
         self.tyres.attach(spec)
@@ -92,29 +100,56 @@ class Car(Part):
         self.command = state[:, : laws.WIND]
         self.wind, self.grade = state[:, laws.WIND : laws.GRADE], state[:, laws.GRADE : laws.ANGLE]
         self.charge, self.steering = state[:, laws.CHARGE], state[:, laws.ANGLE]
-        self.motor_speed, self.motor_torque = state[:, laws.MOTOR_SPEED], state[:, laws.MOTOR_TORQUE]
+        self.motor_speed, self.motor_torque = (
+            state[:, laws.MOTOR_SPEED],
+            state[:, laws.MOTOR_TORQUE],
+        )
         self.power, self.battery_energy = state[:, laws.POWER], state[:, laws.BATTERY]
         qpos, qvel, qfrc = (worlds.field(name) for name in ("qpos", "qvel", "qfrc_applied"))
         self.body = int(record["body"][0])
-        self.qpos, self.qvel = qpos[:, record["qpos"][0] :][:, :7], qvel[:, record["dof"][0] :][:, :6]
+        self.qpos, self.qvel = (
+            qpos[:, record["qpos"][0] :][:, :7],
+            qvel[:, record["dof"][0] :][:, :6],
+        )
         self._all_qvel = qvel
         forces, wheels = worlds.forces_on(self.body), self.tyres.wheels
-        self._arguments = (record, state, wheels, self.tyres.state, qpos, qvel, qfrc, forces, worlds.timestep)
+        self._arguments = (
+            record,
+            state,
+            wheels,
+            self.tyres.state,
+            qpos,
+            qvel,
+            qfrc,
+            forces,
+            worlds.timestep,
+        )
 
     def update(self) -> None:
         laws.update(*self._arguments)
         self.tyres.update()
 
     def place(
-        self, ids: Any, x: ArrayLike = 0.0, y: ArrayLike = 0.0, yaw: ArrayLike = 0.0, speed: ArrayLike = 0.0
+        self,
+        ids: Any,
+        x: ArrayLike = 0.0,
+        y: ArrayLike = 0.0,
+        yaw: ArrayLike = 0.0,
+        speed: ArrayLike = 0.0,
     ) -> None:
         """Put the car of some worlds on a level road at the height of `pos`, rolling straight at `speed`."""
         ids = np.atleast_1d(np.arange(len(self.qpos))[ids])
         x, y, yaw, speed, zero = np.broadcast_arrays(x, y, yaw, speed, np.zeros(len(ids)))
         height = zero + self._pos[2] + chassis.ride_height(self.spec)
-        self.qpos[ids] = np.column_stack([x, y, height, np.cos(yaw / 2), zero, zero, np.sin(yaw / 2)])
-        self.qvel[ids] = np.column_stack([speed * np.cos(yaw), speed * np.sin(yaw), zero, zero, zero, zero])
-        self._all_qvel[np.ix_(ids, self.tyres.wheels["dof"])] = (speed / self.spec.wheels.radius)[:, None]
+        self.qpos[ids] = np.column_stack(
+            [x, y, height, np.cos(yaw / 2), zero, zero, np.sin(yaw / 2)]
+        )
+        self.qvel[ids] = np.column_stack(
+            [speed * np.cos(yaw), speed * np.sin(yaw), zero, zero, zero, zero]
+        )
+        self._all_qvel[np.ix_(ids, self.tyres.wheels["dof"])] = (speed / self.spec.wheels.radius)[
+            :, None
+        ]
         self.tyres.relax(ids)
         self.tyres.state[ids, :, tyres.SPEED] = speed[:, None]
 
@@ -131,5 +166,7 @@ class Car(Part):
         back. The other entries say where it went; the rest is in the car's motion and height.
         """
         ledger = {name: self._state[:, column].copy() for name, column in _OWN_ENERGY.items()}
-        ledger |= {name: self.tyres.state[..., column].sum(axis=1) for name, column in _TYRE_ENERGY.items()}
+        ledger |= {
+            name: self.tyres.state[..., column].sum(axis=1) for name, column in _TYRE_ENERGY.items()
+        }
         return {"wall": ledger["battery"] / self.spec.battery.charger_efficiency} | ledger

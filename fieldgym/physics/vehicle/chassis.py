@@ -12,7 +12,9 @@ from fieldgym.physics.vehicle.spec import GRAVITY, CarSpec
 CORNERS = ("front_left", "front_right", "rear_left", "rear_right")
 
 _HIDDEN = 3  # the geom group of collision shapes
-_SINK = 0.001  # m by which a new car stands in the road, so that its tyres carry load at the first step
+_SINK = (
+    0.001  # m by which a new car stands in the road, so that its tyres carry load at the first step
+)
 _SERVO_LAG = 0.02  # s of the steering rack
 _ROLL_GYRATION = 0.33  # radius of gyration over body width, assumed
 
@@ -34,16 +36,24 @@ def longest_step(car: CarSpec) -> float:
     return min(0.3 / (omega * math.sqrt(1 + suspension.anti_roll)), 9 * car.wheels.mass / damping)
 
 
-def add_chassis(spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, ...], yaw: float) -> None:
+def add_chassis(
+    spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, ...], yaw: float
+) -> None:
     body, wheels = car.body, car.wheels
     front, rear = car.axles
     hubs = np.array(
-        [(x, side * body.track / 2, wheels.radius - body.cg_height) for x in (front, -rear) for side in (1, -1)]
+        [
+            (x, side * body.track / 2, wheels.radius - body.cg_height)
+            for x in (front, -rear)
+            for side in (1, -1)
+        ]
     )
     sprung = car.mass - 4 * wheels.mass
     yaw_inertia = car.yaw_inertia - car.unsprung_yaw_inertia
     # The bounds keep each moment below the sum of the other two, as MuJoCo requires.
-    roll_inertia = min(max(sprung * (_ROLL_GYRATION * body.width) ** 2, 0.06 * yaw_inertia), yaw_inertia)
+    roll_inertia = min(
+        max(sprung * (_ROLL_GYRATION * body.width) ** 2, 0.06 * yaw_inertia), yaw_inertia
+    )
     # A user's defaults are meant for other things than a car.
     plain = spec.add_default(name, None)
     blank = mujoco.MjSpec().default
@@ -55,7 +65,11 @@ def add_chassis(spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, 
         name=name,
         pos=(pos[0], pos[1], pos[2] + ride_height(car)),
         quat=(math.cos(yaw / 2), 0, 0, math.sin(yaw / 2)),
-        **_inertial(sprung, -wheels.mass * hubs.sum(axis=0) / sprung, (roll_inertia, 0.95 * yaw_inertia, yaw_inertia)),
+        **_inertial(
+            sprung,
+            -wheels.mass * hubs.sum(axis=0) / sprung,
+            (roll_inertia, 0.95 * yaw_inertia, yaw_inertia),
+        ),
     )
     chassis.add_joint(plain, name=name, type=mujoco.mjtJoint.mjJNT_FREE)
     middle = car.nose - body.length / 2
@@ -92,7 +106,17 @@ def add_chassis(spec: mujoco.MjSpec, car: CarSpec, name: str, pos: tuple[float, 
 
 
 _RESET = {
-    "joint": ("armature", "damping", "frictionloss", "stiffness", "springref", "ref", "range", "limited", "pos"),
+    "joint": (
+        "armature",
+        "damping",
+        "frictionloss",
+        "stiffness",
+        "springref",
+        "ref",
+        "range",
+        "limited",
+        "pos",
+    ),
     "geom": (
         "contype",
         "conaffinity",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fieldgym.errors import InputError
-from fieldgym.files import PathLike
+from fieldgym.io.errors import InputError
+from fieldgym.io.text import PathLike
 from fieldgym.physics.vehicle.car import Car
 from fieldgym.physics.vehicle.ground import on_open_road
 from fieldgym.physics.vehicle.pedals import pedal_for
@@ -90,7 +90,9 @@ class Driver:
 
     def setGear(self, gear: int) -> None:
         if gear not in (-1, 0, 1):
-            raise InputError(f"this car has the gears -1 (reverse), 0 (neutral) and 1, got {gear!r}")
+            raise InputError(
+                f"this car has the gears -1 (reverse), 0 (neutral) and 1, got {gear!r}"
+            )
         self._gear = int(gear)
 
     def getGear(self) -> int:
@@ -148,7 +150,9 @@ class Driver:
         if wheel not in range(4):
             raise InputError(f"wheels are numbered 0 to 3, got {wheel!r}")
         joint = self.worlds.model.joint(f"{self.car.name}/{_WEBOTS_WHEELS[wheel]}_{kind}")
-        return float(self.worlds.field(field)[0, (joint.qposadr if field == "qpos" else joint.dofadr)[0]])
+        return float(
+            self.worlds.field(field)[0, (joint.qposadr if field == "qpos" else joint.dofadr)[0]]
+        )
 
     def _cruise_control(self) -> tuple[float, int, float]:
         speed, target = float(self.car.motion()[0, 3]), self._cruise / 3.6

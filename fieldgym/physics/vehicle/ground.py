@@ -6,8 +6,8 @@ from typing import Any
 
 import mujoco
 
-from fieldgym.errors import InputError
-from fieldgym.files import PathLike
+from fieldgym.io.errors import InputError
+from fieldgym.io.text import PathLike
 from fieldgym.physics.vehicle.car import Car
 from fieldgym.physics.vehicle.chassis import longest_step
 from fieldgym.physics.vehicle.spec import CarSpec, load_car
@@ -33,7 +33,9 @@ def drag_as_braking(
     What intensity 1 is worth is measured by timing a stop from `speed` at `intensity`, without resistance.
     """
     if not (0 < intensity <= 1 and 1 <= speed < math.inf):
-        raise InputError(f"a timed stop needs an intensity in (0, 1] and 1 m/s or more, got {intensity}, {speed}")
+        raise InputError(
+            f"a timed stop needs an intensity in (0, 1] and 1 m/s or more, got {intensity}, {speed}"
+        )
     spec = load_car(car)
     free = {"rolling": 0.0, "drag_area": 0.0, "epa": None, "method": "force"}
     trial = Car(spec.merged({"resistance": free}))
@@ -43,6 +45,8 @@ def drag_as_braking(
     while trial.qvel[0, 0] > 0:
         world.step()
         if world.data.time > _LONGEST_STOP:
-            raise InputError(f"intensity {intensity} did not stop the car in {_LONGEST_STOP:g} s: brake harder")
+            raise InputError(
+                f"intensity {intensity} did not stop the car in {_LONGEST_STOP:g} s: brake harder"
+            )
     worth = speed / world.data.time / intensity
     return spec.merged({"resistance": {"method": "brake", "full_braking": worth}})

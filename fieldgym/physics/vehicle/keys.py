@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 #: Each key's [throttle, steering, gear, brake]: half of the maximum torque, and 0.3 rad.
 KEY_COMMANDS: Mapping[str, Sequence[float]] = {
@@ -32,9 +32,13 @@ class Keyboard:
     ) -> None:
         for key, command in table.items():
             if np.shape(command) != (4,) or not np.isfinite(command).all():
-                raise InputError(f"key {key!r} needs [throttle, steering, gear, brake], got {command!r}")
+                raise InputError(
+                    f"key {key!r} needs [throttle, steering, gear, brake], got {command!r}"
+                )
         if not (steering_rate > 0 and centring_rate > 0):
-            raise InputError(f"steering rates must be above 0, got {steering_rate} and {centring_rate}")
+            raise InputError(
+                f"steering rates must be above 0, got {steering_rate} and {centring_rate}"
+            )
         self.table = {_name(key): command for key, command in table.items()}
         self.steering_rate, self.centring_rate = steering_rate, centring_rate
         self.reset()
@@ -47,7 +51,9 @@ class Keyboard:
         if not 0 < dt < math.inf:
             raise InputError(f"dt must be above 0 s, got {dt}")
         names = {_name(key) for key in ([held] if isinstance(held, str) else held)}
-        rows = np.array([(0.0, 0.0, 0.0, 0.0), *(row for key, row in self.table.items() if key in names)])
+        rows = np.array(
+            [(0.0, 0.0, 0.0, 0.0), *(row for key, row in self.table.items() if key in names)]
+        )
         throttle, _, _, brake = rows.max(axis=0)
         _, target, gears, _ = rows.sum(axis=0)
         if gears:

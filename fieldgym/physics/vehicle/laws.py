@@ -6,16 +6,18 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
 from fieldgym.physics.vehicle import chassis
 from fieldgym.physics.vehicle.spec import GRAVITY, MPH, RPM, CarSpec
 from fieldgym.physics.vehicle.tyres import BRAKE, FORCE_X, GRIP, LOAD, SPEED, STIFFNESS, TORQUE
+from fieldgym.sim import kernels as k
 from fieldgym.sim.specs import index
 
 # Columns of a car's state: the command, the surroundings, the readings, and energy so far in joules.
 THROTTLE, STEERING, GEAR, PEDAL, WIND, GRADE = 0, 1, 2, 3, 4, 7
 ANGLE, CHARGE, MOTOR_SPEED, MOTOR_TORQUE, POWER = range(9, 14)
-BATTERY, REGENERATED, AUXILIARIES, BATTERY_LOSS, MOTOR_LOSS, GEAR_LOSS, DRAG, CLIMB, COLUMNS = range(14, 23)
+BATTERY, REGENERATED, AUXILIARIES, BATTERY_LOSS, MOTOR_LOSS, GEAR_LOSS, DRAG, CLIMB, COLUMNS = (
+    range(14, 23)
+)
 
 # The slip that ABS and traction control hold, times the surface's B. Rear tyres keep more side grip in hand.
 _SLIP_TARGETS = (1.5, 1.5, 1.15, 1.15)
@@ -33,7 +35,13 @@ def constants(car: CarSpec, model: mujoco.MjModel, name: str) -> np.ndarray:
 
     root, slides = index(model, "joint", name), joints("suspension", chassis.CORNERS)
     pivots = joints("steering", chassis.CORNERS[:2])
-    motor, drive, brakes, battery, radius = car.motor, car.drivetrain, car.brakes, car.battery, car.wheels.radius
+    motor, drive, brakes, battery, radius = (
+        car.motor,
+        car.drivetrain,
+        car.brakes,
+        car.battery,
+        car.wheels.radius,
+    )
     as_brake = car.resistance.method == "brake"
     values = {
         "body": index(model, "body", name),
@@ -51,7 +59,9 @@ def constants(car: CarSpec, model: mujoco.MjModel, name: str) -> np.ndarray:
         "weight": car.mass * GRAVITY,
         "road_load": car.road_load,
         "side_drag": car.resistance.air_density * car.resistance.side_area / 2,
-        "pedal_per_newton": 1 / (car.inertial_mass * (car.resistance.full_braking or 1.0)) if as_brake else 0.0,
+        "pedal_per_newton": 1 / (car.inertial_mass * (car.resistance.full_braking or 1.0))
+        if as_brake
+        else 0.0,
         "torque": motor.torque,
         "power": motor.power,
         "max_speed": motor.max_rpm * RPM,
@@ -76,7 +86,10 @@ def constants(car: CarSpec, model: mujoco.MjModel, name: str) -> np.ndarray:
     grid = np.linspace(0, 1, 101)
     values["efficiencies"] = np.interp(grid, values.pop("loads"), values["efficiencies"])
     arrays = {key: np.asarray(value) for key, value in values.items()}
-    kinds = [(key, float if each.dtype.kind == "f" else np.int64, each.shape) for key, each in arrays.items()]
+    kinds = [
+        (key, float if each.dtype.kind == "f" else np.int64, each.shape)
+        for key, each in arrays.items()
+    ]
     return np.array([tuple(arrays.values())], kinds)
 
 
@@ -89,11 +102,15 @@ def _steer(car: Any, state: Any, qpos: Any, qfrc: Any, dt: float) -> None:
         target = math.atan2(leftward, 1 + (2 * side - 1) * car.ackermann * leftward)
         qfrc[car.pivot_dofs[side]] = car.servo * (target - qpos[car.pivot_qpos[side]])
     for n in range(4):
-        qfrc[car.slide_dofs[n]] = car.bars[n] * (qpos[car.slide_qpos[n ^ 1]] - qpos[car.slide_qpos[n]])
+        qfrc[car.slide_dofs[n]] = car.bars[n] * (
+            qpos[car.slide_qpos[n ^ 1]] - qpos[car.slide_qpos[n]]
+        )
 
 
 @k.helper
-def _resist(car: Any, state: Any, attitude: k.Quat, velocity: k.Vec, wrench: Any, dt: float) -> float:
+def _resist(
+    car: Any, state: Any, attitude: k.Quat, velocity: k.Vec, wrench: Any, dt: float
+) -> float:
     """Push the body with air and grade. Returns the brake intensity that stands in for drag, if any."""
     speed = k.unrotate(attitude, velocity)[0]
     air = k.unrotate(attitude, k.sub(velocity, k.vec(state, WIND)))
@@ -122,7 +139,9 @@ def _grip_limit(wheel: Any, tyre: Any, spin: float, direction: float, target: fl
 
 
 @k.helper
-def _drive(car: Any, state: Any, wheels: Any, tyres: Any, qvel: Any, speed: float, drag_pedal: float) -> float:
+def _drive(
+    car: Any, state: Any, wheels: Any, tyres: Any, qvel: Any, speed: float, drag_pedal: float
+) -> float:
     """Set each wheel's drive and brake torque. Returns the drive torque of all wheels together."""
     spin = 0.0
     for n in range(4):
@@ -134,7 +153,10 @@ def _drive(car: Any, state: Any, wheels: Any, tyres: Any, qvel: Any, speed: floa
 
     if gear * spin >= 0:
         most = min(car.torque, car.power * per_speed) * car.gears
-        excess = max(abs(motor_speed) / car.max_speed, -speed / car.reverse_speed if gear < 0 else 0.0) - 1
+        excess = (
+            max(abs(motor_speed) / car.max_speed, -speed / car.reverse_speed if gear < 0 else 0.0)
+            - 1
+        )
         most *= k.clip(0.5 - excess / _GOVERNOR_BAND, 0.0, 1.0)
     else:  # against the motion the motor generates, and what the battery cannot take must go as copper loss
         most = min(car.torque, min(accepted + car.stall_loss, car.power) * per_speed) / car.gears
@@ -153,11 +175,17 @@ def _drive(car: Any, state: Any, wheels: Any, tyres: Any, qvel: Any, speed: floa
         wheel, tyre = wheels[n], tyres[n]
         tyre[BRAKE] = math.inf
         if limits_braking and braking > 0:
-            tyre[BRAKE] = _grip_limit(wheel, tyre, qvel[wheel.dof], -math.copysign(1.0, speed), _SLIP_TARGETS[n])
+            tyre[BRAKE] = _grip_limit(
+                wheel, tyre, qvel[wheel.dof], -math.copysign(1.0, speed), _SLIP_TARGETS[n]
+            )
         if car.shares[n] > 0:  # open differentials: the wheel with the least grip limits them all
             regen = min(regen, tyre[BRAKE] / car.shares[n])
             if car.traction_control and drive > 0:
-                drive = min(drive, _grip_limit(wheel, tyre, qvel[wheel.dof], gear, _SLIP_TARGETS[n]) / car.shares[n])
+                drive = min(
+                    drive,
+                    _grip_limit(wheel, tyre, qvel[wheel.dof], gear, _SLIP_TARGETS[n])
+                    / car.shares[n],
+                )
 
     # Regeneration first replaces the driven axle's friction, so that the balance stays as long as it can.
     wanted = 0.0
@@ -165,7 +193,9 @@ def _drive(car: Any, state: Any, wheels: Any, tyres: Any, qvel: Any, speed: floa
         wanted += max(car.brake_shares[n] * braking - car.shares[n] * regen, 0.0)
     for n in range(4):
         taken = car.shares[n] * regen
-        friction = max(car.brake_shares[n] * braking - taken, 0.0) * (braking - regen) / max(wanted, 1e-9)
+        friction = (
+            max(car.brake_shares[n] * braking - taken, 0.0) * (braking - regen) / max(wanted, 1e-9)
+        )
         friction += car.brake_shares[n] * car.brake_torque * drag_pedal
         tyres[n, BRAKE] = min(friction, tyres[n, BRAKE] - taken)
         tyres[n, TORQUE] = car.shares[n] * (gear * drive - rolling * regen)
@@ -199,7 +229,15 @@ def _draw(car: Any, state: Any, wheel_torque: float, dt: float) -> None:
 
 @k.kernel
 def update(
-    record: Any, states: Any, wheels: Any, tyres: Any, qpos: Any, qvel: Any, qfrc: Any, xfrc: Any, dt: float
+    record: Any,
+    states: Any,
+    wheels: Any,
+    tyres: Any,
+    qpos: Any,
+    qvel: Any,
+    qfrc: Any,
+    xfrc: Any,
+    dt: float,
 ) -> None:
     car = record[0]
     for i in range(len(states)):
@@ -218,4 +256,8 @@ def planar_motion(qpos: Any, qvel: Any, out: Any) -> None:
         yaw = k.to_rpy(attitude)[2]
         cos, sin = math.cos(yaw), math.sin(yaw)
         ahead, left = cos * qvel[i, 0] + sin * qvel[i, 1], cos * qvel[i, 1] - sin * qvel[i, 0]
-        k.put(out[i], 0, (qpos[i, 0], qpos[i, 1], yaw, ahead, left, k.rotate(attitude, k.vec(qvel[i], 3))[2]))
+        k.put(
+            out[i],
+            0,
+            (qpos[i, 0], qpos[i, 1], yaw, ahead, left, k.rotate(attitude, k.vec(qvel[i], 3))[2]),
+        )

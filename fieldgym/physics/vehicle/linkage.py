@@ -9,7 +9,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from fieldgym import kernels as k
+from fieldgym.sim import kernels as k
 
 _END, _FRAME, _FREE, _BALL, _SLIDE, _HINGE = range(6)
 _KINDS = {
@@ -39,8 +39,21 @@ def _links(model: mujoco.MjModel, body: int) -> list[tuple[float, ...]]:
     links = [*_links(model, model.body_parentid[body])]
     links.append((_FRAME, 0, 0, *model.body_pos[body], *model.body_quat[body]))
     for joint in model.body_jntadr[body] + np.arange(model.body_jntnum[body]):
-        kind, address, anchor = _KINDS[model.jnt_type[joint]], model.jnt_qposadr[joint], model.jnt_pos[joint]
-        link = (kind, address, model.jnt_dofadr[joint], *model.jnt_axis[joint], model.qpos0[address], 0, 0, 0)
+        kind, address, anchor = (
+            _KINDS[model.jnt_type[joint]],
+            model.jnt_qposadr[joint],
+            model.jnt_pos[joint],
+        )
+        link = (
+            kind,
+            address,
+            model.jnt_dofadr[joint],
+            *model.jnt_axis[joint],
+            model.qpos0[address],
+            0,
+            0,
+            0,
+        )
         if kind == _FREE:
             links = [link]
         elif anchor.any():

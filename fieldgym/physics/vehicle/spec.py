@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from fieldgym.config import Config, setting
-from fieldgym.errors import InputError, unknown
-from fieldgym.files import PathLike, read_toml
+from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.text import PathLike
+from fieldgym.io.toml import read_toml
 from fieldgym.sim.specs import ASSETS
 
 GRAVITY = 9.81
@@ -18,7 +19,10 @@ MPH = 0.44704  # m/s
 RPM = math.pi / 30  # rad/s
 
 _POUND_FORCE = 4.448222  # N
-_POWER_TO_MASS = (1.0, 5000.0)  # W/kg: from less than a milk float to more than any electric racing car
+_POWER_TO_MASS = (
+    1.0,
+    5000.0,
+)  # W/kg: from less than a milk float to more than any electric racing car
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,7 +38,9 @@ class Body(Config):
     payload: float = setting(80.0, "kg, carried at the centre of gravity", least=0, most=1e5)
     yaw_inertia: float | None = setting(None, "kg m2; if left out, mass x a x b", above=0)
     shape: Literal["hatchback", "saloon"] = setting("hatchback", "how the car is drawn")
-    color: tuple[float, float, float] = setting((0.1, 0.35, 0.8), "red, green and blue", least=0, most=1)
+    color: tuple[float, float, float] = setting(
+        (0.1, 0.35, 0.8), "red, green and blue", least=0, most=1
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +50,10 @@ class Wheels(Config):
     mass: float = setting(40.0, "kg unsprung at each corner", least=1e-9)
     inertia: float = setting(0.815, "kg m2 of each about its axle", least=1e-12)
     cornering_stiffness: tuple[float, float] = setting(
-        (14.0, 20.0), "side force per load and radian on dry asphalt, front and rear", above=0, most=60
+        (14.0, 20.0),
+        "side force per load and radian on dry asphalt, front and rear",
+        above=0,
+        most=60,
     )
     relaxation_length: float = setting(0.3, "m rolled while a tyre's force builds", above=0)
 
@@ -54,7 +63,9 @@ class Suspension(Config):
     frequency: float = setting(1.4, "Hz of the body on its springs", least=0.5, most=4)
     damping_ratio: float = setting(0.4, "of that motion", above=0, most=1.5)
     travel: float = setting(0.1, "m each way to the bump stops", above=0)
-    anti_roll: float = setting(0.8, "roll stiffness of the bars, over that of the springs", least=0, most=3)
+    anti_roll: float = setting(
+        0.8, "roll stiffness of the bars, over that of the springs", least=0, most=3
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +81,10 @@ class Motor(Config):
     max_rpm: float = setting(doc="at which the governor cuts in", above=0)
     inertia: float = setting(0.03, "kg m2 of the rotor", least=0)
     load: tuple[float, ...] = setting(
-        (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0), "shares of peak power", least=0, most=1
+        (0.0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0),
+        "shares of peak power",
+        least=0,
+        most=1,
     )
     efficiency: tuple[float, ...] = setting(
         (0.83, 0.85, 0.87, 0.89, 0.9, 0.91, 0.93, 0.94, 0.94, 0.93, 0.92),
@@ -78,8 +92,12 @@ class Motor(Config):
         above=0,
         most=1,
     )
-    loss_scale: float = setting(1.0, "factor on the losses of that curve, for calibration", least=0, most=3)
-    stall_loss: float = setting(0.03, "copper loss at full torque, as a share of peak power", least=0, most=1)
+    loss_scale: float = setting(
+        1.0, "factor on the losses of that curve, for calibration", least=0, most=3
+    )
+    stall_loss: float = setting(
+        0.03, "copper loss at full torque, as a share of peak power", least=0, most=1
+    )
 
     def check(self) -> None:
         if not self.load or len(self.load) != len(self.efficiency):
@@ -104,7 +122,9 @@ class Drivetrain(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Brakes(Config):
-    strength: float = setting(1.3, "g that the full pedal asks of the car at its kerb mass", above=0, most=5)
+    strength: float = setting(
+        1.3, "g that the full pedal asks of the car at its kerb mass", above=0, most=5
+    )
     front_share: float = setting(0.72, "of the friction torque", least=0, most=1)
     anti_lock: bool = setting(True, "release a wheel that starts to lock")
     regen_power: float = setting(50e3, "W at most from regeneration; 0 for none", least=0)
@@ -116,7 +136,9 @@ class Battery(Config):
     capacity_kwh: float = setting(doc="usable", above=0)
     charge: float = setting(0.8, "state of charge at the start", least=0, most=1)
     efficiency: float = setting(0.97, "of a round trip", above=0, most=1)
-    charger_efficiency: float = setting(0.9, "from the wall socket to stored energy", above=0, most=1)
+    charger_efficiency: float = setting(
+        0.9, "from the wall socket to stored energy", above=0, most=1
+    )
     auxiliaries: float = setting(250.0, "W drawn at all times", least=0)
 
 
@@ -129,8 +151,12 @@ class Resistance(Config):
     )
     side_area: float = setting(2.5, "m2, the drag area in a cross wind", least=0)
     air_density: float = setting(1.2, "kg/m3", least=0)
-    method: Literal["force", "brake"] = setting("force", "apply it as forces, or as a brake intensity")
-    full_braking: float | None = setting(None, "m/s2 at brake intensity 1, for the brake method", above=0)
+    method: Literal["force", "brake"] = setting(
+        "force", "apply it as forces, or as a brake intensity"
+    )
+    full_braking: float | None = setting(
+        None, "m/s2 at brake intensity 1, for the brake method", above=0
+    )
 
     def check(self) -> None:
         given = (self.rolling is not None, self.drag_area is not None, self.epa is not None)
@@ -139,7 +165,9 @@ class Resistance(Config):
         if self.epa is not None and min(self.epa[0], self.epa[2]) < 0:
             raise InputError(f"A and C of epa cannot be negative, got {list(self.epa)}")
         if self.method == "brake" and self.full_braking is None:
-            raise InputError('method = "brake" needs full_braking, which `drag_as_braking(car)` measures')
+            raise InputError(
+                'method = "brake" needs full_braking, which `drag_as_braking(car)` measures'
+            )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -167,7 +195,12 @@ class CarSpec(Config):
             ("2 x wheels.radius", 2 * wheels.radius, "body.height", body.height),
             ("wheels.width", wheels.width, "body.track", body.track),
             ("4 x wheels.mass", 4 * wheels.mass, "a third of body.mass", body.mass / 3),
-            ("the wheels' own yaw inertia", self.unsprung_yaw_inertia, "body.yaw_inertia", self.yaw_inertia),
+            (
+                "the wheels' own yaw inertia",
+                self.unsprung_yaw_inertia,
+                "body.yaw_inertia",
+                self.yaw_inertia,
+            ),
         ):
             if low >= high:
                 raise InputError(f"{small} ({low:g}) must be less than {large} ({high:g})")
@@ -186,7 +219,9 @@ class CarSpec(Config):
     @property
     def axles(self) -> tuple[float, float]:
         """How far the front axle is ahead of the centre of gravity, and the rear axle behind it."""
-        return self.body.wheelbase * (1 - self.body.front_share), self.body.wheelbase * self.body.front_share
+        return self.body.wheelbase * (
+            1 - self.body.front_share
+        ), self.body.wheelbase * self.body.front_share
 
     @property
     def nose(self) -> float:
@@ -210,7 +245,9 @@ class CarSpec(Config):
     @property
     def torque_shares(self) -> tuple[float, ...]:
         """Of the drive torque, at the front left, front right, rear left and rear right wheels."""
-        front = {"front": 1.0, "rear": 0.0, "all": self.drivetrain.front_share}[self.drivetrain.driven]
+        front = {"front": 1.0, "rear": 0.0, "all": self.drivetrain.front_share}[
+            self.drivetrain.driven
+        ]
         return (front / 2, front / 2, (1 - front) / 2, (1 - front) / 2)
 
     @property
@@ -252,13 +289,19 @@ def load_car(car: CarSpec | Mapping[str, Any] | PathLike = "leaf") -> CarSpec:
             try:
                 return CarSpec.from_dict(changes)
             except InputError as error:
-                hint = '; to change only some values, add base = "leaf"' if str(error).endswith("is missing") else ""
+                hint = (
+                    '; to change only some values, add base = "leaf"'
+                    if str(error).endswith("is missing")
+                    else ""
+                )
                 raise InputError(f"{error}{hint}") from None
         if (name := changes.pop("base")) not in shipped_cars():
             raise unknown("base", name, shipped_cars())
         base, resistance = load_car(name), changes.get("resistance")
         if isinstance(resistance, Mapping) and resistance.keys() & {"rolling", "drag_area", "epa"}:
-            other_way = {"rolling": None, "drag_area": None} if "epa" in resistance else {"epa": None}
+            other_way = (
+                {"rolling": None, "drag_area": None} if "epa" in resistance else {"epa": None}
+            )
             changes["resistance"] = other_way | dict(resistance)
         return base.merged(changes)
     if not isinstance(car, str | os.PathLike):
@@ -266,7 +309,9 @@ def load_car(car: CarSpec | Mapping[str, Any] | PathLike = "leaf") -> CarSpec:
     if car in shipped_cars():
         car = ASSETS / "cars" / f"{car}.toml"
     elif not Path(car).suffix and not Path(car).is_file():
-        raise InputError(f"{unknown('car', str(car), shipped_cars())} Or give the path of a TOML file.")
+        raise InputError(
+            f"{unknown('car', str(car), shipped_cars())} Or give the path of a TOML file."
+        )
     table = read_toml(car)
     try:
         return load_car(table)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fieldgym.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown
 
 
 class Surface(NamedTuple):

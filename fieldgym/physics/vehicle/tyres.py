@@ -11,10 +11,10 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym import kernels as k
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle.linkage import chains, follow
 from fieldgym.physics.vehicle.surfaces import Surface, find_surface
+from fieldgym.sim import kernels as k
 from fieldgym.sim.specs import add_contact_sensor, find, index
 from fieldgym.sim.worlds import Part, Worlds
 
@@ -78,7 +78,9 @@ class Tyres(Part):
             raise InputError(f"tyres need the names of one or more different geoms, got {geoms!r}")
         stiffness = np.asarray(cornering_stiffness, float)
         if stiffness.shape not in ((), (len(self.geoms),)) or not (stiffness > 0).all():
-            raise InputError("cornering_stiffness must be above 0: one number, or one for each wheel")
+            raise InputError(
+                "cornering_stiffness must be above 0: one number, or one for each wheel"
+            )
         if relaxation_length is not None and not relaxation_length > 0:
             raise InputError(f"relaxation_length must be above 0, got {relaxation_length}")
         if not rolling_resistance >= 0:
@@ -91,17 +93,23 @@ class Tyres(Part):
         for name in self.geoms:
             geom = find(spec, "geom", name)
             if mujoco.mjtGeom(geom.type).name.removeprefix("mjGEOM_") not in _ROUND:
-                raise InputError(f"the wheel {name!r} must be a sphere, ellipsoid, cylinder or capsule")
+                raise InputError(
+                    f"the wheel {name!r} must be a sphere, ellipsoid, cylinder or capsule"
+                )
             joints = geom.parent.joints
             if not joints or joints[-1].type != mujoco.mjtJoint.mjJNT_HINGE:
-                raise InputError(f"the body of the wheel {name!r} needs a hinge as its last joint, to spin on")
+                raise InputError(
+                    f"the body of the wheel {name!r} needs a hinge as its last joint, to spin on"
+                )
             geom.condim, geom.priority = 1, max(each.priority for each in spec.geoms) + 1
             add_contact_sensor(spec, f"{name}/load", ("geom", name))
 
     def bind(self, worlds: Worlds) -> None:
         model = worlds.model
         if worlds.timestep > LONGEST_STEP:
-            raise InputError(f"tyres need a timestep of at most {LONGEST_STEP} s, got {worlds.timestep:g}")
+            raise InputError(
+                f"tyres need a timestep of at most {LONGEST_STEP} s, got {worlds.timestep:g}"
+            )
         for wheel, name in zip(self.wheels, self.geoms, strict=True):
             geom = index(model, "geom", name)
             body = model.geom_bodyid[geom]
@@ -110,7 +118,11 @@ class Tyres(Part):
             wheel["radius"] = model.geom_size[geom].max() if oval else model.geom_size[geom, 0]
             shortest = _ROCKING * (_STEPS_PER_RADIAN * worlds.timestep) ** 2
             wheel["relaxation"] = max(self._relaxation or wheel["radius"], shortest)
-            wheel["body"], wheel["dof"], wheel["axis"] = body, model.jnt_dofadr[hinge], model.jnt_axis[hinge]
+            wheel["body"], wheel["dof"], wheel["axis"] = (
+                body,
+                model.jnt_dofadr[hinge],
+                model.jnt_axis[hinge],
+            )
             wheel["sensor"] = model.sensor_adr[index(model, "sensor", f"{name}/load")]
             wheel["centre"], wheel["mass_centre"] = model.geom_pos[geom], model.body_ipos[body]
             wheel["inertia"] = model.dof_M0[wheel["dof"]]
@@ -118,14 +130,27 @@ class Tyres(Part):
         first[STIFFNESS : CURVATURE + 1] = self._surface
         state = self.state = worlds.array("tyres", (len(self.geoms), _COLUMNS), fill=first)
         self.torque, self.brake, self.grip = state[..., TORQUE], state[..., BRAKE], state[..., GRIP]
-        self.load, self.force_x, self.force_y = state[..., LOAD], state[..., FORCE_X], state[..., FORCE_Y]
+        self.load, self.force_x, self.force_y = (
+            state[..., LOAD],
+            state[..., FORCE_X],
+            state[..., FORCE_Y],
+        )
         self.slip, self.slip_angle = state[..., SLIP], state[..., SLIP_ANGLE]
         bodies = self.wheels["body"].tolist()
         fields = [worlds.field(name) for name in ("qpos", "qvel", "sensordata", "qfrc_applied")]
         forces = worlds.forces_on(*bodies)
-        self._arguments: Any = (self.wheels, chains(model, bodies), state, *fields, forces, worlds.timestep)
+        self._arguments: Any = (
+            self.wheels,
+            chains(model, bodies),
+            state,
+            *fields,
+            forces,
+            worlds.timestep,
+        )
 
-    def set_surface(self, surface: str | Surface, ids: Any = slice(None), wheels: Any = slice(None)) -> None:
+    def set_surface(
+        self, surface: str | Surface, ids: Any = slice(None), wheels: Any = slice(None)
+    ) -> None:
         """Change the road under some wheels of some worlds, until their next reset."""
         chosen = np.zeros((2, *self.load.shape), bool)
         chosen[0, ids] = chosen[1][:, wheels] = True
@@ -147,11 +172,15 @@ def _angle(x: float, shape: float, curvature: float) -> float:
 @k.helper
 def _weight(other: float, own: float, c: Any) -> float:
     """The share of its force that a tyre keeps when it also slips in the other direction."""
-    return math.cos(min(abs(_angle(other * c[0] / math.sqrt(1 + (c[1] * own) ** 2), c[2], c[3])), math.pi / 2))
+    return math.cos(
+        min(abs(_angle(other * c[0] / math.sqrt(1 + (c[1] * own) ** 2), c[2], c[3])), math.pi / 2)
+    )
 
 
 @k.helper
-def _roll(wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float, carrier: float, dt: float) -> float:
+def _roll(
+    wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float, carrier: float, dt: float
+) -> float:
     """Advance one tyre, and return the torque on its hinge. `carrier` is the spin of what holds the hinge."""
     radius, sigma, peak = wheel.radius, wheel.relaxation, tyre[GRIP] * load
     rate = wheel.inertia / dt
@@ -162,7 +191,10 @@ def _roll(wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float,
     friction = max(tyre[BRAKE], 0.0) + rolling
 
     # The tread's stretch s obeys sigma ds/dt + |vx| s = slip velocity, stepped by backward Euler.
-    lag, lead = 1 / (sigma + dt * abs(vx)), math.sqrt(sigma / _ROCKING) / dt / (1 + (vx / _DAMPING_SPEED) ** 2)
+    lag, lead = (
+        1 / (sigma + dt * abs(vx)),
+        math.sqrt(sigma / _ROCKING) / dt / (1 + (vx / _DAMPING_SPEED) ** 2),
+    )
     creep = 1 / max(abs(vx), _CREEP)
     stiffness_y = wheel.cornering / (_LATERAL_SHAPE * math.sqrt(tyre[GRIP]))
     most = max(2 / stiffness_y, abs(vy) * creep)
@@ -177,7 +209,11 @@ def _roll(wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float,
     reach = peak * _weight(alpha, kappa, _WEIGHT_X)
     for _ in range(2):
         size = max(abs(kappa), 1e-9)
-        secant = reach * max(math.sin(_angle(tyre[STIFFNESS] * size, tyre[SHAPE], tyre[CURVATURE])), 0.0) / size
+        secant = (
+            reach
+            * max(math.sin(_angle(tyre[STIFFNESS] * size, tyre[SHAPE], tyre[CURVATURE])), 0.0)
+            / size
+        )
         free = momentum - radius * secant * offset
         next_spin = (free - k.clip(free, -friction, friction)) / (rate + secant * gain * radius**2)
         kappa = offset + gain * radius * next_spin
@@ -204,7 +240,15 @@ def _roll(wheel: Any, tyre: Any, load: float, vx: float, vy: float, spin: float,
 
 @k.kernel
 def _update(
-    wheels: Any, links: Any, state: Any, qpos: Any, qvel: Any, sensed: Any, qfrc: Any, xfrc: Any, dt: float
+    wheels: Any,
+    links: Any,
+    state: Any,
+    qpos: Any,
+    qvel: Any,
+    sensed: Any,
+    qfrc: Any,
+    xfrc: Any,
+    dt: float,
 ) -> None:
     for i in range(len(state)):
         for n in range(len(wheels)):
@@ -222,7 +266,9 @@ def _update(
             spin = qvel[i, wheel.dof]
             vy = k.dot(k.add(velocity, k.cross(turning, down)), left)
             carrier = k.dot(turning, axle) - spin
-            qfrc[i, wheel.dof] = _roll(wheel, tyre, load, k.dot(velocity, ahead), vy, spin, carrier, dt)
+            qfrc[i, wheel.dof] = _roll(
+                wheel, tyre, load, k.dot(velocity, ahead), vy, spin, carrier, dt
+            )
             force = k.add(k.scale(ahead, tyre[FORCE_X]), k.scale(left, tyre[FORCE_Y]))
             arm = k.sub(k.add(hub, down), k.rotate(attitude, k.vec(wheel.mass_centre, 0)))
             k.push(xfrc[i, wheel.body], force, k.cross(arm, force))

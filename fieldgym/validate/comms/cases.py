@@ -5,10 +5,18 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from fieldgym.comms import LogNormal, PathLoss, Radio, RangeOnly, TileGraph, Visibility, delivery_rate
+from fieldgym.comms import (
+    LogNormal,
+    PathLoss,
+    Radio,
+    RangeOnly,
+    TileGraph,
+    Visibility,
+    delivery_rate,
+)
 from fieldgym.comms.channel import bit_error_rate
-from fieldgym.errors import InputError, unknown
-from fieldgym.tables import read_table, words
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.tables import read_table, words
 from fieldgym.validate import Check, holds
 
 _MOST_ROWS = 100_000
@@ -24,7 +32,9 @@ def from_file(path: Path) -> list[Check]:
     if len(table) > _MOST_ROWS:
         raise table.error(f"has more than the limit of {_MOST_ROWS:,} rows")
     models = table.texts("model")
-    modulations = ["QPSK"] * len(table) if table.find("modulation") is None else table.texts("modulation")
+    modulations = (
+        ["QPSK"] * len(table) if table.find("modulation") is None else table.texts("modulation")
+    )
     columns = {
         name: table.numbers(name, infinite=name in _MAY_BE_INFINITE).tolist()
         for name in ("tx_power_dbm", "noise_floor_dbm", *_PATH_LOSS, *_ROUTE, *_RESULTS)
@@ -33,7 +43,9 @@ def from_file(path: Path) -> list[Check]:
     for row, line in enumerate(table.lines):
         values = {name: column[row] for name, column in columns.items()}
         try:
-            checks += _row(f"line {line}", "_".join(words(models[row])), modulations[row].upper(), values)
+            checks += _row(
+                f"line {line}", "_".join(words(models[row])), modulations[row].upper(), values
+            )
         except InputError as error:
             raise table.error(str(error), row) from None
     return checks
@@ -46,7 +58,9 @@ def _row(where: str, model: str, modulation: str, row: Mapping[str, float]) -> l
     radio = Radio.from_dict({"noise_floor_dbm": row["noise_floor_dbm"], "modulation": modulation})
     path_loss, size = PathLoss(**{name: row[name] for name in _PATH_LOSS}), int(row["bytes"])
     rf = _model(model, path_loss)
-    mean, variance, _ = rf.budget(row["tx_power_dbm"], row["range_m"], row["visibility_cost"], int(row["relays"]))
+    mean, variance, _ = rf.budget(
+        row["tx_power_dbm"], row["range_m"], row["visibility_cost"], int(row["relays"])
+    )
     power, error_rate, at_mean, faded = (row[name] for name in _RESULTS)
     name = f"{where}: {model} at {row['range_m']:g} m"
     return [
@@ -59,8 +73,12 @@ def _row(where: str, model: str, modulation: str, row: Mapping[str, float]) -> l
             error_rate,
             max(1e-6 * error_rate, 1e-15),
         ),
-        Check(f"{name}, delivery at the mean", delivery_rate(mean, 0.0, size, radio), at_mean, 1e-6),
-        Check(f"{name}, delivery with fading", delivery_rate(mean, variance, size, radio), faded, 1e-6),
+        Check(
+            f"{name}, delivery at the mean", delivery_rate(mean, 0.0, size, radio), at_mean, 1e-6
+        ),
+        Check(
+            f"{name}, delivery with fading", delivery_rate(mean, variance, size, radio), faded, 1e-6
+        ),
     ]
 
 

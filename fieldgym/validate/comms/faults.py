@@ -25,7 +25,10 @@ def checks() -> Iterator[Check]:
     yield Check("no dead link at a tile border: places without one", dead, 0, 0)
 
     chain = (7, 9, 15)
-    reached = [sum(power(with_relays(*chain[:n]), BASE, at) > -90 for at in centres.values()) for n in range(4)]
+    reached = [
+        sum(power(with_relays(*chain[:n]), BASE, at) > -90 for at in centres.values())
+        for n in range(4)
+    ]
     yield holds(f"relays extend reach along a chain: tiles {reached}", all(np.diff(reached) > 0))
 
     rf, random = with_relays(7, 8, 12, 14), np.random.default_rng(0)
@@ -48,13 +51,22 @@ def _traffic() -> Iterator[Check]:
                 client.send(bytes(1250), sink.address)
             broker.step()
         rate = 8e-6 * sum(len(each.data) for each in got) / broker.time
-        yield Check(f"throughput saturates: {3 * senders} Mbit/s offered by {senders}", rate, 1.0, 1e-9, "Mbit/s")
+        yield Check(
+            f"throughput saturates: {3 * senders} Mbit/s offered by {senders}",
+            rate,
+            1.0,
+            1e-9,
+            "Mbit/s",
+        )
 
     broker.reset()
     for client in broker.clients.values():
         client.start_beacons()
     broker.step()
-    heard = [set(client.neighbours) == set(places) - {client.address} for client in broker.clients.values()]
+    heard = [
+        set(client.neighbours) == set(places) - {client.address}
+        for client in broker.clients.values()
+    ]
     yield holds("no robot is its own neighbour, and all others are", all(heard))
 
 
@@ -71,7 +83,9 @@ def _reports() -> Iterator[Check]:
         for _ in range(20):
             steps += 1
             choices = np.tile(np.arange(3) == kind, (1, 2, 1))
-            mission.exchange(steps, choices, np.zeros((1, 2, 6)), np.zeros((1, 2, 3)), artifacts, known)
+            mission.exchange(
+                steps, choices, np.zeros((1, 2, 6)), np.zeros((1, 2, 3)), artifacts, known
+            )
         spent.append(int(mission.spent[0]))
     yield Check("a broadcast is never read as a report: attempts used", spent[0], 0, 0)
     yield Check("a report and its repeat by a teammate: attempts used", spent[1], 1, 0)

@@ -14,12 +14,45 @@ TUNNEL = comms.preset("tunnel")
 BASE = (-8.0, 0.0, 0.0)
 
 _SAMPLES = 20_000
-_CENTRES = {0: BASE[:2], 1: (40, 40), 2: (60, 40), 3: (80, 40), 4: (40, 20), 5: (80, 20), 6: (20, 0), 7: (40, 0)}
-_CENTRES |= {8: (60, 0), 9: (80, 0), 11: (40, -20), 12: (80, -20), 13: (40, -40), 14: (60, -40), 15: (80, -40)}
+_CENTRES = {
+    0: BASE[:2],
+    1: (40, 40),
+    2: (60, 40),
+    3: (80, 40),
+    4: (40, 20),
+    5: (80, 20),
+    6: (20, 0),
+    7: (40, 0),
+}
+_CENTRES |= {
+    8: (60, 0),
+    9: (80, 0),
+    11: (40, -20),
+    12: (80, -20),
+    13: (40, -40),
+    14: (60, -40),
+    15: (80, -40),
+}
 # For each world, the tiles at each cost from the staging area.
 _COSTS = {
-    "simple_tunnel_02": {1: [6], 4: [7], 7: [4, 8, 11], 10: [1, 9, 13], 13: [2, 5, 12, 14], 16: [3, 15]},
-    "simple_tunnel_03": {1: [6], 4: [7], 7: [4, 8, 13], 8: [9], 9: [11], 10: [1, 16], 12: [12], 13: [2, 17]}
+    "simple_tunnel_02": {
+        1: [6],
+        4: [7],
+        7: [4, 8, 11],
+        10: [1, 9, 13],
+        13: [2, 5, 12, 14],
+        16: [3, 15],
+    },
+    "simple_tunnel_03": {
+        1: [6],
+        4: [7],
+        7: [4, 8, 13],
+        8: [9],
+        9: [11],
+        10: [1, 16],
+        12: [12],
+        13: [2, 17],
+    }
     | {15: [15], 16: [3, 18, 20], 19: [5, 14, 23], 20: [10], 22: [21], 25: [22]},
 }
 # Relays, the receiver's tile; then the worst leg's cost, relays used, the longest leg and the mean power.
@@ -33,14 +66,20 @@ _ROUTES = [
 ]
 
 
-def _graph(walks: Iterable[Sequence[int]], turns: set[int], centres: Mapping[int, tuple[float, ...]]) -> TileGraph:
+def _graph(
+    walks: Iterable[Sequence[int]], turns: set[int], centres: Mapping[int, tuple[float, ...]]
+) -> TileGraph:
     """A graph from walks that cover its edges, weighted by SubT's rule for straight and turning tiles."""
     pairs = [pair for walk in walks for pair in itertools.pairwise(walk)]
     edges = {pair: (1.0, 3.0, 6.0)[len(turns.intersection(pair))] for pair in pairs}
-    return TileGraph(dict.fromkeys(sorted({tile for pair in pairs for tile in pair}), ""), edges, centres)
+    return TileGraph(
+        dict.fromkeys(sorted({tile for pair in pairs for tile in pair}), ""), edges, centres
+    )
 
 
-TUNNEL_02 = _graph([(0, 6, 7, 4, 1, 2, 3, 5, 9, 12, 15, 14, 13, 11, 7, 8, 9)], {1, 3, 7, 9, 13, 15}, _CENTRES)
+TUNNEL_02 = _graph(
+    [(0, 6, 7, 4, 1, 2, 3, 5, 9, 12, 15, 14, 13, 11, 7, 8, 9)], {1, 3, 7, 9, 13, 15}, _CENTRES
+)
 _TUNNEL_03 = _graph(
     [(0, 6, 7, 4, 1, 2, 3, 5, 10, 14, 18, 17, 16, 13, 7, 8, 9, 11, 12, 15, 20, 23, 22, 21, 18)],
     {1, 3, 7, 12, 16, 18, 21, 22, 23},
@@ -89,13 +128,28 @@ def _routes() -> Iterator[Check]:
 
 def _rates() -> Iterator[Check]:
     rf, radio = with_relays(), TUNNEL.radio
-    for size, levels in {5: (-3.94, 0.61, 4.26), 100: (4.14, 5.62, 7.30), 1500: (7.01, 7.88, 8.98)}.items():
+    for size, levels in {
+        5: (-3.94, 0.61, 4.26),
+        100: (4.14, 5.62, 7.30),
+        1500: (7.01, 7.88, 8.98),
+    }.items():
         for share, worked in zip((0.1, 0.5, 0.9), levels, strict=True):
-            level = _solve(lambda snr, size=size: comms.delivery_rate(snr - 90, 0, size, radio), share, -20, 20)
-            yield Check(f"signal to noise for {share:.0%} of {size} B packets", level, worked, 0.005, "dB")
+            level = _solve(
+                lambda snr, size=size: comms.delivery_rate(snr - 90, 0, size, radio), share, -20, 20
+            )
+            yield Check(
+                f"signal to noise for {share:.0%} of {size} B packets", level, worked, 0.005, "dB"
+            )
     for cost, metres in {0: 374, 1: 241, 4: 89, 7: 45, 10: 27}.items():
-        reach = _solve(lambda d, cost=cost: comms.delivery_rate(*rf.budget(20, d, cost)[:2], 100, radio), 0.5, 500, 1)
-        yield Check(f"range at which half of 100 B packets arrive, cost {cost}", reach, metres, 0.5, "m")
+        reach = _solve(
+            lambda d, cost=cost: comms.delivery_rate(*rf.budget(20, d, cost)[:2], 100, radio),
+            0.5,
+            500,
+            1,
+        )
+        yield Check(
+            f"range at which half of 100 B packets arrive, cost {cost}", reach, metres, 0.5, "m"
+        )
     for reach, size, share in ((300, 100, 0.7600), (350, 1500, 0.3177), (500, 100, 0.1766)):
         allowed = 4 * math.sqrt(share * (1 - share) / _SAMPLES)
         name = f"{_SAMPLES} packets of {size} B over {reach} m"

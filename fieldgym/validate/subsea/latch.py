@@ -7,10 +7,10 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym import rotations
 from fieldgym.physics import bind
 from fieldgym.physics.mating import PRESETS, LatchConfig, Mating, State, add_plug, add_socket
 from fieldgym.physics.mating.connectors import PLUGS
+from fieldgym.sim import rotations
 from fieldgym.validate import Check, holds, within
 
 _RAMP = 10.0  # N/s
@@ -35,14 +35,26 @@ class Bench:
     """The socket faces along the x axis of `attitude`. The finger rests inside the handle of a seated plug."""
 
     def __init__(
-        self, timestep: float, latch: LatchConfig, attitude: ArrayLike = (1, 0, 0, 0), gravity: float = 0.0
+        self,
+        timestep: float,
+        latch: LatchConfig,
+        attitude: ArrayLike = (1, 0, 0, 0),
+        gravity: float = 0.0,
     ) -> None:
         self.shape = PLUGS["male"]
-        spec = mujoco.MjSpec.from_string(_BENCH.format(finger=self.shape.seat + self.shape.bar - 0.025, drag=_DRAG))
-        spec.option.timestep, spec.option.gravity[2], spec.body("mount").quat = timestep, -gravity, attitude
+        spec = mujoco.MjSpec.from_string(
+            _BENCH.format(finger=self.shape.seat + self.shape.bar - 0.025, drag=_DRAG)
+        )
+        spec.option.timestep, spec.option.gravity[2], spec.body("mount").quat = (
+            timestep,
+            -gravity,
+            attitude,
+        )
         self._attitude = np.array(attitude, float)
         self.mating = Mating(
-            [add_socket(spec, "socket", parent="mount", latch=latch)], [add_plug(spec, "plug")], ["finger_tip"]
+            [add_socket(spec, "socket", parent="mount", latch=latch)],
+            [add_plug(spec, "plug")],
+            ["finger_tip"],
         )
         spec.joint("plug").damping[0] = _DRAG / 10
         self.mating.attach(spec)
@@ -69,7 +81,9 @@ class Bench:
         """Push the plug towards the socket."""
         self.plug.qfrc_applied[:3] = rotations.rotate(self._attitude, (-force, 0.0, 0.0))
 
-    def until(self, state: State, seconds: float, each_step: Callable[[float], None] = lambda _: None) -> float:
+    def until(
+        self, state: State, seconds: float, each_step: Callable[[float], None] = lambda _: None
+    ) -> float:
         """The time that it takes to reach a state, or infinity if `seconds` pass first."""
         for step in range(round(seconds / self.worlds.timestep)):
             each_step(step * self.worlds.timestep)
@@ -84,20 +98,34 @@ class Bench:
 
 def force_checks(timestep: float) -> Iterator[Check]:
     for preset in ("default", "multi_socket_demo"):
-        yield from _forces(Bench(timestep, PRESETS[preset]), PRESETS[preset], f"at {timestep * 1e3:g} ms")
+        yield from _forces(
+            Bench(timestep, PRESETS[preset]), PRESETS[preset], f"at {timestep * 1e3:g} ms"
+        )
 
 
 def _forces(bench: Bench, latch: LatchConfig, at: str) -> Iterator[Check]:
     mating, unmating = latch.mating_force, latch.unmating_force
     bench.place((bench.shape.seat + 0.001, 0, 0)).until(State.JOINED, 3)
-    yield within(f"mating force {mating:g} N, {at}", _ramp(bench, bench.push, State.FIXED), mating, 0.05, "N")
+    yield within(
+        f"mating force {mating:g} N, {at}", _ramp(bench, bench.push, State.FIXED), mating, 0.05, "N"
+    )
     bench.push(0)
     bench.until(State.FREE, 0.5)
     seated = bench.plug.qpos[:3].copy()
     bench.until(State.FREE, 6, lambda seconds: bench.pull(0.95 * unmating * min(seconds, 1)))
-    moved = 1e3 * float(np.linalg.norm(bench.plug.qpos[:3] - seated)) if bench.state == State.FIXED else math.inf
+    moved = (
+        1e3 * float(np.linalg.norm(bench.plug.qpos[:3] - seated))
+        if bench.state == State.FIXED
+        else math.inf
+    )
     yield Check(f"FIXED plug's travel at 95% of {unmating:g} N, {at}", moved, 0, 1, "mm")
-    yield within(f"unmating force {unmating:g} N, {at}", _ramp(bench, bench.pull, State.FREE), unmating, 0.05, "N")
+    yield within(
+        f"unmating force {unmating:g} N, {at}",
+        _ramp(bench, bench.pull, State.FREE),
+        unmating,
+        0.05,
+        "N",
+    )
 
 
 def _ramp(bench: Bench, apply: Callable[[float], None], state: State) -> float:
@@ -117,7 +145,10 @@ def checks(timestep: float) -> Iterator[Check]:
                 "roll": ((depth, 0, 0), (share * config.roll_tolerance, 0, 0)),
                 "pitch": ((depth, 0, 0), (0, -share * config.pitch_tolerance, 0)),
                 "yaw": ((depth, 0, 0), (0, 0, share * config.yaw_tolerance)),
-                "cone": (depth * np.array([math.cos(share * cone), 0, math.sin(share * cone)]), (0, 0, 0)),
+                "cone": (
+                    depth * np.array([math.cos(share * cone), 0, math.sin(share * cone)]),
+                    (0, 0, 0),
+                ),
                 "range": ((share * config.range, 0, 0), (0, 0, 0)),
             }
             for name, pose in poses.items():
@@ -141,4 +172,6 @@ def checks(timestep: float) -> Iterator[Check]:
     )
     bench.pull(0)
     bench.data.qvel[:] = 0
-    yield within("source timers: recapture after unmating", bench.until(State.JOINED, 9), 7.0, 0.02, "s")
+    yield within(
+        "source timers: recapture after unmating", bench.until(State.JOINED, 9), 7.0, 0.02, "s"
+    )

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 import mujoco
 import numpy as np
 
-from fieldgym import rotations
-from fieldgym.physics import bind, rexrov
-from fieldgym.physics.current import Current, CurrentConfig
-from fieldgym.physics.thrusters import Thrusters
-from fieldgym.physics.water import Water
+from fieldgym.physics import bind
+from fieldgym.physics.marine.current import Current, CurrentConfig
+from fieldgym.physics.marine.thrusters import Thrusters
+from fieldgym.physics.marine.water import Water
+from fieldgym.robots import rexrov
+from fieldgym.sim import rotations
 from fieldgym.validate import Check, within
 
 _SHARE = 0.02
@@ -22,16 +23,27 @@ _HOME = (0, math.pi / 2, -math.pi / 2, 0, math.pi / 2, 0)
 class Tank:
     """The vehicle: free, or welded to a rail that leaves one `axis` free, or to the world if that is "held"."""
 
-    def __init__(self, timestep: float, axis: str = "", arm: bool = False, neutral: bool = False) -> None:
+    def __init__(
+        self, timestep: float, axis: str = "", arm: bool = False, neutral: bool = False
+    ) -> None:
         spec = rexrov.load(arm)
         spec.option.timestep = timestep
         if axis:
-            rail = spec.worldbody.add_body(name="rail", mass=1e-3, inertia=(1e-3,) * 3, ipos=(0, 0, 0), gravcomp=1)
+            rail = spec.worldbody.add_body(
+                name="rail", mass=1e-3, inertia=(1e-3,) * 3, ipos=(0, 0, 0), gravcomp=1
+            )
             if axis != "held":
-                kind = mujoco.mjtJoint.mjJNT_SLIDE if axis in _AXES[:3] else mujoco.mjtJoint.mjJNT_HINGE
+                kind = (
+                    mujoco.mjtJoint.mjJNT_SLIDE
+                    if axis in _AXES[:3]
+                    else mujoco.mjtJoint.mjJNT_HINGE
+                )
                 rail.add_joint(type=kind, axis=np.eye(3)[_AXES.index(axis) % 3], armature=0.1)
             weld = spec.add_equality(
-                type=mujoco.mjtEq.mjEQ_WELD, objtype=mujoco.mjtObj.mjOBJ_BODY, name1="rov", name2="rail"
+                type=mujoco.mjtEq.mjEQ_WELD,
+                objtype=mujoco.mjtObj.mjOBJ_BODY,
+                name1="rov",
+                name2="rail",
             )
             weld.solimp[:2], weld.data[:11] = 0.9999, (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1)
         self.model = spec.compile()
@@ -68,7 +80,11 @@ def checks(timestep: float) -> Iterator[Check]:
 
 
 def _each(
-    name: str, labels: Sequence[object], measured: Sequence[float], expected: Sequence[float], unit: str
+    name: str,
+    labels: Sequence[object],
+    measured: Sequence[float],
+    expected: Sequence[float],
+    unit: str,
 ) -> Iterator[Check]:
     for label, value, reference in zip(labels, measured, expected, strict=True):
         yield within(f"{name}, {label}", value, reference, _SHARE, unit)
@@ -79,7 +95,9 @@ def _statics(timestep: float) -> Iterator[Check]:
     lift = held.holding_wrench()[2]
     yield within("net buoyancy", lift, 263.51, _SHARE, "N")
     held.water.volume[:] = 1.81213
-    yield Check("net buoyancy at the neutral volume", held.holding_wrench()[2], 0.0, _SHARE * 263.51, "N")
+    yield Check(
+        "net buoyancy at the neutral volume", held.holding_wrench()[2], 0.0, _SHARE * 263.51, "N"
+    )
     drags = {0.25: (65.5, 79.4, 295.9), 0.5: (224.5, 282.9, 819.5), 1.0: (823.0, 1062.0, 2549.4)}
     for speed, expected in drags.items():
         measured = []
@@ -106,16 +124,26 @@ def _speeds(timestep: float) -> Iterator[Check]:
         measured = [tank.push(axis, size).run(18)[number] for size in terminal]
         unit, speed = ("N m", "rad/s") if axis == "yaw" else ("N", "m/s")
         yield from _each(
-            f"terminal {axis}", [f"{size} {unit}" for size in terminal], measured, list(terminal.values()), speed
+            f"terminal {axis}",
+            [f"{size} {unit}" for size in terminal],
+            measured,
+            list(terminal.values()),
+            speed,
         )
         if early:
             tank.push(axis, 1000)
             measured = [tank.run(seconds)[number] for seconds in (1, 1, 3)]
-            yield from _each(f"{axis} from rest under 1000 N", ("1 s", "2 s", "5 s"), measured, early, speed)
+            yield from _each(
+                f"{axis} from rest under 1000 N", ("1 s", "2 s", "5 s"), measured, early, speed
+            )
     tank = Tank(timestep, "heave")
     measured = [tank.push("heave", size).run(25)[2] for size in (0, 1000, -1000)]
     yield from _each(
-        "heave with buoyancy", ("free rise", "1000 N up", "1000 N down"), measured, (0.2298, 0.6567, -0.4667), "m/s"
+        "heave with buoyancy",
+        ("free rise", "1000 N up", "1000 N down"),
+        measured,
+        (0.2298, 0.6567, -0.4667),
+        "m/s",
     )
 
 
@@ -125,7 +153,9 @@ def _accelerations(timestep: float) -> Iterator[Check]:
         tank = Tank(timestep, _AXES[number], neutral=True).push(_AXES[number], 1000)
         before, started = tank.run(0.04)[number], tank.data.time
         rate = (tank.run(0.02)[number] - before) / (tank.data.time - started)
-        yield within(f"first acceleration on one axis, {_AXES[number]}", rate, expected, _SHARE, "m/s^2")
+        yield within(
+            f"first acceleration on one axis, {_AXES[number]}", rate, expected, _SHARE, "m/s^2"
+        )
     coupled = {
         "surge": {0: 0.3814, 2: -0.0100, 4: -0.0409},
         "sway": {1: 0.3423, 3: 0.1325, 5: -0.0252},
@@ -136,7 +166,11 @@ def _accelerations(timestep: float) -> Iterator[Check]:
         rates = tank.push(axis, 1000).run(timestep)[list(responses)] / timestep
         labels = [_AXES[number] for number in responses]
         yield from _each(
-            f"first acceleration, free, pushed in {axis}", labels, rates.tolist(), list(responses.values()), ""
+            f"first acceleration, free, pushed in {axis}",
+            labels,
+            rates.tolist(),
+            list(responses.values()),
+            "",
         )
 
 
@@ -147,9 +181,16 @@ def _oscillations(timestep: float) -> Iterator[Check]:
         ratio = peaks[1] / peaks[0]
         yield within(f"natural period, {axis}", times[1] - times[0], period, _SHARE, "s")
         yield within(f"ratio of successive peaks, {axis}", ratio, shrink, _SHARE)
-        yield within(f"damping ratio, {axis}", 1 / math.hypot(1, 2 * math.pi / math.log(ratio)), damping, _SHARE)
+        yield within(
+            f"damping ratio, {axis}",
+            1 / math.hypot(1, 2 * math.pi / math.log(ratio)),
+            damping,
+            _SHARE,
+        )
         times, _ = _swings(Tank(timestep, neutral=True), axis)
-        yield within(f"natural period with all axes free, {axis}", times[1] - times[0], coupled, _SHARE, "s")
+        yield within(
+            f"natural period with all axes free, {axis}", times[1] - times[0], coupled, _SHARE, "s"
+        )
 
 
 def _swings(tank: Tank, axis: str) -> tuple[np.ndarray, np.ndarray]:
@@ -171,27 +212,48 @@ def _thrusters(timestep: float) -> Iterator[Check]:
         tank.run(timestep)
         shares.append(tank.thrusters.thrust[0, 4])
     rise, times = np.divide(shares, shares[-1]), timestep * np.arange(len(shares))
-    yield within("thrust 0.05 s after a step", 100 * float(np.interp(0.05, times, rise)), 39.96, _SHARE, "%")
-    yield within("time to 90% of a thrust step", float(np.interp(0.9, rise, times)), 0.1485, _SHARE, "s")
+    yield within(
+        "thrust 0.05 s after a step", 100 * float(np.interp(0.05, times, rise)), 39.96, _SHARE, "%"
+    )
+    yield within(
+        "time to 90% of a thrust step", float(np.interp(0.9, rise, times)), 0.1485, _SHARE, "s"
+    )
     expected = (-34.96, -34.96, 34.96, 34.96, 361.45, 361.45, -361.45, -361.45)
-    yield from _each("allocation of 1000 N of surge, thruster", range(8), tank.thrusters.thrust[0], expected, "N")
+    yield from _each(
+        "allocation of 1000 N of surge, thruster", range(8), tank.thrusters.thrust[0], expected, "N"
+    )
     largest = [2000 * 100 / np.abs(tank.push(axis, 100).thrusters.thrust).max() for axis in _AXES]
-    yield from _each("largest wrench before clipping", _AXES, largest, (5533, 5299, 7710, 3261, 7380, 5421), "")
+    yield from _each(
+        "largest wrench before clipping", _AXES, largest, (5533, 5299, 7710, 3261, 7380, 5421), ""
+    )
 
 
 def _with_arm(timestep: float) -> Iterator[Check]:
     held, free = Tank(timestep, "held", arm=True), Tank(timestep, arm=True)
     for tank in (held, free):
         tank.data.qpos[7:13] = tank.data.act[:6] = _HOME
-        tank.model.dof_armature[6:14], tank.model.dof_damping[6:14] = 1e3, 1e8  # joints seized in the home pose
+        tank.model.dof_armature[6:14], tank.model.dof_damping[6:14] = (
+            1e3,
+            1e8,
+        )  # joints seized in the home pose
     load = held.holding_wrench()
     yield from _each(
-        "with the arm", ("net buoyancy", "roll moment", "pitch moment"), load[2:5].tolist(), (-166.0, 214.6, 629.2), ""
+        "with the arm",
+        ("net buoyancy", "roll moment", "pitch moment"),
+        load[2:5].tolist(),
+        (-166.0, 214.6, 629.2),
+        "",
     )
     free.worlds.external_forces[0, 1, 2] = -load[2]  # so that it settles instead of sinking
     free.run(40)
     tilt = np.degrees(rotations.to_rpy(free.data.qpos[3:7]))[:2]
-    yield from _each("with the arm, settled tilt", ("to starboard", "nose down"), tilt.tolist(), (2.14, 6.25), "deg")
+    yield from _each(
+        "with the arm, settled tilt",
+        ("to starboard", "nose down"),
+        tilt.tolist(),
+        (2.14, 6.25),
+        "deg",
+    )
 
     poses: dict[str, tuple[Sequence[float], Sequence[float], Sequence[Sequence[float]]]] = {
         "all zero": ((0,) * 6, (0.7606, 0.0001, -0.6996), [(0, 0, -1)]),
@@ -207,7 +269,12 @@ def _with_arm(timestep: float) -> Iterator[Check]:
         mujoco.mj_kinematics(free.model, free.data)
         palm = free.data.body("palm")
         offset = palm.xpos - free.data.body("arm_base").xpos - position
-        yield Check(f"palm's position error, {name} pose", 1e3 * float(np.linalg.norm(offset)), 0, 0.2, "mm")
         yield Check(
-            f"palm's axis error, {name} pose", np.abs(palm.xmat.reshape(3, 3).T[: len(axes)] - axes).max(), 0, 2e-4
+            f"palm's position error, {name} pose", 1e3 * float(np.linalg.norm(offset)), 0, 0.2, "mm"
+        )
+        yield Check(
+            f"palm's axis error, {name} pose",
+            np.abs(palm.xmat.reshape(3, 3).T[: len(axes)] - axes).max(),
+            0,
+            2e-4,
         )

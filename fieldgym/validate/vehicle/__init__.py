@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fieldgym.envs.vehicle.cycles import Cycle, read_cycle
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import SURFACES, CarSpec, drag_as_braking, load_car
 from fieldgym.physics.vehicle.spec import MPH
 from fieldgym.validate import Check, within
@@ -22,8 +22,12 @@ class Reference(NamedTuple):
     test_mass: float  # kg, EPA's
     sprint: tuple[str, float, float]  # its name, its final speed, and the maker's seconds
     top_speed: float  # km/h, governed
-    coast: tuple[float, float]  # s and m from 100 to 20 km/h: EPA's road load on 1.03 times the test mass
-    stops: tuple[float, float]  # m from 100 km/h for a point mass with air drag, at friction 1 and 0.5
+    coast: tuple[
+        float, float
+    ]  # s and m from 100 to 20 km/h: EPA's road load on 1.03 times the test mass
+    stops: tuple[
+        float, float
+    ]  # m from 100 km/h for a point mass with air drag, at friction 1 and 0.5
     yaw_gains: tuple[float, float, float]  # 1/s at 10, 20 and 30 m/s for the linear bicycle model
     wall: dict[str, float]  # Wh/km, EPA's
 
@@ -72,10 +76,16 @@ def car_checks(name: str, step: float) -> Iterator[Check]:
         measured = trials.yaw_rate_gain(empty, step, speed)
         yield within(f"{name}: yaw-rate gain at {speed} m/s", measured, gain, 0.05, "1/s")
     yield Check(
-        f"{name}: parked on a 20% grade for 60 s", 100 * trials.creep(car, step, 0.2, 0.0, 60.0), 0.0, 1.0, "cm"
+        f"{name}: parked on a 20% grade for 60 s",
+        100 * trials.creep(car, step, 0.2, 0.0, 60.0),
+        0.0,
+        1.0,
+        "cm",
     )
     drawn, accounted = trials.energy_balance(car, step)
-    yield within(f"{name}: energy accounted for, of that drawn", accounted / 3600, drawn / 3600, 0.01, "Wh")
+    yield within(
+        f"{name}: energy accounted for, of that drawn", accounted / 3600, drawn / 3600, 0.01, "Wh"
+    )
 
 
 def original_checks(step: float) -> Iterator[Check]:
@@ -86,14 +96,24 @@ def original_checks(step: float) -> Iterator[Check]:
     yield within("autodrive: coast from 8.3 m/s, distance", direct[1], 330.1, 0.03, "m")
     yield within("autodrive: 0-8.3 m/s", trials.accelerate(car, step, 8.3), 71.7, 0.03, "s")
     for name, start, end in (("autodrive", 8.3, 0.01), ("leaf", 100 * KMH, 60 * KMH)):
-        forces, brakes = (trials.coast(each, step, start, end) for each in (load_car(name), drag_as_braking(name)))
-        yield within(f"{name}: coast with drag as braking, beside forces", brakes[1], forces[1], 0.01, "m")
+        forces, brakes = (
+            trials.coast(each, step, start, end) for each in (load_car(name), drag_as_braking(name))
+        )
+        yield within(
+            f"{name}: coast with drag as braking, beside forces", brakes[1], forces[1], 0.01, "m"
+        )
 
 
 def consumption_check(name: str, schedule: str, cycle: Cycle, step: float) -> Check:
     _, _, part, share = _SCHEDULES[schedule]
     measured = trials.cycle_consumption(_at_test_mass(name), step, cycle.times, cycle.speeds)
-    return within(f"{name}: {schedule} at the wall ({part})", measured, REFERENCES[name].wall[schedule], share, "Wh/km")
+    return within(
+        f"{name}: {schedule} at the wall ({part})",
+        measured,
+        REFERENCES[name].wall[schedule],
+        share,
+        "Wh/km",
+    )
 
 
 def _at_test_mass(name: str) -> CarSpec:
@@ -105,7 +125,9 @@ def _schedules(cases: Path | None) -> dict[str, Cycle]:
     if cases is None:
         return {}
     found = {}
-    for path in [cases / f"{name.lower()}.csv" for name in _SCHEDULES] if cases.is_dir() else [cases]:
+    for path in (
+        [cases / f"{name.lower()}.csv" for name in _SCHEDULES] if cases.is_dir() else [cases]
+    ):
         cycle = read_cycle(path)
         for name, (seconds, metres, _, _) in _SCHEDULES.items():
             if abs(cycle.duration - seconds) < 5 and abs(cycle.distance - metres) < 20:

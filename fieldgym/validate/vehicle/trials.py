@@ -27,7 +27,9 @@ _SINKS = (
 class Trial:
     """One car on an open road, rolling at `speed` in gear."""
 
-    def __init__(self, spec: CarSpec, timestep: float, speed: float = 0.0, surface: str | Surface = "dry") -> None:
+    def __init__(
+        self, spec: CarSpec, timestep: float, speed: float = 0.0, surface: str | Surface = "dry"
+    ) -> None:
         self.car = Car(spec, surface=surface)
         self.world = on_open_road(self.car, timestep)
         self.car.place(0, speed=speed)
@@ -89,7 +91,14 @@ def yaw_rate_gain(spec: CarSpec, timestep: float, speed: float) -> float:
     return trial.car.motion()[0, 5] / angle
 
 
-def creep(spec: CarSpec, timestep: float, grade: float, heading: float, seconds: float, settle: float = 0.0) -> float:
+def creep(
+    spec: CarSpec,
+    timestep: float,
+    grade: float,
+    heading: float,
+    seconds: float,
+    settle: float = 0.0,
+) -> float:
     """The furthest that a wheel gets from where it was `settle` seconds after being set down, braked, on a slope."""
     slope = math.atan(grade)
     model = mujoco.MjSpec()
@@ -99,7 +108,9 @@ def creep(spec: CarSpec, timestep: float, grade: float, heading: float, seconds:
     car = Car(spec, yaw=heading)
     car.attach(model)
     world = SingleWorld(mujoco.MjData(model.compile()), (car,))
-    mujoco.mju_mulPose(car.qpos[0, :3], car.qpos[0, 3:], np.zeros(3), tilt, *np.split(car.qpos[0].copy(), [3]))
+    mujoco.mju_mulPose(
+        car.qpos[0, :3], car.qpos[0, 3:], np.zeros(3), tilt, *np.split(car.qpos[0].copy(), [3])
+    )
     world.forward()
     car.command[0] = (0, 0, 0, 1)
     world.step(round(settle / timestep))
@@ -127,7 +138,13 @@ def energy_balance(spec: CarSpec, timestep: float) -> tuple[float, float]:
 
     before = mechanical()
     trial.car.wind[0], trial.car.grade[0] = (-4, 3, 0), (0.03, 0)
-    for pedal, steering, seconds in ((1, 0, 6), (0.3, 0.03, 5), (-0.1, -0.04, 5), (-0.7, 0, 1), (0.4, -0.05, 8)):
+    for pedal, steering, seconds in (
+        (1, 0, 6),
+        (0.3, 0.03, 5),
+        (-0.1, -0.04, 5),
+        (-0.7, 0, 1),
+        (0.4, -0.05, 8),
+    ):
         trial.press(pedal, steering)
         trial.run(seconds)
     ledger = trial.car.energy()
@@ -135,7 +152,9 @@ def energy_balance(spec: CarSpec, timestep: float) -> tuple[float, float]:
     return drawn, sum(ledger[name][0] for name in _SINKS) + mechanical() - before
 
 
-def cycle_consumption(spec: CarSpec, timestep: float, times: np.ndarray, speeds: np.ndarray) -> float:
+def cycle_consumption(
+    spec: CarSpec, timestep: float, times: np.ndarray, speeds: np.ndarray
+) -> float:
     """Wh/km at the wall socket, following a level schedule as exactly as a dynamometer's robot driver."""
     trial, period = Trial(spec, timestep, speeds[0]), 0.2
     targets = np.interp(np.arange(times[0], times[-1] + period / 2, period), times, speeds).tolist()

@@ -2,7 +2,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from fieldgym import agents, rotations, validate
+from fieldgym import agents, validate
+from fieldgym.sim import rotations
 from fieldgym.train import evaluate
 
 ID = "fieldgym/PlugInsert-v0"
@@ -25,15 +26,24 @@ def test_the_physics_validates():
     ],
 )
 def test_shipped_policies_succeed(policy, difficulty, config, floor):
-    assert evaluate(ID, policy, 50, difficulty=difficulty, config=config, num_threads=1).success_rate >= floor
+    assert (
+        evaluate(ID, policy, 50, difficulty=difficulty, config=config, num_threads=1).success_rate
+        >= floor
+    )
 
 
 def test_starts_fill_the_stated_ranges():
     env = gym.make_vec(ID, 400)
     env.reset(seed=0)
     pose = env.engine.task.mating.relative_pose("socket", "plug")
-    distance, offset, angles = pose[:, 0] - 0.079, np.hypot(pose[:, 1], pose[:, 2]), rotations.to_rpy(pose[:, 3:])
-    assert (distance.min(), distance.max(), offset.max()) == pytest.approx((0.2, 0.5, 0.15), abs=0.004)
+    distance, offset, angles = (
+        pose[:, 0] - 0.079,
+        np.hypot(pose[:, 1], pose[:, 2]),
+        rotations.to_rpy(pose[:, 3:]),
+    )
+    assert (distance.min(), distance.max(), offset.max()) == pytest.approx(
+        (0.2, 0.5, 0.15), abs=0.004
+    )
     np.testing.assert_allclose([-angles.min(axis=0), angles.max(axis=0)], 0.3, atol=0.01)
     speed = np.linalg.norm(env.engine.task.rov.current.velocity, axis=1)
     assert 0.24 < speed.max() <= 0.25
@@ -43,14 +53,22 @@ def test_estimates_have_the_stated_noise_and_bias():
     seen = {}
     for level in ("easy", "standard", "hard"):
         env = gym.make_vec(ID, 400, difficulty=level, config=ON_AXIS)
-        seen[level] = env.reset(seed=0)[0][:, env.observation_slices["socket_position"]] - (0.2, 0, 0)
+        seen[level] = env.reset(seed=0)[0][:, env.observation_slices["socket_position"]] - (
+            0.2,
+            0,
+            0,
+        )
     assert np.abs(seen["easy"]).max() < 1e-6
     assert seen["standard"].std() == pytest.approx(0.003, rel=0.06)
     assert seen["hard"].std() == pytest.approx(np.hypot(0.003, 0.03 / np.sqrt(5)), rel=0.06)
 
 
 def test_an_idle_vehicle_holds_station_and_feels_nothing():
-    env = gym.make_vec(ID, 8, config={"sea": {"speed": (0.5, 0.5)}, "variation": 0.2, "sensing": {"force_noise": 0}})
+    env = gym.make_vec(
+        ID,
+        8,
+        config={"sea": {"speed": (0.5, 0.5)}, "variation": 0.2, "sensing": {"force_noise": 0}},
+    )
     observation, _ = env.reset(seed=0)
     start = env.engine.task.rov.tool_position.copy()
     for _ in range(50):
@@ -60,7 +78,9 @@ def test_an_idle_vehicle_holds_station_and_feels_nothing():
 
 
 def test_pushing_the_plug_pushes_the_vehicle_back_and_the_wrist_feels_it():
-    env = gym.make(ID, difficulty="easy", config=ON_AXIS | {"latch": {"mating_force": 120}}).unwrapped
+    env = gym.make(
+        ID, difficulty="easy", config=ON_AXIS | {"latch": {"mating_force": 120}}
+    ).unwrapped
     policy, (observation, _) = agents.load("scripted", env), env.reset(seed=0)
     task, terminated = env.engine.task, False
     while not terminated and task.mating.mean_force[0, 0] < 100:
@@ -90,7 +110,9 @@ def test_latency_delays_the_action():
 
 
 def test_the_options():
-    env = gym.make(ID, control="joint", config={"reward": {"kind": "sparse"}, "sensing": {"force": False}})
+    env = gym.make(
+        ID, control="joint", config={"reward": {"kind": "sparse"}, "sensing": {"force": False}}
+    )
     env.reset(seed=0)
     for _ in range(10):
         observation, reward, *_ = env.step([0, 0, 0, 0, 0, -1])
@@ -107,10 +129,14 @@ def test_ramming_at_full_thrust_neither_tunnels_nor_diverges(name):
     worlds.field("geom_xpos")
     worlds.parts = tuple(part for part in worlds.parts if part is not task.rov.autopilot)
     for _ in range(60):
-        aim = rotations.unrotate(task.rov.pose[:, 3:], task.socket_poses[0, :3] - task.rov.tool_position)
+        aim = rotations.unrotate(
+            task.rov.pose[:, 3:], task.socket_poses[0, :3] - task.rov.tool_position
+        )
         task.rov.thrusters.wrench[:, :3] = 2e4 * aim / rotations.length(aim)[:, None]
         worlds.step(10)
-        geoms = worlds.field("geom_xpos")[:, worlds.model.geom_bodyid >= worlds.model.body("rov").id]
+        geoms = worlds.field("geom_xpos")[
+            :, worlds.model.geom_bodyid >= worlds.model.body("rov").id
+        ]
         in_face = rotations.unrotate(task.socket_poses[0, 3:], geoms - (0.2946, 0.45, 1.1006))
         assert not (np.abs(in_face) < (0.19, 0.89, 0.33)).all(axis=-1).any()
     assert not worlds.diverged.any() and task.gauge.peak.min() > 1000

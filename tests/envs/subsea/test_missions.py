@@ -6,8 +6,9 @@ import pytest
 from stable_baselines3 import PPO
 
 import fieldgym.train
-from fieldgym import InputError, agents, rotations
+from fieldgym import InputError, agents
 from fieldgym.physics.mating import State
+from fieldgym.sim import rotations
 from fieldgym.train import evaluate
 
 MISSIONS = Path(__file__).parents[3] / "examples" / "missions"
@@ -21,7 +22,9 @@ def test_shipped_policies_succeed(id, policy, floor):
     assert evaluate(id, policy, 12, num_threads=1).success_rate >= floor
 
 
-@pytest.mark.parametrize(("id", "name", "goals"), [(TASKS[0], "single_socket", 3), (TASKS[2], "multi_socket", 4)])
+@pytest.mark.parametrize(
+    ("id", "name", "goals"), [(TASKS[0], "single_socket", 3), (TASKS[2], "multi_socket", 4)]
+)
 def test_the_demo_missions_run(id, name, goals):
     summary = evaluate(id, str(MISSIONS / f"{name}.toml"), 2, num_threads=1).summary()
     assert (summary["success_rate"], summary["metrics"]["goals_reached"]) == (1, goals)
@@ -45,7 +48,9 @@ def test_the_grasp_holds_125_newtons_for_10_seconds_and_drops_the_plug_when_open
 
     def slip(pull, seconds):
         for _ in range(round(seconds / env.dt)):
-            env.engine.worlds.external_forces[0, plug, :3] = rotations.rotate(task.rov.tool_attitude[0], (pull, 0, 0))
+            env.engine.worlds.external_forces[0, plug, :3] = rotations.rotate(
+                task.rov.tool_attitude[0], (pull, 0, 0)
+            )
             env.step(SQUEEZE)
         return task.rov.relative_to_tool(task.plugs.poses[:, 0])[0]
 
@@ -89,16 +94,23 @@ def test_lingering_in_the_socket_after_unmating_fails():
 def test_flying_into_the_panel_fails():
     env = gym.make("fieldgym/PlugExtract-v0", config={"start": {"bearing": 0, "heading": 0}})
     env.reset(seed=0)
-    assert any(env.step(np.r_[np.zeros(6), 1, 0, -0.5, 0, 0])[4]["failure_rammed"] for _ in range(200))
+    assert any(
+        env.step(np.r_[np.zeros(6), 1, 0, -0.5, 0, 0])[4]["failure_rammed"] for _ in range(200)
+    )
 
 
 def test_the_panel_asks_for_every_pairing_that_fits_and_starts_as_stated():
     env = gym.make_vec("fieldgym/PlugPanel-v0", 200)
     observation, _ = env.reset(seed=0)
-    plug, place = (observation[:, env.observation_slices[name]].argmax(axis=1) for name in ("goal_plug", "goal_place"))
+    plug, place = (
+        observation[:, env.observation_slices[name]].argmax(axis=1)
+        for name in ("goal_plug", "goal_place")
+    )
     assert set(zip(plug.tolist(), place.tolist(), strict=True)) == {(0, 1), (1, 0), (1, 2)}
     plugs = env.engine.task.plugs
-    assert rotations.length(plugs.poses[..., :3] - plugs.homes[:, :3]).max() == pytest.approx(0.2, abs=0.005)
+    assert rotations.length(plugs.poses[..., :3] - plugs.homes[:, :3]).max() == pytest.approx(
+        0.2, abs=0.005
+    )
     with pytest.raises(InputError, match="the male plug does not fit receptacle1"):
         env.configure({"goals": [("male", "receptacle1")]})
 
@@ -107,8 +119,14 @@ def test_the_panel_asks_for_every_pairing_that_fits_and_starts_as_stated():
     ("steps", "message"),
     [
         ('{do="grasp", plug="mail"}', "step 1: unknown plug 'mail'. Did you mean 'male'"),
-        ('{do="grasp", plug="male"}, {do="mate", socket="socket9"}', "step 2: unknown socket 'socket9'"),
-        ('{do="grasp", plug="female"}, {do="mate", socket="socket"}', "the female plug does not fit socket"),
+        (
+            '{do="grasp", plug="male"}, {do="mate", socket="socket9"}',
+            "step 2: unknown socket 'socket9'",
+        ),
+        (
+            '{do="grasp", plug="female"}, {do="mate", socket="socket"}',
+            "the female plug does not fit socket",
+        ),
         ('{do="mate", plug="male", socket="socket"}', "grasp the male plug first"),
         ('{do="grasp", plug="male"}, {do="unmate"}', "is not in a socket"),
         ('{do="grasp", plug="male"}, {do="release"}', "would fall"),
@@ -128,7 +146,9 @@ def test_an_impossible_mission_is_refused_before_it_runs(tmp_path, steps, messag
 
 
 def test_a_time_limit_of_the_users_beats_the_missions():
-    summary = evaluate(TASKS[0], str(MISSIONS / "single_socket.toml"), 1, config={"time_limit": 0.5}).summary()
+    summary = evaluate(
+        TASKS[0], str(MISSIONS / "single_socket.toml"), 1, config={"time_limit": 0.5}
+    ).summary()
     assert (summary["failures"], summary["metrics"]["seconds"]) == ({"timeout": 1}, 0.5)
 
 
@@ -138,10 +158,15 @@ def panel():
 
 
 def test_pixels_are_a_dict_that_stable_baselines_learns_from():
-    env = fieldgym.train.make_vec_env("fieldgym/PlugMission-v0", 2, seed=0, pixels=36, time_limit=0.2)
+    env = fieldgym.train.make_vec_env(
+        "fieldgym/PlugMission-v0", 2, seed=0, pixels=36, time_limit=0.2
+    )
     observation = env.reset()
     assert observation["image"].shape == (2, 36, 36, 3) and observation["image"].std() > 2
-    assert PPO("MultiInputPolicy", env, n_steps=3, batch_size=6, n_epochs=1).learn(6).num_timesteps == 6
+    assert (
+        PPO("MultiInputPolicy", env, n_steps=3, batch_size=6, n_epochs=1).learn(6).num_timesteps
+        == 6
+    )
     single = gym.make("fieldgym/PlugMission-v0", pixels=36)
     first, _ = single.reset(seed=0)
     np.testing.assert_array_equal(first["image"], observation["image"][0])

@@ -4,7 +4,7 @@ import pytest
 
 from fieldgym import agents
 from fieldgym.agents.network import Network, interface
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 ID = "fieldgym/PlugMission-v0"
 STEPS = 140  # by when the scripted agent carries the plug
@@ -41,11 +41,15 @@ def test_the_taxels_balance_the_jaws_effort(runs):
     taxels, skin = channel(runs["force"], "taxels"), runs["force"][0].engine.task.pads.skin
     assert not taxels[:50].any() and channel(runs["force"], "held")[-1, 0] == 1
     levers = -np.cross(skin.positions, skin.normals)[:, 2]
-    assert (taxels[-1] * levers).sum() == pytest.approx(channel(runs["force"], "jaws")[-1, 1], rel=0.08)
+    assert (taxels[-1] * levers).sum() == pytest.approx(
+        channel(runs["force"], "jaws")[-1, 1], rel=0.08
+    )
 
 
 def test_spikes_add_up_to_the_force(runs):
-    net = np.cumsum(channel(runs["events"], "spikes_on") - channel(runs["events"], "spikes_off"), axis=0)
+    net = np.cumsum(
+        channel(runs["events"], "spikes_on") - channel(runs["events"], "spikes_off"), axis=0
+    )
     assert net.max() > 10
     np.testing.assert_allclose(2.0 * net[-20:], channel(runs["force"], "taxels")[-20:], atol=2.0)
 
@@ -62,7 +66,12 @@ def test_a_snapshot_carries_the_spikes(runs):
 
 def test_pictures_show_the_pads(runs):
     bare, force, events = (env.render()[64:123, 265:314].astype(int) for env, _ in runs.values())
-    assert min(np.abs(force - bare).mean(), np.abs(events - bare).mean(), np.abs(force - events).mean()) > 2
+    assert (
+        min(
+            np.abs(force - bare).mean(), np.abs(events - bare).mean(), np.abs(force - events).mean()
+        )
+        > 2
+    )
 
 
 @pytest.mark.parametrize("name", ["PlugExtract", "PlugPanel"])
@@ -77,6 +86,8 @@ def test_a_network_trained_without_the_skin_ignores_it(runs, tmp_path):
     bare, seen = runs["none"]
     size, about = seen.shape[1], interface(bare.engine) | {"settings": {}}
     weight = np.random.default_rng(0).normal(0, 0.01, (size, 11))
-    Network(np.zeros(size), np.ones(size), 5.0, [weight], [np.zeros(11)], ["tanh"], about).save(tmp_path / "bare.npz")
+    Network(np.zeros(size), np.ones(size), 5.0, [weight], [np.zeros(11)], ["tanh"], about).save(
+        tmp_path / "bare.npz"
+    )
     actions = [agents.load(tmp_path / "bare.npz", env)(seen[-1]) for env, seen in runs.values()]
     np.testing.assert_array_equal(actions[1:], [actions[0]] * 2)

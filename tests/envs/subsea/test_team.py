@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 import fieldgym
-from fieldgym import agents, rotations
+from fieldgym import agents
+from fieldgym.sim import rotations
 from fieldgym.train import evaluate
 
 ID = "fieldgym/PlugTeam-v0"
@@ -22,7 +23,9 @@ def play(steps, worlds=4, change=lambda action: None, **keywords):
         observation, *_, info = env.step(action)
         seen.append(observation)
         infos.append(info)
-    return {name: np.array(seen)[..., where] for name, where in env.observation_slices.items()}, infos
+    return {
+        name: np.array(seen)[..., where] for name, where in env.observation_slices.items()
+    }, infos
 
 
 def only_watch(action):
@@ -45,7 +48,9 @@ def test_fixes_arrive_late_and_whole_and_are_rationed():
     assert sent[0] == seen["in_view"][:, 0, SPOTTER].all(axis=1).argmax() > 10
     # 32 bytes at 1,000 bit/s take 0.256 s, and follow each other without a gap.
     np.testing.assert_array_equal(arrived - sent[0], np.ceil(2.56 * np.arange(1, 6)))
-    np.testing.assert_array_equal(seen["message"][arrived, 0, WORKER], seen["fix"][sent, 0, SPOTTER])
+    np.testing.assert_array_equal(
+        seen["message"][arrived, 0, WORKER], seen["fix"][sent, 0, SPOTTER]
+    )
 
 
 def test_a_late_fix_corrects_the_estimate_of_a_moving_arm():
@@ -62,7 +67,9 @@ def test_the_worker_learns_nothing_but_by_packets():
     assert watched["in_view"][-1, :, SPOTTER].all() and not alone["in_view"].any()
     for name in ("heard", "message", "fix", "in_view", "spotter_position"):
         np.testing.assert_array_equal(watched[name][:, :, WORKER], alone[name][:, :, WORKER])
-    np.testing.assert_allclose(*(run["socket_position"][:, :, WORKER] for run in (watched, alone)), atol=0.025)
+    np.testing.assert_allclose(
+        *(run["socket_position"][:, :, WORKER] for run in (watched, alone)), atol=0.025
+    )
     assert not watched["socket_position"][:, :, SPOTTER].any()
 
 
@@ -94,9 +101,14 @@ def test_the_view_is_blocked_where_mujocos_rays_are():
         x, y, z = offset = random.uniform((-2.5, -3, 0), (4, 3, 1.5))
         turn = (0, np.arctan2(z, np.hypot(x, y)) - 0.35, np.arctan2(-y, -x))
         task.spotter.pose[0] = [*(task.mouth + offset), *rotations.from_rpy(turn)]
-        lens, (seen, ranges) = task.spotter.lens(task.spotter.pose[0]), task.spotter.look(ids, points, np.array([9.0]))
+        lens, (seen, ranges) = (
+            task.spotter.lens(task.spotter.pose[0]),
+            task.spotter.look(ids, points, np.array([9.0])),
+        )
         ray = (task.mouth - lens) / ranges[0, 1]
-        hit = mujoco.mj_ray(model, data, lens, ray, np.array([1, 1, 1, 1, 1, 0], np.uint8), True, -1, None)
+        hit = mujoco.mj_ray(
+            model, data, lens, ray, np.array([1, 1, 1, 1, 1, 0], np.uint8), True, -1, None
+        )
         tally[int(seen[0, 1]), int(not 0 <= hit < ranges[0, 1])] += 1
         assert not task.spotter.look(ids, points, ranges.min(axis=1) - 0.01)[0].any()
     # Round solids block as their boxes do, so a few clear rays are lost; no blocked one gets through.

@@ -2,12 +2,14 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from fieldgym.agents.haptic_explore import Stroker
-from fieldgym.errors import InputError
+from fieldgym.agents.tactile.explore import Stroker
+from fieldgym.io.errors import InputError
 
 
 def make(worlds=1, **settings):
-    return gym.make_vec("fieldgym/HapticExplore-v0", worlds, num_threads=1, **settings).unwrapped.engine
+    return gym.make_vec(
+        "fieldgym/HapticExplore-v0", worlds, num_threads=1, **settings
+    ).unwrapped.engine
 
 
 def stroke(engine, steps=156):
@@ -25,14 +27,18 @@ def answer(engine, scores, commit=1.0):
 
 
 def test_the_first_observation_says_nothing_of_the_object():
-    first, second = (make(objects=[name]).reset(seed=0).observation for name in ("025_mug", "013_apple"))
+    first, second = (
+        make(objects=[name]).reset(seed=0).observation for name in ("025_mug", "013_apple")
+    )
     assert (first == second).all()
 
 
 def test_a_batch_holds_every_object_with_its_top_in_one_range():
     engine = make(128)
     chosen = engine.reset(seed=0).info["object"]
-    tops = engine.worlds.field("mocap_pos")[:, :, 2] + [each.size[2] for each in engine.task.objects]
+    tops = engine.worlds.field("mocap_pos")[:, :, 2] + [
+        each.size[2] for each in engine.task.objects
+    ]
     assert len(set(chosen)) == 13 and ((tops > 0).sum(axis=1) == 1).all()
     assert 0.105 <= tops.max(axis=1).min() < 0.11 and 0.13 < tops.max() <= 0.135
 
@@ -43,7 +49,12 @@ def test_an_answer_is_taken_on_commit_but_not_too_early():
     scores = np.eye(13)[(chosen + np.array([0, 0, 1, 1])) % 13]
     assert not answer(engine, scores).terminated.any()
     step = answer(engine, scores, np.array([1, 0, 1, 0]))
-    assert step.terminated.tolist() == [True, False, True, False] and step.reward.tolist() == [10, 0, 0, 0]
+    assert step.terminated.tolist() == [True, False, True, False] and step.reward.tolist() == [
+        10,
+        0,
+        0,
+        0,
+    ]
     assert step.info["failure_wrong_answer"].tolist() == [False, False, True, False]
 
 
@@ -60,7 +71,9 @@ def test_strokes_measure_the_object_and_are_paid_for_coverage(tactile):
     steps, named = stroke(make(objects=["007_tuna_fish_can"], tactile=tactile, **exact))
     assert named[-1]["felt_centre"][0] == pytest.approx((0, 0, 12), abs=0.6)
     assert named[-1]["felt_extent"][0, :16] == pytest.approx(4.25, abs=0.6)
-    assert 0.3 < steps[-1].info["coverage"] == pytest.approx(sum(step.reward for step in steps) / 10)
+    assert (
+        0.3 < steps[-1].info["coverage"] == pytest.approx(sum(step.reward for step in steps) / 10)
+    )
     if tactile == "events":
         on, off = sum(each["spikes"][0] for each in named).reshape(2, -1).sum(axis=1)
         assert on > 100 and abs(on - off) < 10
@@ -69,7 +82,9 @@ def test_strokes_measure_the_object_and_are_paid_for_coverage(tactile):
 def test_without_touch_nothing_is_felt():
     steps, named = stroke(make(objects=["007_tuna_fish_can"], tactile="none"), 100)
     assert steps[-1].info["coverage"] > 0.2 and "taxels" not in named[0]
-    assert not any(each[name].any() for each in named for name in each if name.startswith(("felt", "pads")))
+    assert not any(
+        each[name].any() for each in named for name in each if name.startswith(("felt", "pads"))
+    )
 
 
 def test_leaning_on_the_object_overloads_the_arm():
@@ -80,7 +95,8 @@ def test_leaning_on_the_object_overloads_the_arm():
 
 
 @pytest.mark.parametrize(
-    ("objects", "message"), [(["003_cracker_box"], "raise `top`"), ([], "one or more"), (["025_mug"] * 2, "each once")]
+    ("objects", "message"),
+    [(["003_cracker_box"], "raise `top`"), ([], "one or more"), (["025_mug"] * 2, "each once")],
 )
 def test_unusable_objects_are_refused(objects, message):
     with pytest.raises(InputError, match=message):

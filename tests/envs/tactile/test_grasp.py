@@ -3,11 +3,13 @@ import numpy as np
 import pytest
 
 from fieldgym import agents
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 
 def make(worlds=1, **settings):
-    return gym.make_vec("fieldgym/TactileGrasp-v0", worlds, num_threads=1, **settings).unwrapped.engine
+    return gym.make_vec(
+        "fieldgym/TactileGrasp-v0", worlds, num_threads=1, **settings
+    ).unwrapped.engine
 
 
 def play(change=lambda action, info: action, **settings):
@@ -38,7 +40,10 @@ def test_the_first_observation_says_nothing_of_the_object():
 @pytest.mark.parametrize("tactile", ["force", "events"])
 def test_success_takes_two_seconds_at_height_with_the_weight_on_the_hand(tactile):
     steps, seen = play(tactile=tactile)
-    assert steps[-1].info["is_success"][0] and sum(step.info["height"][0] >= 0.1 for step in steps) == 40
+    assert (
+        steps[-1].info["is_success"][0]
+        and sum(step.info["height"][0] >= 0.1 for step in steps) == 40
+    )
     assert seen["load"][0] == pytest.approx((0, 0, -0.2 * 9.81), abs=0.12)
 
 
@@ -58,7 +63,9 @@ def test_fingers_that_press_on_each_other_are_felt_but_are_no_load():
     for _ in range(20):
         observation = engine.step([[0] * 8 + [0.5, 0.4, 0.8, 0.4, 0.8, 0.4, 0]]).observation[0]
     slices = engine.observations.slices
-    assert observation[slices["pads"]].sum() > 0.5 and np.abs(observation[slices["load"]]).max() < 1e-6
+    assert (
+        observation[slices["pads"]].sum() > 0.5 and np.abs(observation[slices["load"]]).max() < 1e-6
+    )
 
 
 def test_a_range_must_be_in_order():

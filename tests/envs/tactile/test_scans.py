@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fieldgym.envs.tactile.scans import load_scan
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 pytest.importorskip("scipy")
 
@@ -19,19 +19,27 @@ def prism(outline=OUTLINE, scale=1.0, turn=0.5):
     count = len(outline)
     flat = np.array([complex(*point) for point in outline]) * np.exp(1j * turn) + 0.1
     vertices = scale * np.array([(p.real, p.imag, z) for z in (0.005, 0.035) for p in flat])
-    faces = [face for k in range(1, count - 1) for face in ((0, k + 1, k), (count, count + k, count + k + 1))]
+    faces = [
+        face
+        for k in range(1, count - 1)
+        for face in ((0, k + 1, k), (count, count + k, count + k + 1))
+    ]
     for k, after in enumerate(np.roll(range(count), -1)):
         faces += [(k, after, count + after), (k, count + after, count + k)]
     return vertices, np.array(faces)
 
 
 def obj(vertices, faces):
-    lines = [f"v {x} {y} {z}" for x, y, z in vertices] + ["f " + " ".join(f"{k + 1}/1" for k in face) for face in faces]
+    lines = [f"v {x} {y} {z}" for x, y, z in vertices] + [
+        "f " + " ".join(f"{k + 1}/1" for k in face) for face in faces
+    ]
     return "\r\n".join(["mtllib textured.mtl", *lines]).encode()
 
 
 def binary_stl(vertices, faces):
-    triangles = b"".join(struct.pack("<12fH", 0, 0, 0, *vertices[face].ravel(), 0) for face in faces)
+    triangles = b"".join(
+        struct.pack("<12fH", 0, 0, 0, *vertices[face].ravel(), 0) for face in faces
+    )
     return b"solid, though binary".ljust(80) + struct.pack("<I", len(faces)) + triangles
 
 
@@ -58,7 +66,9 @@ def save(path, content):
 def test_a_scan_is_found_and_recentred(tmp_path, file, write):
     path = save(tmp_path / file, write(*prism()))
     for scan in (load_scan(tmp_path, "061_foam_brick"), load_scan(path)):
-        np.testing.assert_allclose(scan.bounds(), [(-0.04, -0.02, 0), (0.04, 0.02, 0.03)], atol=3e-4)
+        np.testing.assert_allclose(
+            scan.bounds(), [(-0.04, -0.02, 0), (0.04, 0.02, 0.03)], atol=3e-4
+        )
         assert scan.mass == 0.028 and sum(piece.solid for piece in scan.pieces) == 1
 
 
@@ -87,7 +97,11 @@ def test_a_concave_scan_keeps_its_hollow(tmp_path, monkeypatch):
         ("a.obj", b"v 0 0 0\nf 1 2 3\n", "line 2: the face names vertex '2'"),
         ("a.obj", b"", "holds no triangles"),
         ("a.obj", b"v 0 0 0\nv .1 0 0\nv 0 .1 0\nf 1 2 3", "the mesh is flat"),
-        ("a.stl", binary_stl(*prism())[:300], "the header promises 12 triangles, and the file holds 4"),
+        (
+            "a.stl",
+            binary_stl(*prism())[:300],
+            "the header promises 12 triangles, and the file holds 4",
+        ),
         ("a.stl", text_stl(*prism())[:-9], "line 85: the file ends without"),
         ("a.ply", b"ply", "a mesh must be an STL or OBJ"),
     ],
@@ -105,6 +119,8 @@ def test_the_tasks_take_scans(tmp_path, task):
     env.reset(seed=0)
     for _ in range(10):
         *_, terminated, _, _ = env.step(np.zeros(env.action_space.shape))
-    assert not terminated and (env.unwrapped.model.geom_type == mujoco.mjtGeom.mjGEOM_MESH).sum() >= 2
+    assert (
+        not terminated and (env.unwrapped.model.geom_type == mujoco.mjtGeom.mjGEOM_MESH).sum() >= 2
+    )
     with pytest.raises(InputError, match="Did you mean 'large'"):
         gym.make(f"fieldgym/{task}-v0", scans=tmp_path, objects=["larg"])

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from fieldgym.envs.tactile.ycb import NAMES, ycb_object
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,14 @@ def give_find(task, robot, kind, miss=0.0, weight=1e4):
 @pytest.mark.parametrize(("tiles", "loops"), [(8, 1), (24, 2), (36, 6)])
 def test_networks_are_connected_with_their_loops_and_artifacts(tiles, loops):
     _, task = make(20, tiles=tiles, loops=loops)
-    for exits, costs, artifacts in zip(task.networks, task.mission.maps.costs, task.artifacts, strict=True):
+    for exits, costs, artifacts in zip(
+        task.networks, task.mission.maps.costs, task.artifacts, strict=True
+    ):
         present = exits > 0
-        assert (present.sum(), np.count_nonzero([exits & EAST, exits & NORTH])) == (tiles, tiles - 1 + loops)
+        assert (present.sum(), np.count_nonzero([exits & EAST, exits & NORTH])) == (
+            tiles,
+            tiles - 1 + loops,
+        )
         assert connected_components(np.isfinite(costs[present][:, present]))[0] == 1
         homes = {network.tile_at(*artifact) for artifact in artifacts[:5]}
         assert len(homes - {BASE, BASE + 1}) == 5 and present[list(homes)].all()
@@ -49,7 +54,9 @@ def test_networks_are_connected_with_their_loops_and_artifacts(tiles, loops):
 
 def test_most_of_a_standard_network_is_beyond_the_base_stations_direct_reach():
     _, task = make(50)
-    within = (task.mission.maps.costs[:, BASE] <= task.config.path_loss.cost_max).sum(axis=1) / task.config.tiles
+    within = (task.mission.maps.costs[:, BASE] <= task.config.path_loss.cost_max).sum(
+        axis=1
+    ) / task.config.tiles
     assert within.mean() < 0.35 and np.mean(within < 0.5) > 0.9
 
 
@@ -57,18 +64,27 @@ def test_the_lidar_agrees_with_mujocos_rays_on_the_whole_network():
     env, task = make(sensors=EXACT)
     spec = mujoco.MjSpec()
     for i, j in np.argwhere(~open_cells(task.networks[0])) - 1:
-        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=(1, 1, 1), pos=(2 * i, 2 * (j - 2 * BASE_ROW), 0))
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_BOX, size=(1, 1, 1), pos=(2 * i, 2 * (j - 2 * BASE_ROW), 0)
+        )
     discs = [spec.worldbody.add_body(mocap=True) for _ in range(2)]
     for disc in discs:
         disc.add_geom(size=(0.25, 0, 0))
     model = spec.compile()
-    data, policy, observation = mujoco.MjData(model), agents.load("scripted", env), run(env, 0).observation
+    data, policy, observation = (
+        mujoco.MjData(model),
+        agents.load("scripted", env),
+        run(env, 0).observation,
+    )
     for _ in range(100):
         observation = run(env, policy(observation)).observation
         places = np.pad(task.motion[0, :, :2] * 4, ((0, 0), (0, 1)))
         data.mocap_pos = places[1:]
         mujoco.mj_forward(model, data)
-        rays = [np.array([np.cos(angle), np.sin(angle), 0]) for angle in task.motion[0, 0, 2] + RAY_ANGLES]
+        rays = [
+            np.array([np.cos(angle), np.sin(angle), 0])
+            for angle in task.motion[0, 0, 2] + RAY_ANGLES
+        ]
         true = [mujoco.mj_ray(model, data, places[0], ray, None, 1, -1, None) for ray in rays]
         np.testing.assert_allclose(6 * observation[0, 0, :24], np.minimum(true, 6), atol=1e-5)
     assert task.senses.searched[0].sum() > 5
@@ -104,7 +120,11 @@ def test_a_report_scores_within_five_metres_and_a_repeat_is_free(miss, score):
         give_find(task, robot, 2, miss)
     assert run(env, SHARE, 3).info["attempts_used"] == 0
     first, later = run(env, REPORT), run(env, REPORT + SHARE, 3)
-    assert (first.info["reward_score"], later.info["score"], later.info["attempts_used"]) == (score, score, 1)
+    assert (first.info["reward_score"], later.info["score"], later.info["attempts_used"]) == (
+        score,
+        score,
+        1,
+    )
     assert task.known.finds[0, 2, 2, SCORED if score else REFUSED] > 0
 
 
@@ -120,7 +140,11 @@ def test_the_run_fails_when_attempts_run_out_and_succeeds_at_the_deadline_with_e
             give_find(task, 0, kind)
         assert not run(env, REPORT).terminated
         step = run(env, 0)
-        assert (step.info["is_success"], step.terminated, step.truncated) == (success, success, not success)
+        assert (step.info["is_success"], step.terminated, step.truncated) == (
+            success,
+            success,
+            not success,
+        )
 
 
 @pytest.mark.parametrize(("link", "score"), [("real", 0), ("perfect", 1)])
@@ -144,9 +168,16 @@ def test_a_robot_observes_nothing_of_teammates_that_it_cannot_hear():
 
 
 def test_a_breadcrumb_relays_after_its_delay_and_they_run_out():
-    env, task = make(path_loss={"fading_var_db2": 0, "cost_to_exponent": 0}, sensors={"detector_range": 0.01})
+    env, task = make(
+        path_loss={"fading_var_db2": 0, "cost_to_exponent": 0}, sensors={"detector_range": 0.01}
+    )
     costs = task.mission.maps.costs[0]
-    far, middle = next((a, b) for a in range(48) for b in range(48) if costs[BASE, a] > 10 >= max(costs[b, [a, BASE]]))
+    far, middle = next(
+        (a, b)
+        for a in range(48)
+        for b in range(48)
+        if costs[BASE, a] > 10 >= max(costs[b, [a, BASE]])
+    )
     place(task, 0, far)
     place(task, 1, middle)
     give_find(task, 0, 0)
@@ -156,7 +187,13 @@ def test_a_breadcrumb_relays_after_its_delay_and_they_run_out():
 
 
 @pytest.mark.parametrize(
-    "settings", [{"robots": 9}, {"tiles": 10, "loops": 2}, {"tiles": 8, "artifacts": 7, "loops": 0}, {"dt": 0.5}]
+    "settings",
+    [
+        {"robots": 9},
+        {"tiles": 10, "loops": 2},
+        {"tiles": 8, "artifacts": 7, "loops": 0},
+        {"dt": 0.5},
+    ],
 )
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):

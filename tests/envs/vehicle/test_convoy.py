@@ -3,7 +3,7 @@ import pytest
 
 import fieldgym
 from fieldgym import agents
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 
 CALM = {"calm": 1e4}
 
@@ -15,7 +15,9 @@ def play(policy, steps, worlds=2, **config):
     observation, infos = env.reset(seed=0)[0], []
     for _ in range(steps):
         observation, _, terminated, _, info = env.step(act(observation))
-        infos.append(info | {"observation": observation, "acceleration": env.engine.task.acceleration.copy()})
+        infos.append(
+            info | {"observation": observation, "acceleration": env.engine.task.acceleration.copy()}
+        )
         if terminated.any():
             break
     return env.engine.task, {name: np.array([info[name] for info in infos]) for name in infos[0]}
@@ -32,12 +34,23 @@ def steady(tmp_path):
 def test_a_policy_rides_out_hard_brakes(policy):
     _, seen = play(policy, 300, duration=30, leader={"calm": 12})
     assert len(seen["is_success"]) == 300 and seen["is_success"][-1].all()
-    assert (seen["hard_brakes"][-1] >= 1).all() and (seen["acceleration"][..., 0].min(axis=0) < -4.5).all()
+    assert (seen["hard_brakes"][-1] >= 1).all() and (
+        seen["acceleration"][..., 0].min(axis=0) < -4.5
+    ).all()
     assert seen["least_gap"].min() > 2 and seen["most_headway"].max() < 0.8
 
 
 def test_gap_errors_shrink_down_a_line_of_eight():
-    _, seen = play("scripted", 150, 1, cars=8, range_noise=0, wake=0, radio={"extra_loss": 0}, leader={"calm": 8})
+    _, seen = play(
+        "scripted",
+        150,
+        1,
+        cars=8,
+        range_noise=0,
+        wake=0,
+        radio={"extra_loss": 0},
+        leader={"calm": 8},
+    )
     errors = [seen[f"gap_error_rms_{n}"][-1, 0] for n in range(1, 8)]
     assert (np.diff(errors) < 0).all()
 
@@ -76,7 +89,9 @@ def test_without_packets_the_script_drops_back_to_25_m(steady):
 
 
 def test_the_wake_saves_the_drag_that_it_should(steady):
-    still, drafting = (play("scripted", 30, 1, cars=3, wake=wake, leader=steady)[0] for wake in (0, 0.12))
+    still, drafting = (
+        play("scripted", 30, 1, cars=3, wake=wake, leader=steady)[0] for wake in (0, 0.12)
+    )
     drag = [[car.energy()["drag"][0] for car in task.cars] for task in (still, drafting)]
     _, linear, square = still.car.road_load
     airspeed = 25 * (1 - 0.12 * np.exp(-15.5 / 20))
@@ -86,7 +101,12 @@ def test_the_wake_saves_the_drag_that_it_should(steady):
 
 @pytest.mark.parametrize(
     ("config", "message"),
-    [({"cars": 2}, "at least 3"), ({"cars": 9}, "at most 8"), ({"headway": 0.9}, "hanging back"), ({"dt": 0.5}, "dt")],
+    [
+        ({"cars": 2}, "at least 3"),
+        ({"cars": 9}, "at most 8"),
+        ({"headway": 0.9}, "hanging back"),
+        ({"dt": 0.5}, "dt"),
+    ],
 )
 def test_impossible_settings_are_refused(config, message):
     with pytest.raises(InputError, match=message):

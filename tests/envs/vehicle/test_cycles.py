@@ -7,7 +7,7 @@ import pytest
 from fieldgym import InputError
 from fieldgym.envs.vehicle import cycles
 from fieldgym.envs.vehicle.cycles import read_cycle
-from fieldgym.streams import Streams
+from fieldgym.sim.streams import Streams
 from fieldgym.train import evaluate
 
 SAMPLES = Path(__file__).parents[3].parent / "shared/samples/vehicle"
@@ -45,7 +45,11 @@ def test_samples(name, seconds, km, top):
         ("t,speed_limit_mph,speed_accuracy_mps,speed_kmh\n0,30,1,0\n2,30,1,36", 10, 0),
         ("time_seconds,speed_meters_per_second\n5,0\n7,10", 10, 0),
         ("Time (ms);Speed (km/h);Grade (%)\n0;0;0\n2000;36;2,5", 10, 0.025),
-        ("timestamp,cycle_sec,timestep,speed_mph\n2007-04-09 08:35:06,0,1,0\n2007-04-09 08:35:08,2,2,10", 4.4704, 0),
+        (
+            "timestamp,cycle_sec,timestep,speed_mph\n2007-04-09 08:35:06,0,1,0\n2007-04-09 08:35:08,2,2,10",
+            4.4704,
+            0,
+        ),
         ("timestamp,speed_mps\n2024-01-31T23:59:59Z,0\n2024-02-01T00:00:01Z,10", 10, 0),
         ("timestamp,speed_mps\n31/01/2024 23:59:59,0\n01/02/2024 00:00:01,10", 10, 0),
     ],

@@ -15,7 +15,11 @@ def ending(action, start=None, **settings):
     while True:
         observation, _, terminated, truncated, info = env.step(action)
         if terminated or truncated:
-            return observation, [name for name, value in info.items() if name.startswith("failure_") and value], info
+            return (
+                observation,
+                [name for name, value in info.items() if name.startswith("failure_") and value],
+                info,
+            )
 
 
 def test_the_course_has_the_standards_dimensions():

@@ -7,7 +7,7 @@ import pytest
 from fieldgym import InputError, agents
 from fieldgym.envs.vehicle import tracks
 from fieldgym.envs.vehicle.tracks import CURVATURE, LEFT, RIGHT, read_track
-from fieldgym.streams import Streams
+from fieldgym.sim.streams import Streams
 
 SAMPLES = Path(__file__).parents[3].parent / "shared/samples/vehicle"
 TURN = np.linspace(0, 2 * np.pi, 80, endpoint=False)
@@ -33,7 +33,9 @@ def play(env, policy):
 
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="needs the sample files")
-@pytest.mark.parametrize(("name", "length", "turns"), [("Norisring", 2295.8, 1), ("Monza", 5790.2, -1)])
+@pytest.mark.parametrize(
+    ("name", "length", "turns"), [("Norisring", 2295.8, 1), ("Monza", 5790.2, -1)]
+)
 def test_samples_are_read_and_lapped(name, length, turns):
     track = read_track(SAMPLES / f"{name}.csv")
     assert track.length == pytest.approx(length, abs=1)
@@ -93,9 +95,13 @@ def test_generated_circuits_are_closed_long_and_as_tight_as_asked(length, tighte
     tracks.generate(random.state, ids, length, tightest, 10.0, points, spacing)
     xy = points[..., 0] + 1j * points[..., 1]
     steps = np.roll(xy, -1, axis=1) - xy
-    assert (1024 * spacing >= length).all() and np.allclose(np.abs(steps), spacing[:, None], rtol=0.02)
+    assert (1024 * spacing >= length).all() and np.allclose(
+        np.abs(steps), spacing[:, None], rtol=0.02
+    )
     bends = np.abs(np.angle(np.roll(steps, -1, axis=1) / steps)) / spacing[:, None]
     assert np.allclose(bends.max(axis=1), 1 / tightest, rtol=0.02)
-    for line, gap in zip(xy[:, ::4], 4 * spacing, strict=True):  # and no two stretches of road overlap
+    for line, gap in zip(
+        xy[:, ::4], 4 * spacing, strict=True
+    ):  # and no two stretches of road overlap
         apart = np.abs((np.arange(256)[:, None] - np.arange(256) + 128) % 256 - 128) * gap
         assert np.abs(line[:, None] - line)[apart > 30].min() > 12

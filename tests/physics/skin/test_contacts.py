@@ -2,14 +2,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics.skin import SkinContact, from_bottle, to_bottle
 
 LINE = "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) (99 102) 20.0)"
 
 floats, ids = st.floats(allow_nan=False, allow_infinity=False), st.integers(0, 2**31 - 1)
 contacts = st.builds(
-    SkinContact, *[ids] * 4, *[st.tuples(floats, floats, floats)] * 5, st.lists(ids).map(tuple), floats
+    SkinContact,
+    *[ids] * 4,
+    *[st.tuples(floats, floats, floats)] * 5,
+    st.lists(ids).map(tuple),
+    floats,
 )
 
 
@@ -21,7 +25,12 @@ def test_any_list_round_trips(message):
 
 def test_whole_floats_are_written_as_floats_and_nothing_as_an_empty_line():
     zero = (0, 0, 0)
-    assert to_bottle([SkinContact(1, 4, 6, 4, (0.1, 0, 0), (0, 0, -4), zero, zero, (0, 0, 1), (99, 102), 20)]) == LINE
+    assert (
+        to_bottle(
+            [SkinContact(1, 4, 6, 4, (0.1, 0, 0), (0, 0, -4), zero, zero, (0, 0, 1), (99, 102), 20)]
+        )
+        == LINE
+    )
     assert to_bottle([]) == ""
 
 

@@ -1,8 +1,15 @@
 import numpy as np
 import pytest
 
-from fieldgym.errors import InputError
-from fieldgym.physics.skin import Taxels, box_grid, capsule_grid, icub_fingertip, icub_palm, sphere_grid
+from fieldgym.io.errors import InputError
+from fieldgym.physics.skin import (
+    Taxels,
+    box_grid,
+    capsule_grid,
+    icub_fingertip,
+    icub_palm,
+    sphere_grid,
+)
 
 
 @pytest.mark.parametrize("side", ["left", "right"])
@@ -19,7 +26,9 @@ def test_fingertip_taxels_lie_on_the_surface_around_the_pad():
     assert np.abs(axis[:, 1:]).max() < 1e-12 and axis[:, 0].max() < 0.018 + 1e-12
     around = np.degrees(np.arctan2(tip.normals[:5, 2], tip.normals[:5, 1]))
     assert around == pytest.approx([-45, 0, 45, 103, -103], abs=0.1)
-    np.testing.assert_allclose(icub_fingertip("index", "left").positions, tip.positions * (1, 1, -1))
+    np.testing.assert_allclose(
+        icub_fingertip("index", "left").positions, tip.positions * (1, 1, -1)
+    )
 
 
 @pytest.mark.parametrize("half_length", [0.0, 0.03])

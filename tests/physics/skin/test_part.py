@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mujoco.batch import Batch
 
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics import bind
 from fieldgym.physics.skin import (
     PALM,
@@ -68,7 +68,9 @@ def test_conserving_taxels_sum_to_any_force_anywhere(x, y, force, law):
     assert np.abs(skin.positions[skin.force.argmax(), :2] - (x, y)).max() <= 0.0025 + 1e-9
 
 
-@pytest.mark.parametrize(("mode", "expected"), [("conserve", 5.0), ("peak", 3 * np.exp(-36 / (4 * 3.8735**2)))])
+@pytest.mark.parametrize(
+    ("mode", "expected"), [("conserve", 5.0), ("peak", 3 * np.exp(-36 / (4 * 3.8735**2)))]
+)
 def test_contacts_add_or_the_strongest_wins(mode, expected):
     skin = Skin([Patch("plate", ONE, PALM)], mode)
     press(rig(skin, above(-0.006), above(0.006)), 2.0, 3.0)
@@ -97,7 +99,9 @@ def test_the_back_of_a_thin_plate_lights_nothing():
 @pytest.mark.parametrize(("y", "expected"), [(0.0115, 3.0), (-0.0115, 0.0)])
 def test_a_fingertip_feels_its_pad_and_not_its_back(y, expected):
     skin = Skin([Patch("plate", icub_fingertip("index").moved((-0.014, 0, 0)))])
-    world = rig(skin, (0, y, 0, 1), shape='type="capsule" size="0.0065" fromto="-0.0105 0 0 0.004 0 0"')
+    world = rig(
+        skin, (0, y, 0, 1), shape='type="capsule" size="0.0065" fromto="-0.0105 0 0 0.004 0 0"'
+    )
     press(world, 3.0)
     assert world.data.ncon == 1 and skin.force.sum() == pytest.approx(expected, rel=1e-3)
 
@@ -107,7 +111,9 @@ def test_a_contact_on_a_moving_body_is_placed_alike_in_a_batch():
     readings = []
     for target in (mujoco.MjData, lambda model: Batch(model, 2, 1)):
         skin = Skin([Patch("plate", TOP, PALM)])
-        world = bind(target(plate(skin, above(0.03), body='<joint type="slide" axis="1 0 0"/>')), skin)
+        world = bind(
+            target(plate(skin, above(0.03), body='<joint type="slide" axis="1 0 0"/>')), skin
+        )
         world.field("qvel")[:, 0] = 0.3
         for _ in range(60):
             press(world, 2.0, steps=1)
@@ -130,7 +136,9 @@ def test_noise_has_its_size_and_is_held_between_samples():
     press(world, 2.0)
     readings = np.array([(world.step(), skin.force[0, 0])[1] for _ in range(3000)])
     assert len(set(readings)) == 300
-    assert readings.mean() == pytest.approx(2, abs=0.02) and readings.std() == pytest.approx(0.1, rel=0.15)
+    assert readings.mean() == pytest.approx(2, abs=0.02) and readings.std() == pytest.approx(
+        0.1, rel=0.15
+    )
 
 
 def test_a_slow_ramp_fires_and_the_stream_matches_the_counts():
@@ -193,11 +201,16 @@ def test_a_curved_contact_has_a_moment():
 @pytest.mark.filterwarnings("error")
 def test_a_layout_off_the_surface_gives_a_warning(shape):
     def skin_at(height):
-        return rig(Skin([Patch("plate", ONE.moved((0, 0, height - 0.002)))]), shape=f'{shape} pos="0 0 0.01"')
+        return rig(
+            Skin([Patch("plate", ONE.moved((0, 0, height - 0.002)))]),
+            shape=f'{shape} pos="0 0 0.01"',
+        )
 
     skin_at(0.04)
     for height in [0.06] if "ellipsoid" in shape else [0.06, 0.02]:
-        with pytest.warns(UserWarning, match="on body 'plate' can feel nothing: they lie about 20 mm from"):
+        with pytest.warns(
+            UserWarning, match="on body 'plate' can feel nothing: they lie about 20 mm from"
+        ):
             skin_at(height)
 
 
@@ -207,9 +220,9 @@ def test_a_patch_on_a_body_without_geoms_gives_a_warning():
 
 
 def test_layouts_without_ids_follow_those_with():
-    assert Skin([Patch("a", ONE), Patch("b", icub_fingertip("middle")), Patch("c", ONE)]).ids.tolist() == [
-        *(24, *range(12, 24), 25)
-    ]
+    assert Skin(
+        [Patch("a", ONE), Patch("b", icub_fingertip("middle")), Patch("c", ONE)]
+    ).ids.tolist() == [*(24, *range(12, 24), 25)]
 
 
 @pytest.mark.parametrize(
@@ -218,10 +231,19 @@ def test_layouts_without_ids_follow_those_with():
         (lambda: plate(Skin([Patch("plat", ONE)])), "Did you mean 'plate'"),
         (lambda: Skin([Patch("plate", ONE)], "sum"), "unknown mode"),
         (lambda: Skin([]), "one or more"),
-        (lambda: Patch("plate", np.zeros((900, 2))), r"taxels must be made with Taxels\(positions, normals, ids\)"),
+        (
+            lambda: Patch("plate", np.zeros((900, 2))),
+            r"taxels must be made with Taxels\(positions, normals, ids\)",
+        ),
         (lambda: ONE.moved((0, 1)), r"pos is \(x, y, z\)"),
-        (lambda: Skin([Patch(name, icub_fingertip("ring")) for name in "ab"]), "id 24 is used twice"),
-        (lambda: bind(mujoco.MjData(mujoco.MjSpec().compile()), Skin([Patch("plate", ONE)])), "attach the part"),
+        (
+            lambda: Skin([Patch(name, icub_fingertip("ring")) for name in "ab"]),
+            "id 24 is used twice",
+        ),
+        (
+            lambda: bind(mujoco.MjData(mujoco.MjSpec().compile()), Skin([Patch("plate", ONE)])),
+            "attach the part",
+        ),
         (lambda: Skin([Patch("plate", ONE)]).spike_stream(), "events=Events"),
     ],
 )

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fieldgym.errors import InputError
+from fieldgym.io.errors import InputError
 from fieldgym.physics.skin import icub_palm, read_positions
 
 SAMPLES = Path(__file__).parents[4] / "shared" / "samples" / "skin"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fieldgym import InputError
 from fieldgym.physics import bind
 from fieldgym.physics.vehicle import Car, drag_as_braking, load_car
-from fieldgym.rotations import to_rpy
+from fieldgym.sim.rotations import to_rpy
 from fieldgym.validate.vehicle import trials
 
 LEAF = load_car("leaf")
@@ -25,7 +25,9 @@ def driven(command, seconds, speed=0.0, surface="dry", **changes):
 
 def test_it_stands_as_specified():
     trial = driven((0, 0, 0, 0), 2)
-    assert trial.car.tyres.load[0] == pytest.approx(1660 * 9.81 * np.array([0.58, 0.58, 0.42, 0.42]) / 2, rel=2e-3)
+    assert trial.car.tyres.load[0] == pytest.approx(
+        1660 * 9.81 * np.array([0.58, 0.58, 0.42, 0.42]) / 2, rel=2e-3
+    )
     assert trial.world.data.subtree_com[1] == pytest.approx((0, 0, 0.53), abs=0.005)
     assert np.abs(trial.world.data.qvel).max() < 1e-4
 
@@ -42,12 +44,16 @@ def test_positive_steering_turns_right_and_rolls_it_outwards():
     car = driven((0.1, 0.05, 1, 0), 3, 20).car
     load = car.tyres.load[0]
     assert car.motion()[0, 5] < -0.2 and to_rpy(car.qpos[0, 3:])[0] < -0.02
-    assert load[::2].sum() - load[1::2].sum() == pytest.approx(-car.tyres.force_y.sum() * 2 * 0.53 / 1.54, rel=0.1)
+    assert load[::2].sum() - load[1::2].sum() == pytest.approx(
+        -car.tyres.force_y.sum() * 2 * 0.53 / 1.54, rel=0.1
+    )
 
 
 def test_ackermann_wheels_share_one_centre():
     trial = driven((0.02, 0.5, 1, 0), 3, 1.5)
-    left, right = (-trial.world.data.joint(f"car/front_{side}_steering").qpos[0] for side in ("left", "right"))
+    left, right = (
+        -trial.world.data.joint(f"car/front_{side}_steering").qpos[0] for side in ("left", "right")
+    )
     assert 1 / math.tan(left) - 1 / math.tan(right) == pytest.approx(1.54 / 2.7, rel=0.01)
     assert np.abs(trial.car.tyres.slip_angle).max() < 0.01
 
@@ -58,13 +64,16 @@ def test_throttle_does_nothing_in_neutral_and_reverse_is_limited():
 
 
 def test_constant_torque_then_constant_power():
-    assert driven((1, 0, 1, 0), 1, 2, drivetrain={"driven": "all"}).car.motor_torque[0] == pytest.approx(320)
+    assert driven((1, 0, 1, 0), 1, 2, drivetrain={"driven": "all"}).car.motor_torque[
+        0
+    ] == pytest.approx(320)
     fast = driven((1, 0, 1, 0), 1, 25).car
     assert fast.motor_torque[0] * fast.motor_speed[0] == pytest.approx(110e3)
 
 
 @pytest.mark.parametrize(
-    ("wheels", "pull"), [("front", 0.58 / (1 + 0.3 * 0.53 / 2.7)), ("rear", 0.42 / (1 - 0.3 * 0.53 / 2.7))]
+    ("wheels", "pull"),
+    [("front", 0.58 / (1 + 0.3 * 0.53 / 2.7)), ("rear", 0.42 / (1 - 0.3 * 0.53 / 2.7))],
 )
 def test_traction_on_snow_is_that_of_the_driven_axle(wheels, pull):
     speed = driven((1, 0, 1, 0), 4, 0, "snow", drivetrain={"driven": wheels}).speed
@@ -72,16 +81,22 @@ def test_traction_on_snow_is_that_of_the_driven_axle(wheels, pull):
 
 
 def test_without_their_aids_wheels_spin_and_lock():
-    assert driven((1, 0, 1, 0), 2, 5, "snow", drivetrain={"traction_control": False}).car.tyres.slip[0, 0] > 1
-    assert driven((0, 0, 0, 1), 1, 25, "wet", brakes={"anti_lock": False}).car.tyres.slip[0] == pytest.approx(
-        -1, abs=0.01
+    assert (
+        driven((1, 0, 1, 0), 2, 5, "snow", drivetrain={"traction_control": False}).car.tyres.slip[
+            0, 0
+        ]
+        > 1
     )
+    assert driven((0, 0, 0, 1), 1, 25, "wet", brakes={"anti_lock": False}).car.tyres.slip[
+        0
+    ] == pytest.approx(-1, abs=0.01)
     assert driven((0, 0, 0, 1), 1, 25, "wet").car.tyres.slip.min() > -0.15
 
 
 def test_regeneration_replaces_friction_without_changing_the_stop():
     blended, friction, full = (
-        driven((0, 0, gear, 0.12), 5, 20, battery={"charge": charge}) for gear, charge in ((1, 0.5), (0, 0.5), (1, 1.0))
+        driven((0, 0, gear, 0.12), 5, 20, battery={"charge": charge})
+        for gear, charge in ((1, 0.5), (0, 0.5), (1, 1.0))
     )
     assert blended.speed == pytest.approx(friction.speed, rel=2e-3)
     assert blended.car.energy()["brakes"] < 0.03 * friction.car.energy()["brakes"]
@@ -102,7 +117,9 @@ def test_a_headwind_and_a_grade_slow_it_by_their_forces():
         return (20 - trial.speed) * LEAF.inertial_mass
 
     assert slowing(wind=-10) - slowing() == pytest.approx(0.43293 * (30**2 - 20**2), rel=0.03)
-    assert slowing(grade=0.1) - slowing() == pytest.approx(1660 * 9.81 * math.sin(math.atan(0.1)), rel=0.03)
+    assert slowing(grade=0.1) - slowing() == pytest.approx(
+        1660 * 9.81 * math.sin(math.atan(0.1)), rel=0.03
+    )
 
 
 @pytest.mark.parametrize("heading", [math.pi / 2, math.pi])
@@ -111,13 +128,19 @@ def test_once_settled_it_stays_put_across_and_down_a_slope(heading):
 
 
 def test_a_timed_stop_finds_the_originals_calibration():
-    assert drag_as_braking("autodrive", 0.9).resistance.full_braking == pytest.approx(7.14, rel=0.02)
+    assert drag_as_braking("autodrive", 0.9).resistance.full_braking == pytest.approx(
+        7.14, rel=0.02
+    )
 
 
 def test_cars_share_a_users_world_and_collide():
-    extras = '<default><joint damping="50" armature="3"/><geom rgba="1 0 0 1" margin="0.1"/></default>'
+    extras = (
+        '<default><joint damping="50" armature="3"/><geom rgba="1 0 0 1" margin="0.1"/></default>'
+    )
     arm = '<body pos="0 9 2"><joint name="arm"/><geom size=".1"/></body>'
-    spec = mujoco.MjSpec.from_string(PLANE.format(extras, arm, '<keyframe><key qpos="0.7"/></keyframe>'))
+    spec = mujoco.MjSpec.from_string(
+        PLANE.format(extras, arm, '<keyframe><key qpos="0.7"/></keyframe>')
+    )
     spec.geoms[0].margin = 0
     first, second = Car("leaf", "first"), Car("bolt", "second", pos=(8, 0, 0))
     for car in (first, second):
@@ -128,7 +151,9 @@ def test_cars_share_a_users_world_and_collide():
     first.place(0, speed=5.0)
     world.step(600)
     momentum = sum(car.spec.inertial_mass * car.qvel[0, 0] for car in (first, second))
-    assert second.qvel[0, 0] > 2 and momentum == pytest.approx(first.spec.inertial_mass * 5, rel=0.05)
+    assert second.qvel[0, 0] > 2 and momentum == pytest.approx(
+        first.spec.inertial_mass * 5, rel=0.05
+    )
     with pytest.raises(InputError, match="name of its own"):
         Car(name="first").attach(spec)
 
@@ -138,7 +163,9 @@ def test_cars_share_a_users_world_and_collide():
     st.sampled_from(["dry", "wet", "snow", "ice"]),
     st.floats(-5, 35),
     st.lists(
-        st.tuples(st.floats(0, 1), st.floats(-0.6, 0.6), st.integers(-1, 1), st.floats(-1, 1)), min_size=4, max_size=4
+        st.tuples(st.floats(0, 1), st.floats(-0.6, 0.6), st.integers(-1, 1), st.floats(-1, 1)),
+        min_size=4,
+        max_size=4,
     ),
 )
 def test_no_driving_makes_energy(surface, speed, commands):
@@ -156,7 +183,13 @@ def test_a_model_car_works_too():
         {
             "body": {"mass": 3.5, "payload": 0, "length": 0.55, "width": 0.3, "height": 0.18}
             | {"wheelbase": 0.33, "track": 0.25, "cg_height": 0.07},
-            "wheels": {"radius": 0.055, "mass": 0.12, "inertia": 2e-4, "width": 0.04, "relaxation_length": 0.06},
+            "wheels": {
+                "radius": 0.055,
+                "mass": 0.12,
+                "inertia": 2e-4,
+                "width": 0.04,
+                "relaxation_length": 0.06,
+            },
             "motor": {"torque": 0.15, "power": 300, "max_rpm": 25000, "inertia": 2e-6},
             "drivetrain": {"gear_ratio": 10, "driven": "all"},
             "battery": {"capacity_kwh": 0.05, "auxiliaries": 5},
@@ -164,7 +197,9 @@ def test_a_model_car_works_too():
             "suspension": {"frequency": 3, "travel": 0.02},
         }
     )
-    assert trials.yaw_rate_gain(car, 0.01, 8) == pytest.approx(8 / (0.33 + 0.002184 * 8**2), rel=0.05)
+    assert trials.yaw_rate_gain(car, 0.01, 8) == pytest.approx(
+        8 / (0.33 + 0.002184 * 8**2), rel=0.05
+    )
     assert trials.creep(car, 0.01, 0.2, 0.0, 3.0, settle=3.0) < 1e-4
 
 

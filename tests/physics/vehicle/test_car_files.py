@@ -16,7 +16,9 @@ def test_the_originals_constants():
 
 def test_a_file_over_a_base_may_change_the_kind_of_resistance(tmp_path):
     path = tmp_path / "van.toml"
-    path.write_text('base = "leaf"\nbody.mass = 2000\n[resistance]\nrolling = 0.01\ndrag_area = 1.0\n', "utf-16")
+    path.write_text(
+        'base = "leaf"\nbody.mass = 2000\n[resistance]\nrolling = 0.01\ndrag_area = 1.0\n', "utf-16"
+    )
     car = load_car(path)
     assert car.road_load == pytest.approx((0.01 * 2080 * 9.81, 0, 0.6)) and car.motor.torque == 320
 
@@ -26,7 +28,11 @@ def test_a_file_over_a_base_may_change_the_kind_of_resistance(tmp_path):
     [
         ("mass = 1580", "mass = -1580", r"car.toml: in \[body\]: mass must be above 0"),
         ("gear_ratio = 8.19", "", r"in \[drivetrain\]: gear_ratio is missing"),
-        ("wheelbase = 2.70", "wheelbase = 2700", r"body.wheelbase \(2700\) must be less than body.length"),
+        (
+            "wheelbase = 2.70",
+            "wheelbase = 2700",
+            r"body.wheelbase \(2700\) must be less than body.length",
+        ),
         ("power = 110e3", "power = 110", "0.0696 W/kg, outside 1 to 5000. Power is in watts"),
         ("power = 110e3", "power = 110e6", "W/kg, outside"),
         ("torque = 320", "torgue = 320", "Did you mean 'torque'"),

@@ -17,7 +17,9 @@ def test_it_starts_in_neutral_and_stops_at_its_duration():
     steps = 0
     while driver.step() != -1:
         steps += 1
-    assert (steps, driver.getGear(), driver.getRpm()) == (100, 0, 0) and abs(driver.getCurrentSpeed()) < 0.01
+    assert (steps, driver.getGear(), driver.getRpm()) == (100, 0, 0) and abs(
+        driver.getCurrentSpeed()
+    ) < 0.01
 
 
 def test_cruising_in_kmh_forwards_backwards_and_to_rest():
@@ -27,7 +29,9 @@ def test_cruising_in_kmh_forwards_backwards_and_to_rest():
         run(driver, 14)
         assert driver.getCurrentSpeed() == pytest.approx(target, abs=0.2)
         if target == 60:
-            assert driver.getRpm() == pytest.approx(112.5 * 60 / 1.609344, rel=0.005)  # EPA's rpm per mph
+            assert driver.getRpm() == pytest.approx(
+                112.5 * 60 / 1.609344, rel=0.005
+            )  # EPA's rpm per mph
     assert driver.getControlMode() == Driver.SPEED
 
 
@@ -37,7 +41,9 @@ def test_positive_steering_turns_right_and_wheel_zero_is_front_right():
     driver.setThrottle(0.2)
     driver.setSteeringAngle(0.3)
     run(driver, 3)
-    assert driver.car.motion()[0, 1] < -0.5 and driver.getSteeringAngle() == pytest.approx(0.3, abs=0.005)
+    assert driver.car.motion()[0, 1] < -0.5 and driver.getSteeringAngle() == pytest.approx(
+        0.3, abs=0.005
+    )
     assert driver.getWheelSpeed(0) < driver.getWheelSpeed(1)
     assert driver.getWheelEncoder(2) < driver.getWheelEncoder(3)
     driver.setThrottle(0)
@@ -74,6 +80,8 @@ def test_the_key_table(held, command):
 
 def test_steering_builds_up_and_centres_and_nothing_sticks():
     keys = Keyboard(steering_rate=1.0, centring_rate=2.0)
-    assert [keys.command(["d", "w"], 0.1)[1] for _ in range(4)] == pytest.approx([0.1, 0.2, 0.3, 0.3])
+    assert [keys.command(["d", "w"], 0.1)[1] for _ in range(4)] == pytest.approx(
+        [0.1, 0.2, 0.3, 0.3]
+    )
     assert keys.command(["space"], 0.1) == pytest.approx([0, 0.1, 1, 1])
     assert keys.command([], 0.1) == pytest.approx([0, 0, 1, 0])

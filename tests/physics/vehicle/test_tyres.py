@@ -21,7 +21,10 @@ MACHINE = """<mujoco><option timestep="0.01" tolerance="0"/><worldbody><geom typ
 
 
 def machine():
-    spec, tyres = mujoco.MjSpec.from_string(MACHINE), Tyres(["wheel"], cornering_stiffness=15.472 * 1.3507)
+    spec, tyres = (
+        mujoco.MjSpec.from_string(MACHINE),
+        Tyres(["wheel"], cornering_stiffness=15.472 * 1.3507),
+    )
     tyres.attach(spec)
     return bind(mujoco.MjData(spec.compile()), tyres), tyres
 
@@ -29,7 +32,12 @@ def machine():
 def forces(slip, angle, surface="dry", speed=20.0):
     world, tyres = machine()
     tyres.set_surface(surface)
-    world.data.qvel = (speed, -abs(speed) * math.tan(angle), 0, (speed + abs(speed) * slip) / RADIUS)
+    world.data.qvel = (
+        speed,
+        -abs(speed) * math.tan(angle),
+        0,
+        (speed + abs(speed) * slip) / RADIUS,
+    )
     world.step(60)
     assert tyres.load[0, 0] == pytest.approx(400 * 9.81, rel=1e-3)
     return tyres.force_x[0, 0] / tyres.load[0, 0], tyres.force_y[0, 0] / tyres.load[0, 0]
@@ -56,7 +64,9 @@ def test_side_force_has_commonroads_shape():
 
 def test_combined_slip_weights():
     both = forces(0.05, 0.05)
-    assert (both[0] / forces(0.05, 0)[0], both[1] / forces(0, 0.05)[1]) == pytest.approx((0.826, 0.943), abs=1e-3)
+    assert (both[0] / forces(0.05, 0)[0], both[1] / forces(0, 0.05)[1]) == pytest.approx(
+        (0.826, 0.943), abs=1e-3
+    )
 
 
 @given(st.floats(-1.5, 1.5), st.floats(-1.3, 1.3), st.sampled_from([-20.0, -3.0, 3.0, 40.0]))
@@ -134,7 +144,9 @@ def test_refusals():
         Tyres(["wheel"], "mud")
     with pytest.raises(InputError, match="needs a hinge"):
         Tyres(["wheel"]).attach(
-            mujoco.MjSpec.from_string(MACHINE.replace('axis="0 1 0" armature="1e9"/><geom', 'type="slide"/><geom'))
+            mujoco.MjSpec.from_string(
+                MACHINE.replace('axis="0 1 0" armature="1e9"/><geom', 'type="slide"/><geom')
+            )
         )
     with pytest.raises(InputError, match="must be a sphere"):
         cart('type="box" size=".1 .1 .1"')

@@ -1,0 +1,1 @@
+"""Scripted policies for the subsea tasks, and mission files."""

@@ -1,0 +1,1 @@
+"""The scripted team of the tunnel search."""

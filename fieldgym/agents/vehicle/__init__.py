@@ -1,0 +1,1 @@
+"""Scripted drivers for the car tasks."""

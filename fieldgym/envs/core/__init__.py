@@ -1,0 +1,1 @@
+"""`Task`, the engine that runs it, and its Gymnasium and PettingZoo interfaces."""

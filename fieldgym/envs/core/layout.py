@@ -1,0 +1,40 @@
+"""The named parts of an observation or an action, declared once."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+
+class Channel(NamedTuple):
+    """`size` numbers, each clipped to [-bound, bound]."""
+
+    name: str
+    size: int
+    doc: str
+    bound: float = 1.0
+
+
+class Layout:
+    """A flat `float32` box made of channels."""
+
+    def __init__(self, channels: Sequence[Channel]) -> None:
+        self.channels = tuple(channels)
+        self.slices: dict[str, slice] = {}
+        self.size = 0
+        for channel in channels:
+            self.slices[channel.name] = slice(self.size, self.size + channel.size)
+            self.size += channel.size
+        self.high = np.concatenate(
+            [np.full(each.size, each.bound, np.float32) for each in channels]
+        )
+        self.low = -self.high
+
+    def space(self) -> gym.spaces.Box:
+        return gym.spaces.Box(self.low, self.high, dtype=np.float32)
+
+    def pack(self, lead: tuple[int, ...], values: Mapping[str, np.ndarray]) -> np.ndarray:
+        """A new `(*lead, size)` array from one array per channel, not yet clipped."""
+        columns = [values[each.name].reshape(*lead, each.size) for each in self.channels]
+        return np.concatenate(columns, axis=-1, dtype=np.float32)

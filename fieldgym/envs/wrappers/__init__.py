@@ -1,0 +1,1 @@
+"""Wrappers that also fit other people's environments."""

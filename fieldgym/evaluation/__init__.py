@@ -1,0 +1,1 @@
+"""Episodes, their statistics, reports, videos and speed."""

@@ -1,0 +1,1 @@
+"""Text and tables, TOML and settings, atomic writes and archives. It knows no robot."""

@@ -1,0 +1,1 @@
+"""Recording episodes, and the datasets that hold them."""

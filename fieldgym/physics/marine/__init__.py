@@ -1,0 +1,1 @@
+"""Water, currents, thrusters, cables, and the control of a floating vehicle and its arm."""

@@ -1,0 +1,83 @@
+"""Numba's disk cache for kernels, made to notice edited helpers, to say when it compiles, and to do without a disk."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.dispatcher import Dispatcher
+
+_log = logging.getLogger("fieldgym")
+
+
+class _OnDisk(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, context)
+        except Exception:  # a damaged file, which unpickles into errors of any kind
+            found = None
+            with contextlib.suppress(OSError):
+                self.flush()
+        if found is None:
+            _announce("They are then kept on disk.")
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk
+            super().save_overload(signature, compiled)
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        # Numba watches a kernel's own file only, and would keep an old helper from another file after an upgrade.
+        return (*super()._index_key(signature, codegen), _helpers_digest(self._py_func))
+
+
+class _Nowhere(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce(
+            "No folder can keep them for the next run: set NUMBA_CACHE_DIR to a writable one."
+        )
+
+
+def cache_for(function: Callable[..., Any]) -> Any:
+    """A cache in NUMBA_CACHE_DIR, else beside the source, else in the user's cache folder, else none."""
+    try:
+        return _OnDisk(function)
+    except RuntimeError:
+        return _Nowhere()
+
+
+@functools.cache
+def _announce(afterwards: str) -> None:
+    _log.warning(
+        "fieldgym is compiling its kernels for this machine, which takes up to a minute. %s",
+        afterwards,
+    )
+
+
+@functools.cache
+def _helpers_digest(kernel: types.FunctionType) -> str:
+    """A digest of the files that hold the functions which a kernel calls, however indirectly."""
+    reached = {kernel}
+    waiting = [kernel]
+    while waiting:
+        for callee in _callees(waiting.pop()) - reached:
+            reached.add(callee)
+            waiting.append(callee)
+    paths = sorted({Path(function.__code__.co_filename) for function in reached})
+    return hashlib.sha256(
+        b"".join(path.read_bytes() for path in paths if path.is_file())
+    ).hexdigest()
+
+
+def _callees(function: types.FunctionType) -> set[types.FunctionType]:
+    """The compiled functions that a function names, as `name` or as `module.name`."""
+    names = function.__code__.co_names
+    named = [function.__globals__.get(name) for name in names]
+    modules = [each for each in named if isinstance(each, types.ModuleType)]
+    named += [vars(module).get(name) for module in modules for name in names]
+    return {each.py_func for each in named if isinstance(each, Dispatcher)}

@@ -1,0 +1,1 @@
+"""The renderer, the overlay, windows and input devices. It knows no task."""
