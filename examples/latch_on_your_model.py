@@ -14,9 +14,8 @@ spec = mujoco.MjSpec.from_string("""
     <geom type="capsule" size="0.02" fromto="-0.04 0 0 0.1 0 0" mass="1"/>
   </body>
 </worldbody><actuator><motor joint="ram"/></actuator></mujoco>""")
-mating = Mating(
-    [Socket("dock", plate="plate", latch=LatchConfig(dwell=0.5, mating_force=30))], [Plug("peg")]
-)
+dock = Socket("dock", plate="plate", latch=LatchConfig(dwell=0.5, mating_force=30))
+mating = Mating([dock], [Plug("peg")])
 mating.attach(spec)
 model = spec.compile()
 data = mujoco.MjData(model)
@@ -27,6 +26,5 @@ for wanted in (State.JOINED, State.FIXED):
     while mating.state[0, 0] != wanted:
         parts.update()
         mujoco.mj_step(model, data)
-    print(
-        f"{wanted.name} at {data.time:.2f} s, force on the peg {mating.applied_force[0, 0].round(1)} N"
-    )
+    force = mating.applied_force[0, 0].round(1)
+    print(f"{wanted.name} at {data.time:.2f} s, force on the peg {force} N")

@@ -1,46 +1,51 @@
 """The mating part: FREE -> JOINED -> FIXED -> FREE, by MuJoCo equalities.
 
-Each socket carries a carriage on a slide joint. JOINED welds the plug to the carriage; FIXED also locks the slide.
+Each socket carries a carriage on a slide joint. JOINED welds the plug to the carriage; FIXED also
+locks the slide. In a `BoreSocket` the walls guide a JOINED plug, and the weld waits for FIXED.
 """
 
 import enum
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError, unknown
-from fieldgym.physics.mating import machine
-from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
-from fieldgym.sim.specs import add_contact_sensor, find, index, keeping_keyframes, sensor_address
+from fieldgym.physics.mating import columns, elements, machine, requirements
+from fieldgym.physics.mating.settings import BoreSocket, LatchConfig, Plug, Socket
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.specs import find, index, keeping_keyframes, sensor_address
 from fieldgym.sim.worlds import Part, Worlds
 
-# A constraint's stiffness scales with the inertia behind it, so a light carriage would sag. Armature gives it
-# inertia along the slide without adding mass to whatever carries the socket.
-_CARRIAGE_MASS, _CARRIAGE_ARMATURE = 0.01, 1.0
-_STIFF = (machine.RIGID, machine.RIGID, 0.001, 0.5, 2)
+_ON_THE_AXIS = (0, 0, 0, 1, 0, 0, 0)  # a plug's pose in its carriage's frame
 
 
 class State(enum.IntEnum):
-    FREE = machine.FREE
-    JOINED = machine.JOINED
-    FIXED = machine.FIXED
+    """How a socket holds its plug."""
+
+    FREE = columns.FREE
+    JOINED = columns.JOINED
+    FIXED = columns.FIXED
 
 
 class Mating(Part):
     """Any number of sockets and plugs. A socket takes any plug of its kind, one at a time.
 
-    `grippers` are the bodies whose pull on a locked plug, summed, unmates it. Once bound, these arrays have the
-    shape (worlds, sockets):
+    Args:
+        sockets: the sockets, in the order of the arrays' second axis.
+        plugs: the plugs, in the order that `partner` counts them.
+        grippers: the bodies whose pull on a locked plug, summed, unmates it.
 
-    - `state`: a `State`.
-    - `partner`: the index of the plug in the socket, or -1.
-    - `applied_force`, with a last axis of 3: the force on that plug in its own frame, from the sensor plate while
-      JOINED and from the grippers while FIXED.
-    - `mean_force`: the x component of that force, averaged over the window, which trips the latch.
-    - `peak_force`: the highest `mean_force` since you last wrote a zero here.
+    Attributes:
+        state: (worlds, sockets), a `State`. Like the others, it exists once the part is bound.
+        partner: (worlds, sockets), the index of the plug in the socket, or -1.
+        applied_force: (worlds, sockets, 3), N on that plug in its own frame: from the sensor
+            plate while JOINED, and from the grippers while FIXED.
+        mean_force: (worlds, sockets), N, its x component averaged over the window. This trips
+            the latch.
+        peak_force: (worlds, sockets), N, the highest `mean_force` since you wrote a zero here.
     """
 
     def __init__(
@@ -49,21 +54,23 @@ class Mating(Part):
         for name, given in (("sockets", sockets), ("plugs", plugs), ("grippers", grippers)):
             if isinstance(given, str | Socket | Plug):
                 raise InputError(f"{name} must be a list, even of one")
-        self.sockets, self.plugs, self.grippers = tuple(sockets), tuple(plugs), tuple(grippers)
-        names = self._bodies = [
-            *(each.body for each in sockets),
-            *(each.body for each in plugs),
-            *grippers,
-        ]
-        for name in names:
-            if names.count(name) > 1:
+        self.sockets = tuple(sockets)
+        self.plugs = tuple(plugs)
+        self.grippers = tuple(grippers)
+
+        self._socket_bodies = [socket.body for socket in self.sockets]
+        self._plug_bodies = [plug.body for plug in self.plugs]
+        self._bodies = [*self._socket_bodies, *self._plug_bodies, *self.grippers]
+        for name in self._bodies:
+            if self._bodies.count(name) > 1:
                 raise InputError(
                     f"body {name!r} is named twice among the sockets, plugs and grippers"
                 )
+
         self._pairs = [
-            (s, p)
-            for s, socket in enumerate(sockets)
-            for p, plug in enumerate(plugs)
+            (socket.body, plug.body)
+            for socket in self.sockets
+            for plug in self.plugs
             if socket.accepts == plug.kind
         ]
         if not self._pairs:
@@ -74,116 +81,71 @@ class Mating(Part):
     def attach(self, spec: mujoco.MjSpec) -> None:
         for name in self._bodies:
             find(spec, "body", name)
-        plates = [_plate(spec, socket.plate) for socket in self.sockets]
+        plates = {socket.body: elements.plate_side(spec, socket.plate) for socket in self.sockets}
+        for plug in self._plug_bodies:
+            requirements.require_own_frame(spec.body(plug))
+
         with keeping_keyframes(spec):
-            for each in self.sockets:
-                _add_carriage(spec, each.body)
-        for s, p in self._pairs:
-            socket, plug = self.sockets[s].body, self.plugs[p].body
-            name, body = f"{socket}/{plug}", mujoco.mjtObj.mjOBJ_XBODY
-            weld = spec.add_equality(
-                name=name, type=mujoco.mjtEq.mjEQ_WELD, active=False, solimp=_STIFF
-            )
-            weld.objtype, weld.name1, weld.name2 = (
-                mujoco.mjtObj.mjOBJ_BODY,
-                f"{socket}/carriage",
-                plug,
-            )
-            weld.data[:11] = (
-                0,
-                0,
-                0,
-                0,
-                0,
-                0,
-                1,
-                0,
-                0,
-                0,
-                1,
-            )  # anchor, relative pose, torque scale
-            # The kernel reads these six in this order, from the first one's address.
-            for kind in ("FRAMEPOS", "FRAMEQUAT", "FRAMELINVEL"):
-                sensor = spec.add_sensor(
-                    name=f"{name}/{kind.lower()}", type=getattr(mujoco.mjtSensor, f"mjSENS_{kind}")
-                )
-                sensor.objtype, sensor.objname, sensor.reftype, sensor.refname = (
-                    body,
-                    plug,
-                    body,
-                    socket,
-                )
-            spec.add_sensor(
-                name=f"{name}/attitude",
-                type=mujoco.mjtSensor.mjSENS_FRAMEQUAT,
-                objtype=body,
-                objname=plug,
-            )
-            add_contact_sensor(spec, f"{name}/plate", plates[s], ("body", plug))
-            add_contact_sensor(spec, f"{name}/gap", plates[s], ("body", plug), ["dist"], "mindist")
-        for plug in (each.body for each in self.plugs):
+            for socket in self._socket_bodies:
+                elements.keep_awake(spec, elements.add_carriage(spec, socket))
+        for socket, plug in self._pairs:
+            elements.add_weld(spec, socket, plug)
+            elements.add_pair_sensors(spec, socket, plates[socket], plug)
+        for plug in self._plug_bodies:
+            elements.keep_awake(spec, spec.body(plug))
             for gripper in self.grippers:
-                add_contact_sensor(
-                    spec, f"{plug}/{gripper}/pull", ("body", gripper), ("body", plug)
-                )
+                elements.add_pull_sensor(spec, plug, gripper)
 
     def bind(self, worlds: Worlds) -> None:
-        model, count, self._worlds = worlds.model, len(self.sockets), worlds
-        pairs, sockets = [], []
-        for s, p in self._pairs:
-            plug = self.plugs[p].body
-            name = f"{self.sockets[s].body}/{plug}"
-            pulls = sensor_address(model, f"{plug}/{self.grippers[0]}/pull") if self.grippers else 0
-            pairs.append(
-                (
-                    s,
-                    p,
-                    index(model, "equality", name),
-                    sensor_address(model, f"{name}/framepos"),
-                    pulls,
-                )
-            )
-        for socket in self.sockets:
-            slide = model.joint(f"{socket.body}/slide")
-            window = max(round(socket.latch.force_window / worlds.timestep), 1)
-            sockets.append(
-                (
-                    slide.qposadr[0],
-                    slide.dofadr[0],
-                    model.equality(f"{socket.body}/lock").id,
-                    window,
-                )
-            )
-        self._pair_table, self._socket_table = (
-            np.array(pairs, np.int64),
-            np.array(sockets, np.int64),
-        )
-        self._settings = worlds.array("mating.settings", (count, len(machine.SETTINGS)), keep=True)
+        self._worlds = worlds
+        self._pair_table = np.array([self._pair_row(*pair) for pair in self._pairs], np.int64)
+        self._socket_table = np.array([self._socket_row(each) for each in self.sockets], np.int64)
+        self._check_model()
+
+        count = len(self.sockets)
+        longest_window = int(self._socket_table[:, columns.WINDOW].max())
+        self._settings = worlds.array("mating.settings", (count, len(columns.SETTINGS)), keep=True)
         self._links = worlds.array(
-            "mating.links", (count, machine.LINK_SIZE), np.int64, fill=machine.NO_LINK
+            "mating.links", (count, columns.LINK_SIZE), np.int64, fill=columns.NO_LINK
         )
-        self._numbers = worlds.array("mating.numbers", (count, machine.NUMBER_SIZE))
-        self._samples = worlds.array("mating.samples", (count, int(self._socket_table[:, 3].max())))
-        self._dwelt = worlds.array("mating.dwelt", (len(pairs),))
-        self.state, self.partner = self._links[..., machine.STATE], self._links[..., machine.PLUG]
-        self.applied_force = self._numbers[..., machine.FORCE : machine.FORCE + 3]
-        self.mean_force, self.peak_force = (
-            self._numbers[..., machine.MEAN],
-            self._numbers[..., machine.PEAK],
-        )
-        self._sensors, self._qpos = worlds.field("sensordata"), worlds.field("qpos")
-        self._active, self._equalities = worlds.field("eq_active"), worlds.model_field("eq_data")
+        self._numbers = worlds.array("mating.numbers", (count, columns.NUMBER_SIZE))
+        self._samples = worlds.array("mating.samples", (count, longest_window))
+        self._dwelt = worlds.array("mating.dwelt", (len(self._pairs),))
+
+        self.state = self._links[..., columns.STATE]
+        self.partner = self._links[..., columns.HELD_PLUG]
+        self.applied_force = self._numbers[..., columns.FORCE : columns.FORCE + 3]
+        self.mean_force = self._numbers[..., columns.MEAN]
+        self.peak_force = self._numbers[..., columns.PEAK]
+
+        self._sensors = worlds.field("sensordata")
+        self._qpos = worlds.field("qpos")
+        self._active = worlds.field("eq_active")
+        self._equalities = worlds.model_field("eq_data")
         self._impedances = worlds.model_field("eq_solimp")
         self._arguments = (
-            self._pair_table, self._socket_table, len(self.grippers), worlds.timestep, self._settings, self._sensors,
-            self._links, self._numbers, self._samples, self._dwelt,
-            self._qpos, worlds.field("qvel"), self._active, self._equalities, self._impedances,
-        )  # fmt: skip
+            self._pair_table,
+            self._socket_table,
+            np.array([_bore_row(socket) for socket in self.sockets]),
+            len(self.grippers),
+            worlds.timestep,
+            self._settings,
+            self._sensors,
+            self._links,
+            self._numbers,
+            self._samples,
+            self._dwelt,
+            self._qpos,
+            worlds.field("qvel"),
+            self._active,
+            self._equalities,
+            self._impedances,
+        )
         for socket in self.sockets:
             self.configure(socket.latch, socket=socket.body)
 
-    def reset(self, ids: np.ndarray) -> None:
-        self._numbers[ids, :, machine.WAIT] = self.setting("start_hold_off")[ids]
+    def reset(self, ids: Ints) -> None:
+        self._numbers[ids, :, columns.WAIT] = self.setting("start_hold_off")[ids]
 
     def update(self) -> None:
         machine.advance(*self._arguments)
@@ -191,95 +153,127 @@ class Mating(Part):
     def configure(
         self, latch: LatchConfig, ids: ArrayLike | None = None, socket: str | None = None
     ) -> None:
-        """Change one socket's settings, or all sockets', in some worlds. The force window stays as it was built."""
+        """Change the latch's settings. The force window stays as it was built.
+
+        Args:
+            latch: the new settings.
+            ids: the worlds to change, by default all.
+            socket: the body of the socket to change, by default all.
+        """
         if not isinstance(latch, LatchConfig):
             raise InputError(
                 f"configure takes a LatchConfig, such as socket.latch.merged({latch!r})"
             )
         chosen = self._worlds.indices(ids)
-        cone = max(latch.pitch_tolerance, latch.yaw_tolerance) if latch.cone is None else latch.cone
-        for s in (
-            range(len(self.sockets))
-            if socket is None
-            else [_position("socket", self.sockets, socket)]
-        ):
-            seat = self.sockets[s].seat
-            values = vars(latch) | {
-                "cone": cone,
-                "lock_depth": np.inf if seat is None else seat + latch.seat_tolerance,
-            }
-            self._settings[chosen, s] = [values[name] for name in machine.SETTINGS]
+        for name in self._socket_bodies if socket is None else [socket]:
+            number = _index_of("socket", self._socket_bodies, name)
+            self._settings[chosen, number] = _settings_row(latch, self.sockets[number].seat)
 
-    def setting(self, name: str) -> np.ndarray:
+    def setting(self, name: str) -> Floats:
         """A live (worlds, sockets) view of one setting, such as "mating_force"."""
-        if name not in machine.SETTINGS:
-            raise unknown("latch setting", name, machine.SETTINGS)
-        return self._settings[..., machine.SETTINGS.index(name)]
+        if name not in columns.SETTINGS:
+            raise unknown("latch setting", name, columns.SETTINGS)
+        return self._settings[..., columns.SETTINGS.index(name)]
 
-    def capture_progress(self) -> np.ndarray:
+    def capture_progress(self) -> Floats:
         """(worlds, sockets): the share of the dwell that a plug has served, and 1 once captured."""
         return machine.progress(self._pair_table, self._settings, self._links, self._dwelt)
 
-    def relative_pose(self, socket: str, plug: str) -> np.ndarray:
-        """A live (worlds, 7) view of a plug's position and quaternion in a socket's frame."""
-        return self._sensors[:, self._pair_table[self._pair(socket, plug), 3] :][:, :7]
+    def relative_pose(self, socket: str, plug: str) -> Floats:
+        """A live (worlds, 7) view of a plug's position and quaternion in a socket's frame.
+
+        Args:
+            socket: the socket's body.
+            plug: the body of a plug that fits it.
+        """
+        address = self._pair_table[self._pair(socket, plug), columns.SENSORS]
+        return self._sensors[:, address + columns.POSITION : address + columns.VELOCITY]
 
     def lock(self, socket: str, plug: str, ids: ArrayLike | None = None) -> None:
-        """Start with a plug mated. The caller puts it at the socket's `seat`."""
-        chosen, pair = self._worlds.indices(ids), self._pair(socket, plug)
-        s, p, weld = self._pair_table[pair, :3]
-        slide, _, lock, _ = self._socket_table[s]
-        if self.sockets[s].seat is None:
+        """Start with a plug mated. The caller puts it at the socket's `seat`.
+
+        Args:
+            socket: the socket's body.
+            plug: the body of a plug that fits it.
+            ids: the worlds, by default all.
+        """
+        chosen = self._worlds.indices(ids)
+        pair = self._pair(socket, plug)
+        number = self._pair_table[pair, columns.SOCKET]
+        seat = self.sockets[number].seat
+        if seat is None:
             raise InputError(f"socket {socket!r} needs a `seat` to start with a plug in it")
-        self._links[chosen, s] = (State.FIXED, pair, p, 0)
-        self._qpos[chosen, slide] = self._equalities[chosen, lock, 0] = self.sockets[s].seat
-        self._equalities[chosen, weld, 3:10] = (0, 0, 0, 1, 0, 0, 0)
+        self._links[chosen, number] = (State.FIXED, pair, self._pair_table[pair, columns.PLUG], 0)
+        self._qpos[chosen, self._socket_table[number, columns.SLIDE_QPOS]] = seat
+
+        weld = self._pair_table[pair, columns.WELD]
+        self._equalities[chosen, weld, columns.WELD_POSE : columns.WELD_POSE + 7] = _ON_THE_AXIS
         self._impedances[chosen, weld, :2] = machine.RIGID
-        self._active[chosen, weld] = self._active[chosen, lock] = 1
+        self._active[chosen, weld] = True
+
+        lock = self._socket_table[number, columns.LOCK]
+        self._equalities[chosen, lock, 0] = seat
+        self._active[chosen, lock] = True
 
     def _pair(self, socket: str, plug: str) -> int:
-        pair = (_position("socket", self.sockets, socket), _position("plug", self.plugs, plug))
-        if pair not in self._pairs:
+        _index_of("socket", self._socket_bodies, socket)
+        _index_of("plug", self._plug_bodies, plug)
+        if (socket, plug) not in self._pairs:
             raise InputError(f"plug {plug!r} does not fit socket {socket!r}")
-        return self._pairs.index(pair)
+        return self._pairs.index((socket, plug))
+
+    def _pair_row(self, socket: str, plug: str) -> tuple[int, ...]:
+        model = self._worlds.model
+        weld = index(model, "equality", f"{socket}/{plug}")
+        sensors = sensor_address(model, f"{socket}/{plug}/framepos")
+        pulls = sensor_address(model, f"{plug}/{self.grippers[0]}/pull") if self.grippers else 0
+        return (
+            self._socket_bodies.index(socket),
+            self._plug_bodies.index(plug),
+            weld,
+            sensors,
+            pulls,
+        )
+
+    def _socket_row(self, socket: Socket) -> tuple[int, ...]:
+        model = self._worlds.model
+        slide = model.joint(f"{socket.body}/slide")
+        lock = index(model, "equality", f"{socket.body}/lock")
+        window = max(round(socket.latch.force_window / self._worlds.timestep), 1)
+        return slide.qposadr[0], slide.dofadr[0], lock, window, isinstance(socket, BoreSocket)
+
+    def _check_model(self) -> None:
+        requirements.require_flags(self._worlds, "Mating", "constraint", "equality", "sensor")
+        requirements.require_one_timestep(self._worlds, "Mating")
+        model = self._worlds.model
+        for socket, plug in self._pairs:
+            if not requirements.can_touch(model, index(model, "sensor", f"{socket}/{plug}/plate")):
+                raise InputError(
+                    f"plug {plug!r} cannot touch the plate of socket {socket!r}, so it would never "
+                    "lock. Check their contype, conaffinity and any <exclude>, or add a <pair>."
+                )
 
 
-def _position(kind: str, among: Sequence[Any], name: str) -> int:
-    names = [each.body for each in among]
+def _index_of(kind: str, names: list[str], name: str) -> int:
     if name not in names:
         raise unknown(kind, name, names)
     return names.index(name)
 
 
-def _plate(spec: mujoco.MjSpec, name: str) -> tuple[str, str]:
-    for kind in ("geom", "body"):
-        if name and getattr(spec, kind)(name) is not None:
-            return kind, name
-    raise unknown(
-        "sensor plate geom or body", name, (each.name for each in (*spec.geoms, *spec.bodies))
-    )
+def _settings_row(latch: LatchConfig, seat: float | None) -> list[float]:
+    values = dict(vars(latch))
+    if latch.cone is None:
+        values["cone"] = max(latch.pitch_tolerance, latch.yaw_tolerance)
+    values["lock_depth"] = math.inf if seat is None else seat + latch.seat_tolerance
+    return [values[name] for name in columns.SETTINGS]
 
 
-def _add_carriage(spec: mujoco.MjSpec, socket: str) -> None:
-    if spec.body(f"{socket}/carriage") is not None:
-        raise InputError(
-            f"socket {socket!r} already has a latch: give all sockets and plugs to one Mating"
-        )
-    carriage = spec.body(socket).add_body(
-        name=f"{socket}/carriage",
-        mass=_CARRIAGE_MASS,
-        ipos=(0, 0, 0),
-        inertia=(1e-5,) * 3,
-        explicitinertial=True,
-        gravcomp=1,
-    )
-    # Spelled out, so that the joint takes nothing from the defaults of the user's model.
-    slide = carriage.add_joint(
-        name=f"{socket}/slide", type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(1, 0, 0), armature=_CARRIAGE_ARMATURE,
-        limited=False, frictionloss=0, damping=0, stiffness=0, ref=0,
-    )  # fmt: skip
-    lock = spec.add_equality(
-        name=f"{socket}/lock", type=mujoco.mjtEq.mjEQ_JOINT, active=False, solimp=_STIFF
-    )
-    lock.objtype, lock.name1 = mujoco.mjtObj.mjOBJ_JOINT, slide.name
-    lock.data[:5] = 0
+def _bore_row(socket: Socket) -> Floats:
+    row = np.zeros(columns.BORE_SIZE)
+    if isinstance(socket, BoreSocket) and socket.seat is not None:
+        row[columns.BORE_ENTRY] = socket.seat + socket.bore.depth
+        row[columns.BORE_OFFSET] = socket.bore.offset
+        row[columns.BORE_TILT] = socket.bore.tilt
+        row[columns.BORE_ROLL] = socket.bore.roll
+        row[columns.BORE_PERIOD] = 2 * math.pi / socket.bore.turns
+    return row

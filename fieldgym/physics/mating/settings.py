@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,22 +51,19 @@ class LatchConfig(Config):
     )
 
 
-_LOOSE = {"roll_tolerance": 0.3, "pitch_tolerance": 0.3, "yaw_tolerance": 0.3}
-_NARROW = {"roll_tolerance": 0.3, "pitch_tolerance": 0.1, "yaw_tolerance": 0.1}
+_LOOSE = LatchConfig(roll_tolerance=0.3, pitch_tolerance=0.3, yaw_tolerance=0.3)
+_NARROW = LatchConfig(roll_tolerance=0.3, pitch_tolerance=0.1, yaw_tolerance=0.1)
 _PANEL_FORCES = {"mating_force": 25.0, "unmating_force": 125.0}
 
 #: DAVE's settings: its source with every timer, its two demos, and its stand-alone models.
 PRESETS = {
-    name: LatchConfig().merged(changes)
-    for name, changes in {
-        "default": {},
-        "source": {"start_hold_off": 5.0},
-        "single_socket_demo": _LOOSE | {"mating_force": 0.0},
-        "multi_socket_demo": _LOOSE | _PANEL_FORCES,
-        "multi_socket_demo_receptacle": _NARROW | _PANEL_FORCES,
-        "socket": _LOOSE,
-        "receptacle": _NARROW,
-    }.items()
+    "default": LatchConfig(),
+    "source": LatchConfig(start_hold_off=5.0),
+    "single_socket_demo": _LOOSE.merged({"mating_force": 0.0}),
+    "multi_socket_demo": _LOOSE.merged(_PANEL_FORCES),
+    "multi_socket_demo_receptacle": _NARROW.merged(_PANEL_FORCES),
+    "socket": _LOOSE,
+    "receptacle": _NARROW,
 }
 
 
@@ -80,6 +78,32 @@ class Socket(Config):
     seat: float | None = setting(
         None, "m, a seated plug's x in the socket's frame; without it, depth is not checked"
     )
+
+
+@dataclasses.dataclass(frozen=True)
+class Bore(Config):
+    """The poses in which a plug is inside its socket and on its key."""
+
+    depth: float = setting(doc="m short of its seat from which a plug is inside", above=0)
+    offset: float = setting(doc="m, the most by which the plug's origin is off the axis", above=0)
+    tilt: float = setting(doc="rad, the most between the two x axes", above=0, most=math.pi)
+    roll: float = setting(math.pi, "rad, the most off a turn that fits", above=0, most=math.pi)
+    turns: int = setting(1, "how many evenly spaced turns about the axis fit", least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class BoreSocket(Socket):
+    """A socket whose own walls guide the plug.
+
+    Its latch captures only a plug that is in the `bore`, as well as within the latch's tolerances.
+    It exerts no force until it locks, and then holds the plug as it lies.
+    """
+
+    bore: Bore = dataclasses.field(kw_only=True)
+
+    def check(self) -> None:
+        if self.seat is None:
+            raise InputError(f"socket {self.body!r} has a bore, so it needs a `seat`")
 
 
 @dataclasses.dataclass(frozen=True)
