@@ -1,5 +1,6 @@
-"""Parts that attach to any `MjSpec`. Each lives in a module of its own, such as `fieldgym.physics.mating`."""
+"""Parts that attach to any `MjSpec`. They are in `marine`, `mating`, `skin` and `vehicle`."""
 
-from fieldgym.sim.worlds import Part, Worlds, bind
+from fieldgym.sim.batch import bind
+from fieldgym.sim.worlds import Part, Worlds
 
 __all__ = ["Part", "Worlds", "bind"]

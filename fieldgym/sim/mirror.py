@@ -1,14 +1,15 @@
 """A real `MjModel` and `MjData` that follow the first world of a batch, and whose edits reach it."""
 
 import copy
-from typing import Any
 
 import mujoco
 import numpy as np
-from mujoco.batch import MODEL_FIELDS
 
 from fieldgym.io.errors import InputError
-from fieldgym.sim.worlds import BatchWorlds
+from fieldgym.sim.arrays import Floats
+from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.edits import ModelEdits, can_change, field_names
+from fieldgym.sim.worlds import read_field, write_field
 
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 _DERIVED = (
@@ -25,77 +26,57 @@ _DERIVED = (
 
 
 class Mirror:
-    """`pull` shows world 0. `push` applies what was edited since: to that world, or for the model to all."""
+    """What `env.unwrapped.model` and `env.unwrapped.data` are.
+
+    `pull` shows world 0. `push` applies what was edited since: an edit of the data to that world,
+    and an edit of the model to all. An edit that cannot take effect is undone, and raises.
+    """
 
     def __init__(self, worlds: BatchWorlds) -> None:
-        self._worlds = worlds
         self.model = copy.copy(worlds.model)
         self.data = mujoco.MjData(self.model)
-        self.edits: dict[str, np.ndarray] = {}
-        arrays = {
-            name: getattr(self.model, name) for name in dir(self.model) if not name.startswith("_")
-        }
-        self._arrays = {
-            name: each
-            for name, each in arrays.items()
-            if isinstance(each, np.ndarray) and each.size
-        }
-        self._options = sorted(name for name in MODEL_FIELDS if name.startswith("opt."))
-        self.pull()
+        self._names = field_names(self.model)
+        self.pull(worlds)
 
-    def pull(self) -> None:
-        batch = self._worlds.batch
-        batch.get_model(0, self.model)
-        batch.get_data(0, self.data)
-        if not self._worlds.diverged[0]:
+    def pull(self, worlds: BatchWorlds) -> None:
+        worlds.copy_out(0, self.model, self.data)
+        if not worlds.diverged[0]:
             mujoco.mj_forward(self.model, self.data)
+        watched = (*_DERIVED, "ctrl", "xfrc_applied")
+        self._shown_data = {name: getattr(self.data, name).copy() for name in watched}
         self._shown_state = self._state()
-        self._shown_data = {
-            name: getattr(self.data, name).copy() for name in (*_DERIVED, "ctrl", "xfrc_applied")
-        }
         self._shown_model = self._model_bytes()
 
-    def push(self) -> None:
-        try:
-            model_changed = self._push_model()
-            data_changed = self._push_data(model_changed)
-        except InputError:
-            self.pull()
-            raise
-        if model_changed or data_changed:
-            self._worlds.forward(None if model_changed else self._worlds.all[:1])
-            self.pull()
+    def is_edited(self) -> bool:
+        """Whether anything was written since the last `pull`."""
+        moved = self._state().tobytes() != self._shown_state.tobytes()
+        return moved or bool(self._written()) or self._model_bytes() != self._shown_model
 
-    def _push_model(self) -> bool:
+    def push(self, worlds: BatchWorlds, edits: ModelEdits) -> bool:
+        """Returns whether the model was edited. A `pull` must follow."""
+        try:
+            model_changed = self._push_model(edits)
+            self._push_data(worlds, model_changed)
+        except InputError:
+            self._undo(self.model)
+            raise
+        worlds.forward(None if model_changed else worlds.all[:1])
+        return model_changed
+
+    def _push_model(self, edits: ModelEdits) -> bool:
         now = self._model_bytes()
         if now == self._shown_model:
             return False
-        for name in now:
-            if now[name] != self._shown_model[name] and (
-                name not in MODEL_FIELDS or name == "opt.timestep"
-            ):
-                if name in self._arrays:
-                    self._arrays[name].flat[:] = np.frombuffer(
-                        self._shown_model[name], self._arrays[name].dtype
-                    )
-                raise InputError(
-                    f"model.{name} cannot change in a running environment: set it through `config`"
-                )
-        mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
-        for name, content in self._model_bytes().items():
-            if content != self._shown_model[name] and name in MODEL_FIELDS:
-                new = _read(self.model, name)
-                edited = new != np.frombuffer(self._shown_model[name], new.dtype).reshape(new.shape)
-                apply_edit(self._worlds, name, new, edited)
-                self.edits[name] = _read(self._worlds.model, name).copy()
+        names = [name for name in now if now[name] != self._shown_model[name]]
+        before = copy.copy(self.model)
+        self._undo(before)
+        edits.require_effect(before, self.model, names)
+        new = {name: read_field(self.model, name) for name in names if can_change(before, name)}
+        edits.apply(new, {name: new[name] != read_field(before, name) for name in new})
         return True
 
-    def _push_data(self, model_changed: bool) -> bool:
-        written = [
-            name
-            for name, old in self._shown_data.items()
-            if getattr(self.data, name).tobytes() != old.tobytes()
-        ]
+    def _push_data(self, worlds: BatchWorlds, model_changed: bool) -> None:
+        written = self._written()
         if "ctrl" in written:
             raise InputError(
                 "data.ctrl is set from the action at every step: pass an action instead"
@@ -106,35 +87,29 @@ class Mirror:
                 raise InputError(
                     f"data.{written[0]} is computed from the state: write qpos or qvel instead"
                 )
-            return False
-        self._worlds.batch.state[0] = state
-        edited = self.data.xfrc_applied != self._shown_data["xfrc_applied"]
-        self._worlds.external_forces[0][edited] = self.data.xfrc_applied[edited]
-        return True
+            return
+        worlds.state[0] = state
+        pushed = self.data.xfrc_applied != self._shown_data["xfrc_applied"]
+        worlds.external_forces[0][pushed] = self.data.xfrc_applied[pushed]
 
-    def _state(self) -> np.ndarray:
-        state = np.empty(self._worlds.batch.nstate)
+    def _written(self) -> list[str]:
+        return [
+            name
+            for name, shown in self._shown_data.items()
+            if getattr(self.data, name).tobytes() != shown.tobytes()
+        ]
+
+    def _undo(self, model: mujoco.MjModel) -> None:
+        """Set a model's fields to what was last shown."""
+        for name, content in self._shown_model.items():
+            now = read_field(model, name)
+            if now.tobytes() != content:
+                write_field(model, name, np.frombuffer(content, now.dtype).reshape(now.shape))
+
+    def _state(self) -> Floats:
+        state = np.empty(mujoco.mj_stateSize(self.model, _STATE))
         mujoco.mj_getState(self.model, self.data, state, _STATE)
         return state
 
     def _model_bytes(self) -> dict[str, bytes]:
-        options = {name: _read(self.model, name).tobytes() for name in self._options}
-        return options | {name: values.tobytes() for name, values in self._arrays.items()}
-
-
-def apply_edit(worlds: BatchWorlds, name: str, new: np.ndarray, edited: Any = True) -> None:
-    """Write the `edited` entries of a model field to every world, and to the values that resets restore."""
-    nominal = np.where(edited, new, _read(worlds.model, name))
-    rows = worlds.model_field(name)
-    if name.startswith("opt."):
-        setattr(worlds.model.opt, name.removeprefix("opt."), nominal.tolist())
-        rows[...] = nominal
-    else:
-        getattr(worlds.model, name)[...] = nominal
-        held = rows.shape[1]  # of bvh_aabb, a batch holds the bodies' rows only
-        rows[...] = np.where(np.broadcast_to(edited, new.shape)[:held], new[:held], rows)
-
-
-def _read(model: mujoco.MjModel, name: str) -> np.ndarray:
-    owner = model.opt if name.startswith("opt.") else model
-    return np.asarray(getattr(owner, name.removeprefix("opt.")))
+        return {name: read_field(self.model, name).tobytes() for name in self._names}

@@ -9,13 +9,21 @@ from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError
 from fieldgym.io.text import MEGABYTE, PathLike
 
-FORMAT = 1
+FORMAT = 2
 _LIMIT = 2048 * MEGABYTE
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Snapshot:
-    """What `get_state` returns: it continues bit for bit in an environment with the same fixed settings."""
+    """What `get_state` returns. It continues bit for bit where the fixed settings are the same.
+
+    Attributes:
+        task: the environment's id.
+        settings: its fixed settings by dotted name, a file as the digest of its content.
+        arrays: (worlds, ...) each: "state" is MuJoCo's, "data.*" and "model.*" are its fields,
+            "own.*" is the memory of the task and its parts, and "setting.*" is each episode's
+            value of the settings that are not fixed.
+    """
 
     task: str
     settings: dict[str, Any]
@@ -31,10 +39,10 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: PathLike) -> "Snapshot":
+        """Read a file that `save` wrote, in this release or an earlier one."""
         header, arrays = read_arrays(path, "snapshot", FORMAT, _LIMIT)
-        if "state" not in arrays or not (
-            type(header.get("task")) is str and type(header.get("settings")) is dict
-        ):
+        is_described = type(header.get("task")) is str and type(header.get("settings")) is dict
+        if "state" not in arrays or not is_described:
             raise InputError(
                 f"{path}: the snapshot is incomplete: it needs a task, its settings and a state"
             )

@@ -12,7 +12,7 @@ from fieldgym.io.errors import InputError, unknown
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
-# Geoms in this group that cannot collide are scenery: they are drawn, and left out of the physics model.
+# The group of geoms that are only drawn. `scenery.py` leaves them out of the physics model.
 SCENERY_GROUP = 2
 
 _PLURALS = {"body": "bodies", "equality": "equalities", "mesh": "meshes"}
@@ -99,24 +99,6 @@ def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
             qpos[after.jnt_qposadr[joint.id] :][:nq] = before.key_qpos[number, position:][:nq]
             qvel[after.jnt_dofadr[joint.id] :][:nv] = before.key_qvel[number, velocity:][:nv]
         key.qpos, key.qvel = qpos, qvel
-
-
-def without_scenery(spec: mujoco.MjSpec) -> mujoco.MjSpec:
-    """A copy without scenery geoms, their meshes and textures, which would cost time and memory in every world."""
-    lean = spec.copy()
-    for geom in lean.geoms:
-        if geom.group == SCENERY_GROUP and not (geom.contype or geom.conaffinity):
-            lean.delete(geom)
-    used = {geom.meshname for geom in lean.geoms}
-    for mesh in lean.meshes:
-        if mesh.name not in used:
-            lean.delete(mesh)
-    lean.visual.global_.bvactive = False
-    for material in lean.materials:
-        material.textures = [""] * len(material.textures)
-    for texture in lean.textures:
-        lean.delete(texture)
-    return lean
 
 
 def free_joint(model: mujoco.MjModel, body: str) -> tuple[int, int, int]:

@@ -25,6 +25,12 @@ class Streams:
         self.state[ids, 0] = hashed(seeds)
         self.state[ids, 1] = 0
 
+    def branch(self, ids: np.ndarray, label: int) -> "Streams":
+        """New streams, one row for each of these worlds, that follow from its seed and `label`."""
+        branches = Streams(np.zeros((len(ids), 2), np.uint64))
+        branches.state[:, 0] = hashed(self.state[ids, 0] ^ hashed(label))
+        return branches
+
     def uniform(
         self,
         ids: np.ndarray,

@@ -16,11 +16,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import unknown
-from fieldgym.sim.specs import SCENERY_GROUP
 from fieldgym.viewing import gl
 
 _MAX_GEOMS = 20_000
-_DRAWN_FIELDS = ("body_", "cam_", "geom_", "light_", "site_", "tendon_", "mat_rgba", "mat_emission")
+_DRAWN_FIELDS = ("body_", "cam_", "geom_", "light_", "site_", "tendon_", "mat_", "flex_rgba")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +40,7 @@ class Scene:
     mocap_pos: np.ndarray
     mocap_quat: np.ndarray
     model_fields: dict[str, np.ndarray]
+    simulated: np.ndarray  # (geoms,), which of the drawn model's geoms `model_fields` describes
     time_offset: float = (
         0.0  # s from the world's present to this instant, for frames between two steps
     )
@@ -72,16 +72,11 @@ class Scene:
 
     def pose(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """Set a model with scenery, and its data, to this instant."""
-        solid = (
-            (model.geom_group != SCENERY_GROUP)
-            | (model.geom_contype != 0)
-            | (model.geom_conaffinity != 0)
-        )
         for name, values in self.model_fields.items():
             if name.startswith(_DRAWN_FIELDS) and not name.endswith(
                 ("adr", "num", "contype", "conaffinity")
             ):
-                getattr(model, name)[solid if name.startswith("geom_") else ...] = values
+                getattr(model, name)[self.simulated if name.startswith("geom_") else ...] = values
         data.qpos, data.mocap_pos, data.mocap_quat = self.qpos, self.mocap_pos, self.mocap_quat
         for stage in (
             mujoco.mj_kinematics,

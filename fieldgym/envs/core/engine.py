@@ -1,49 +1,59 @@
-"""Runs a task's episodes in N worlds. Every face (Gymnasium, PettingZoo, Stable-Baselines3) wraps this."""
+"""What every interface (Gymnasium, PettingZoo, Stable-Baselines3) wraps: N worlds of one task."""
 
-import json
+import gc
 import math
 import numbers
 import os
-import secrets
-import types
-from collections.abc import Sequence
+import sys
+import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 from numpy.typing import ArrayLike
 
-from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.migration import with_named_settings
 from fieldgym.envs.core.registry import Entry
-from fieldgym.envs.core.task import TaskConfig
+from fieldgym.envs.core.runner import Runner, Setup, Step
+from fieldgym.envs.core.seeds import Seed, next_seeds
+from fieldgym.envs.core.task import Task, TaskConfig
 from fieldgym.io.errors import InputError
-from fieldgym.sim.mirror import Mirror, apply_edit
+from fieldgym.io.identity import agree, described, identify
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.mirror import Mirror
 from fieldgym.sim.snapshot import Snapshot
-from fieldgym.sim.specs import without_scenery
 from fieldgym.sim.streams import hashed
-from fieldgym.sim.worlds import BatchWorlds
+from fieldgym.sim.worlds import select
 
-# An episode's successor keeps the top three bits of its seed, so a run never leaves its range of seeds.
-SEED_BITS = 60
-
-_forked_away: list[
-    Any
-] = []  # batches whose threads stayed in the parent process: freeing one would hang
+MOST_WORLDS = 1_000_000
+_WEIGH_ABOVE = 4096  # worlds, above which one is built first, to see whether all would fit
+_WORKING_COPIES = 2  # a step's temporary arrays take about as much again as the state
 
 
-class Step(NamedTuple):
-    """Arrays over worlds. In a team, `observation` and `reward` also have an agent axis."""
+class _Saved(NamedTuple):
+    """What a runner holds beyond its setup."""
 
-    observation: np.ndarray
-    reward: np.ndarray
-    terminated: np.ndarray
-    truncated: np.ndarray
-    info: dict[str, np.ndarray]
+    edits: Mapping[str, np.ndarray]
+    arrays: Mapping[str, np.ndarray]
 
 
 class Engine:
-    """N worlds of one task: seeds, clocks, endings, divergence and snapshots. It never resets by itself."""
+    """Checks a user's input, and keeps a `Runner` going over snapshots, copies, forks and `close`.
+
+    Args:
+        entry: the registered task.
+        config: its settings.
+        count: N, the number of worlds.
+        threads: how many cores step them; by default all.
+        privileged: whether `info` has the true state.
+        max_steps: agent steps after which an episode is truncated, if the time limit is later.
+
+    Attributes:
+        identity: every setting by dotted name, a file as its content was when it was read.
+        lead: the leading shape of observations and actions: (N,), or for a team (N, agents).
+    """
 
     def __init__(
         self,
@@ -54,262 +64,251 @@ class Engine:
         privileged: bool = False,
         max_steps: int | None = None,
     ) -> None:
-        for name, value in (
-            ("num_envs", count),
-            ("num_threads", threads),
-            ("max_episode_steps", max_steps),
-        ):
-            if value is not None and (not isinstance(value, numbers.Integral) or value < 1):
-                raise InputError(f"{name} must be a whole number of at least 1, got {value!r}")
-        self.entry, self.count, self.privileged, self.max_steps = (
-            entry,
-            count,
-            privileged,
-            max_steps,
-        )
+        _require_count("num_envs", count)
+        _require_count("num_threads", threads)
+        _require_count("max_episode_steps", max_steps)
+        self._setup = Setup(entry, config, privileged, max_steps)
+        _require_room(self._setup, count)
+        self.entry = entry
+        self.count = count
         self.threads = min(threads or available_cores(), count)
-        self._pid = os.getpid()
+        self._every_world = np.arange(count)
         self._mirror: Mirror | None = None
-        self._model_edits: dict[str, np.ndarray] = {}
-        _keep_log_out_of_working_directory()
+        self._saved: _Saved | None = None
+        self._open: Runner | None = None
 
-        task = self.task = entry.task_class()(config)
-        self.spec = task.build()
-        self.spec.option.timestep = config.timestep
-        for part in task.parts:
-            part.attach(self.spec)
-        batch = Batch(without_scenery(self.spec).compile(), count, self.threads)
-        worlds = self.worlds = task.worlds = BatchWorlds(batch, tuple(task.parts), sole_reader=True)
-        self.observations = Layout(task.observation_channels())
-        self.actions = Layout(task.action_channels())
-        self.lead = (count, len(task.agents)) if task.agents else (count,)
-        self._substeps = round(config.dt / config.timestep)
+        runner = self._runner
+        self.identity = config.identity()
+        self.observations = runner.observations
+        self.actions = runner.actions
+        self.agents = runner.task.agents
+        self.lead = (count, len(self.agents)) if self.agents else (count,)
+        self._warn_of_obstacles()
 
-        self._numbers = _episode_numbers(config)
-        self._episode_numbers = worlds.array(
-            "settings", (len(self._numbers),), fill=list(self._numbers.values())
-        )
-        task.episode = _namespace(dict(zip(self._numbers, self._episode_numbers.T, strict=True)))
-        task.steps = worlds.array("steps", dtype=np.int64)
-        self.episode_seed = worlds.array("episode_seed", dtype=np.int64, fill=-1, keep=True)
-        self.ended = worlds.array("ended", dtype=bool)
-        self._last_observation = worlds.array(
-            "observation", (*self.lead[1:], self.observations.size), np.float32
-        )
-        task.setup()
-        worlds.forward()
+    @property
+    def config(self) -> TaskConfig:
+        """The settings with which new episodes start, ranges included."""
+        return self._setup.config
 
-    def reset(
-        self, ids: ArrayLike | None = None, seed: int | Sequence[int | None] | None = None
-    ) -> Step:
-        """Start new episodes in some worlds, and describe all of them.
+    @property
+    def privileged(self) -> bool:
+        return self._setup.privileged
 
-        World i takes `seed + i`, or `seed[i]` from a list. Without one, it takes the successor of its last.
-        """
-        chosen = self.worlds.indices(ids)
-        seeds = self._seeds(chosen, seed)
-        self._before_change()
-        worlds, task = self.worlds, self.task
-        worlds.random.seed(chosen, seeds)
-        worlds.reset(chosen, forward=False)
-        self.episode_seed[chosen] = seeds
-        self._episode_numbers[chosen] = list(self._numbers.values())
-        with np.errstate(all="ignore"):
-            task.start(chosen)
-            worlds.forward(chosen)
-            task.sense(chosen)
-            observation = self._observe()
-            never = np.zeros(self.count, bool)
-            terms = {name: np.zeros(self.count) for name in task.reward_terms}
-            info = self._info(never, dict.fromkeys(task.failure_causes, never), terms)
-        self._after_change()
-        return Step(observation, np.zeros(self.lead), never.copy(), never.copy(), info)
+    @property
+    def max_steps(self) -> int | None:
+        return self._setup.max_steps
 
-    def step(self, action: ArrayLike) -> Step:
-        action = self._checked(action)
-        self._before_change()
-        worlds, task = self.worlds, self.task
-        with np.errstate(all="ignore"):  # a diverged world is full of NaN, and is dealt with below
-            task.act(action)
-            worlds.step(self._substeps)
-            task.steps += 1
-            task.sense(worlds.all)
-            outcome = task.judge()
-            reward = np.zeros(self.lead)
-            for term in outcome.rewards.values():
-                reward += term if term.ndim == reward.ndim else term[:, None]
-            worlds.diverged |= _not_finite(reward)
-            observation = self._observe()
-            sound = ~worlds.diverged
-            failures = {cause: outcome.failures[cause] & sound for cause in task.failure_causes}
-            failed = worlds.diverged.copy()
-            for happened in failures.values():
-                failed |= happened
-            success = outcome.success & ~failed
-            terms = {name: _mean_over_agents(outcome.rewards[name]) for name in task.reward_terms}
-            info = self._info(success, failures, terms)
-        reward[worlds.diverged] = 0.0
-        terminated = success | failed
-        out_of_time = task.steps * task.dt >= task.episode.time_limit - 1e-9
-        truncated = (out_of_time | (task.steps >= (self.max_steps or math.inf))) & ~terminated
-        self.ended[:] = terminated | truncated
-        self._after_change()
-        return Step(observation, reward, terminated, truncated, info)
+    @max_steps.setter
+    def max_steps(self, steps: int | None) -> None:
+        self._setup.max_steps = steps
 
-    def configure(self, changes: Any) -> None:
-        """Lay settings over the current ones. Each world takes them at its next reset."""
-        config = self.task.config.merged(changes)
-        before, after = _fixed_settings(self.task.config), _fixed_settings(config)
-        for name in after:
-            if before.get(name) != after[name]:
-                raise InputError(
-                    f"{name} shapes the model or the spaces: make a new environment to change it"
-                )
-        self.task.config, self._numbers = config, _episode_numbers(config)
+    @property
+    def longest_episode(self) -> int:
+        """The most agent steps that an episode which starts now can last."""
+        longest = self.config.drawn({"time_limit": 1.0})
+        steps = max(math.ceil(longest.time_limit / longest.dt - 1e-6), 1)
+        return min(steps, self.max_steps or steps)
 
-    def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
-        self._before_change()
-        arrays = self.worlds.save(self.worlds.indices(worlds))
-        return Snapshot(self.entry.id, _fixed_settings(self.task.config), arrays)
+    @property
+    def task(self) -> Task[Any]:
+        return self._runner.task
 
-    def set_state(
-        self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None
-    ) -> np.ndarray:
-        """Restore worlds, and return the observation of all. `seed + i` redraws world i's future noise."""
-        if not isinstance(state, Snapshot):
-            raise InputError(
-                f"set_state takes a snapshot from get_state, got {type(state).__name__}"
-            )
-        if state.task != self.entry.id:
-            raise InputError(f"the snapshot is of {state.task}, not of {self.entry.id}")
-        for name, value in _fixed_settings(self.task.config).items():
-            if state.settings.get(name, value) != value:
-                raise InputError(
-                    f"the snapshot was taken with {name} = {state.settings[name]!r}, not {value!r}"
-                )
-        chosen = self.worlds.indices(worlds)
-        if len(state) not in (1, len(chosen)):
-            raise InputError(f"a snapshot of {len(state)} worlds cannot be set into {len(chosen)}")
-        seeds = None if seed is None else self._seeds(chosen, seed)
-        self._before_change()
-        self.worlds.load(state.arrays, chosen)
-        if seeds is not None:
-            self.worlds.random.seed(chosen, hashed(seeds))
-        self._after_change()
-        return self._last_observation.copy()
+    @property
+    def worlds(self) -> BatchWorlds:
+        return self._runner.worlds
+
+    @property
+    def spec(self) -> mujoco.MjSpec:
+        """The model with its scenery."""
+        return self._runner.spec
+
+    @property
+    def episode_seed(self) -> Ints:
+        """(N,), the seed of each world's episode, or -1 before its first."""
+        return self._runner.episode_seed
+
+    @property
+    def ended(self) -> Bools:
+        """(N,), whether each world's episode is over."""
+        return self._runner.ended
 
     @property
     def mirror(self) -> Mirror:
         """World 0 as a real model and data. It costs nothing until first used."""
         if self._mirror is None:
             self._mirror = Mirror(self.worlds)
-            self._mirror.edits = self._model_edits
         return self._mirror
 
-    def apply_edits(self) -> None:
-        """Pass on what the user wrote to the mirror."""
-        if self._mirror is not None:
-            self._mirror.push()
+    def drawn(self) -> dict[str, Floats]:
+        """For each setting that was given as a range, (N,): its value in each world's episode."""
+        return self._runner.settings.drawn()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def reset(self, ids: ArrayLike | None = None, seed: Seed = None) -> Step:
+        """Start new episodes in some worlds, and describe all of them.
+
+        Args:
+            ids: an index, several of them or a mask; by default all worlds.
+            seed: world i takes `seed + i`, or `seed[i]` from a list. Without one, it takes the
+                successor of its last.
+        """
+        chosen = select(self._every_world, ids)
+        seeds = next_seeds(self.episode_seed, chosen, seed)
         self.apply_edits()
-        arguments = (
-            self.entry,
-            self.task.config,
-            self.count,
-            self.threads,
-            self.privileged,
-            self.max_steps,
-        )
-        return {
-            "arguments": arguments,
-            "edits": self._model_edits,
-            "arrays": self.worlds.save(self.worlds.all),
-        }
+        try:
+            return self._runner.reset(chosen, seeds)
+        finally:
+            self._refresh_mirror()
 
-    def __setstate__(self, saved: dict[str, Any]) -> None:
-        Engine.__init__(self, *saved["arguments"])
-        self._model_edits.update(saved["edits"])
-        for name, values in self._model_edits.items():
-            apply_edit(self.worlds, name, values)
-        self.worlds.load(saved["arrays"], self.worlds.all)
-
-    def _before_change(self) -> None:
-        if self._pid != os.getpid() and self.threads > 1:
-            _forked_away.append(self.worlds)
-            self._mirror = None
-            self.__setstate__(self.__getstate__())
-        self.apply_edits()
-
-    def _after_change(self) -> None:
-        if self._mirror is not None:
-            self._mirror.pull()
-
-    def _checked(self, action: ArrayLike) -> np.ndarray:
-        shape = (*self.lead, self.actions.size)
-        values = as_action(action, shape)
+    def step(self, action: ArrayLike) -> Step:
+        """One agent step in every world. `action` is (*lead, size), and is clipped to [-1, 1]."""
+        values = as_action(action, (*self.lead, self.actions.size))
         if not np.isfinite(values).all():
             raise InputError("the action is not finite")
         if self.episode_seed.min() < 0:
             raise InputError("call reset() before step()")
-        return np.minimum(np.maximum(values, -1.0), 1.0)
+        self.apply_edits()
+        try:
+            return self._runner.step(np.minimum(np.maximum(values, -1.0), 1.0))
+        finally:
+            self._refresh_mirror()
 
-    def _seeds(self, ids: np.ndarray, seed: Any) -> np.ndarray:
-        last, low = self.episode_seed[ids], (1 << SEED_BITS) - 1
-        seeds = (last & ~low) | (hashed(last).view(np.int64) & low)
-        seeds[last < 0] = [secrets.randbits(SEED_BITS) for _ in range((last < 0).sum())]
-        if seed is None:
-            return seeds
-        listed = isinstance(seed, list | tuple | np.ndarray)
-        if listed and len(seed) != self.count:
-            raise InputError(f"a list of seeds needs {self.count} entries, got {len(seed)}")
-        for row, world in enumerate(ids.tolist()):
-            base = seed[world] if listed else seed
-            if base is not None:
-                if (
-                    not isinstance(base, numbers.Integral)
-                    or not 0 <= int(base) < 2**63 - self.count
-                ):
-                    raise InputError(
-                        f"a seed is a whole number from 0 to below 2**63, got {base!r}"
-                    )
-                seeds[row] = int(base) + (0 if listed else world)
-        return seeds
+    def configure(self, changes: Any) -> None:
+        """Lay settings over the current ones. Each world takes them at its next reset."""
+        config = self.config.merged(changes)
+        before = {leaf.name: leaf.value for leaf in self.config.leaves()}
+        identity = {}
+        for name, value, _, fixed in config.leaves():
+            if not fixed:
+                identity[name] = identify(value)
+            elif name in before and (
+                value == before[name] or agree(config.identity()[name], self.identity[name])
+            ):
+                identity[name] = self.identity[name]
+            else:
+                raise InputError(
+                    f"{name} shapes the model or the spaces: make a new environment to change it"
+                )
+        self._runner.configure(config)
+        self.identity = identity
+        self._warn_of_obstacles()
 
-    def _observe(self) -> np.ndarray:
-        """The clipped observation. A diverged world repeats its last good one."""
-        layout, diverged = self.observations, self.worlds.diverged
-        observation = layout.pack(self.lead, self.task.observe())
-        diverged |= _not_finite(observation) & (self.episode_seed >= 0)
-        np.minimum(
-            np.maximum(observation, layout.low, out=observation), layout.high, out=observation
+    def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
+        """A snapshot of some worlds, by default all."""
+        self.apply_edits()
+        arrays = self.worlds.save(select(self._every_world, worlds))
+        fixed = [leaf.name for leaf in self.config.leaves() if leaf.fixed]
+        return Snapshot(self.entry.id, {name: self.identity[name] for name in fixed}, arrays)
+
+    def set_state(
+        self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None
+    ) -> Floats:
+        """Restore worlds, and return the observation of all.
+
+        Args:
+            state: a snapshot of as many worlds, or of one, which is then copied to each.
+            worlds: an index, several of them or a mask; by default all.
+            seed: if given, world i draws its future noise afresh, from `seed + i`.
+        """
+        self._require_same_task(state)
+        chosen = select(self._every_world, worlds)
+        if len(state) not in (1, len(chosen)):
+            raise InputError(f"a snapshot of {len(state)} worlds cannot be set into {len(chosen)}")
+        seeds = None if seed is None else next_seeds(self.episode_seed, chosen, seed)
+        self.apply_edits()
+        self.worlds.load(with_named_settings(state.arrays, state.task, self.config), chosen)
+        if seeds is not None:
+            self.worlds.random.seed(chosen, hashed(seeds))
+        self._refresh_mirror()
+        return self._runner.observation.copy()
+
+    def apply_edits(self) -> None:
+        """Pass on what the user wrote to the mirror. If any of it is refused, none is taken."""
+        if self._mirror is None:
+            return
+        runner = self._runner
+        if not self._mirror.is_edited():
+            return
+        worlds = runner.worlds
+        before = _save(runner)
+        try:
+            if self._mirror.push(worlds, runner.edits):
+                runner.rehearse_reset()
+        except InputError:
+            runner.edits.restore(before.edits)
+            worlds.load(before.arrays, worlds.all)
+            raise
+        finally:
+            self._mirror.pull(worlds)
+
+    def close(self) -> None:
+        """Free the threads now. An engine that is used again starts new ones, and goes on."""
+        if self._open is not None and self.threads > 1:
+            self._saved = _save(self._open)
+            self._open = None
+            gc.collect()  # a task and its parts refer to each other, and their arrays to the batch
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.apply_edits()
+        setup = self._setup
+        arguments = (
+            setup.entry,
+            setup.config,
+            self.count,
+            self.threads,
+            setup.privileged,
+            setup.max_steps,
         )
-        if np.count_nonzero(diverged):
-            observation[diverged] = self._last_observation[diverged]
-        self._last_observation[...] = observation
-        return observation
+        return {"arguments": arguments, "identity": self.identity, **_save(self._runner)._asdict()}
 
-    def _info(self, success: np.ndarray, failures: Any, terms: Any) -> dict[str, np.ndarray]:
-        diverged = self.worlds.diverged
-        measured = {f"reward_{name}": term for name, term in terms.items()} | dict(
-            self.task.metrics()
-        )
-        if self.privileged:
-            measured["state"] = self.task.true_state().astype(np.float32)
-        info = {
-            "is_success": success.copy(),
-            "episode_seed": self.episode_seed.copy(),
-            "sim_error": diverged.copy(),
-        }
-        info |= {f"failure_{cause}": happened.copy() for cause, happened in failures.items()}
-        info |= {name: values.copy() for name, values in measured.items()}
-        if np.count_nonzero(diverged):
-            for name in measured:
-                info[name][diverged] = 0
-        return info
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        Engine.__init__(self, *saved["arguments"])
+        self.identity = saved.get("identity", self.identity)
+        arrays = with_named_settings(saved["arrays"], self.entry.id, self.config)
+        self._restore(self._runner, _Saved(saved["edits"], arrays))
+
+    @property
+    def _runner(self) -> Runner:
+        if self._open is not None and self._open.worlds.lost_its_threads:
+            self._saved = _save(self._open)
+            self._open = None
+        if self._open is None:
+            runner = Runner(self._setup, self.count, self.threads)
+            if self._saved is not None:
+                self._restore(runner, self._saved)
+            self._open = runner
+            self._saved = None
+        return self._open
+
+    def _restore(self, runner: Runner, saved: _Saved) -> None:
+        for name, before, now in self.config.differences(self.identity):
+            raise InputError(f"{name} was {described(before)}, and is now {described(now)}")
+        runner.edits.restore(saved.edits)
+        runner.worlds.load(saved.arrays, self._every_world)
+
+    def _refresh_mirror(self) -> None:
+        if self._mirror is not None:
+            self._mirror.pull(self.worlds)
+
+    def _require_same_task(self, state: Snapshot) -> None:
+        if not isinstance(state, Snapshot):
+            kind = type(state).__name__
+            raise InputError(f"set_state takes a snapshot from get_state, got {kind}")
+        if state.task != self.entry.id:
+            raise InputError(f"the snapshot is of {state.task}, not of {self.entry.id}")
+        free = {leaf.name for leaf in self.config.leaves() if not leaf.fixed}
+        for name, before, now in self.config.differences(state.settings, self.identity):
+            if name not in free:
+                raise InputError(
+                    f"the snapshot was taken with {name} = {described(before)}, "
+                    f"not {described(now)}"
+                )
+
+    def _warn_of_obstacles(self) -> None:
+        for sentence in self._runner.obstacles():
+            warnings.warn(f"{self.entry.name} cannot be won: {sentence}", stacklevel=3)
 
 
-def as_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
+def as_action(action: Any, shape: tuple[int, ...]) -> Floats:
     """An action as a float array of exactly this shape."""
     try:
         values = np.asarray(action, float)
@@ -322,46 +321,32 @@ def as_action(action: Any, shape: tuple[int, ...]) -> np.ndarray:
     return values
 
 
-def _not_finite(values: np.ndarray) -> np.ndarray:
-    """For each world, whether any of its values is not finite."""
-    return ~np.isfinite(np.add.reduce(values.reshape(len(values), -1), axis=1))
-
-
-def _mean_over_agents(term: np.ndarray) -> np.ndarray:
-    return np.asarray(term, float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
-
-
-def _episode_numbers(config: TaskConfig) -> dict[str, float]:
-    return {
-        leaf.name: leaf.value
-        for leaf in config.leaves()
-        if not leaf.fixed and isinstance(leaf.value, int | float)
-    }
-
-
-def _fixed_settings(config: TaskConfig) -> dict[str, Any]:
-    return json.loads(
-        json.dumps({leaf.name: leaf.value for leaf in config.leaves() if leaf.fixed}, default=vars)
-    )
-
-
-def _namespace(values: dict[str, Any]) -> types.SimpleNamespace:
-    root = types.SimpleNamespace()
-    for name, value in values.items():
-        *path, last = name.split(".")
-        node = root
-        for key in path:
-            node = vars(node).setdefault(key, types.SimpleNamespace())
-        setattr(node, last, value)
-    return root
-
-
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
-def _keep_log_out_of_working_directory() -> None:
-    log = mujoco.MjLogConfig.get()
-    if log.logto_file and log.logfile == "MUJOCO_LOG.TXT":
-        log.logto_file = False
-        log.set()
+def _save(runner: Runner) -> _Saved:
+    return _Saved(dict(runner.edits.values), runner.worlds.save(runner.worlds.all))
+
+
+def _require_count(name: str, value: object) -> None:
+    if value is not None and (not isinstance(value, numbers.Integral) or int(value) < 1):
+        raise InputError(f"{name} must be a whole number of at least 1, got {value!r}")
+
+
+def _require_room(setup: Setup, count: int) -> None:
+    if count > MOST_WORLDS:
+        raise InputError(f"num_envs must be at most {MOST_WORLDS:,}, got {count:,}")
+    if count <= _WEIGH_ABOVE or sys.platform == "win32":
+        return
+    one_world = _save(Runner(setup, 1, 1)).arrays
+    needed = count * _WORKING_COPIES * sum(values.nbytes for values in one_world.values())
+    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > installed:
+        raise InputError(
+            f"num_envs={count:,} needs about {needed / 1e9:.0f} GB of memory, "
+            f"and this machine has {installed / 1e9:.0f} GB"
+        )

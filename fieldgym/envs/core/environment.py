@@ -66,12 +66,12 @@ class Environment:
     @property
     def dt(self) -> float:
         """Seconds per agent step."""
-        return self.engine.task.dt
+        return self.engine.config.dt
 
     @property
     def config(self) -> TaskConfig:
         """The settings with which new episodes start."""
-        return self.engine.task.config
+        return self.engine.config
 
     @property
     def observation_slices(self) -> dict[str, slice]:

@@ -1,6 +1,7 @@
 """Frames of a running task, with its overlay, and the window of the `human` render mode."""
 
 import collections
+import functools
 import numbers
 import os
 import time
@@ -13,6 +14,7 @@ from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import resolve
 from fieldgym.envs.core.view import View
 from fieldgym.io.errors import InputError, MissingDependencyError
+from fieldgym.sim.scenery import simulated_geoms
 from fieldgym.viewing import gl
 from fieldgym.viewing.overlay import Overlay
 from fieldgym.viewing.render import Scene, aim, make_renderer
@@ -53,6 +55,10 @@ class Screen:
         if self._view is None or self._view.task is not task:  # a forked engine has a new task
             self._view = resolve(self._engine.entry.view)(task)
         return self._view
+
+    @functools.cached_property
+    def _simulated(self) -> np.ndarray:
+        return simulated_geoms(self._engine.spec)
 
     def frame(
         self, world: int = 0, qpos: np.ndarray | None = None, time_offset: float = 0.0
@@ -132,7 +138,7 @@ class Screen:
         for each in (self._renderer, self.viewer):
             if each is not None:
                 each.close()
-        self._renderer = self.viewer = None
+        self._renderer = self.viewer = self._view = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Screen, (self._engine, self._size, self.camera, self._overlay)
@@ -153,6 +159,7 @@ class Screen:
             mocap_pos,
             mocap_quat,
             worlds.model_fields(world),
+            self._simulated,
             time_offset,
         )
         if not worlds.diverged[world]:

@@ -1,7 +1,7 @@
 """What a task's author writes: one class, over arrays of N worlds."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import mujoco
@@ -10,12 +10,20 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
-from fieldgym.sim.worlds import BatchWorlds, Part
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.worlds import Part
 
 
 @dataclasses.dataclass(frozen=True)
 class TaskConfig(Config):
-    """The settings that every task has."""
+    """The settings that every task has.
+
+    Any number of a task's settings that is not fixed can be given as `(low, high)`. Each episode
+    then draws its own value, and the task only ever sees plain numbers.
+    """
+
+    _takes_ranges: ClassVar[bool] = True
 
     time_limit: float = setting(20.0, "s, after which an episode is truncated", above=0)
     dt: float = setting(0.1, "s per agent step", above=0, fixed=True)
@@ -31,34 +39,45 @@ class TaskConfig(Config):
 
 @dataclasses.dataclass
 class Outcome:
-    """How a step went, as arrays over worlds. Success or any failure ends an episode; a failure wins a tie.
+    """How a step went. Success or any failure ends an episode, and a failure wins a tie.
 
-    `rewards` are named terms that add up to the reward. In a team, a term may also have an agent axis.
+    Attributes:
+        rewards: the terms that add up to the reward, by name, each (N,). In a team, a term may
+            also be (N, agents).
+        success: (N,).
+        failures: each cause of failure by name, (N,).
     """
 
-    rewards: Mapping[str, np.ndarray]
-    success: np.ndarray
-    failures: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
+    rewards: Mapping[str, Floats]
+    success: Bools
+    failures: Mapping[str, Bools] = dataclasses.field(default_factory=dict)
 
 
 ConfigT = TypeVar("ConfigT", bound=TaskConfig)
 
 
 class Task(Generic[ConfigT]):
-    """A task over N worlds. `fieldgym.register` gives a subclass every face and the command line.
+    """A task over N worlds. `fieldgym.register` gives a subclass every interface and every verb.
 
-    All memory between steps must come from `worlds.array`, and all randomness from `worlds.random`.
-    Matrix products (`@`, `np.dot`) make results depend on N: use elementwise operations or a kernel.
+    The methods are in the order in which they run. Every array has the worlds on its first axis.
+    Four rules keep seeds and snapshots exact:
+
+    - Keep all memory between steps in `worlds.array`, and write into it in place.
+    - Draw all randomness from `worlds.random`.
+    - Read settings from `config` in `build` and `start`, and from `episode` while stepping.
+    - Use no matrix product (`@`, `np.dot`) over worlds: its rounding depends on their number.
 
     Attributes:
-        config: the settings for episodes that start now. Read it in `build` and `start`, and elsewhere only
-            for fixed settings.
-        episode: the same tree of settings, each number an array over worlds that holds the value with which
-            that world's episode began. Read it while stepping.
+        config: the settings for episodes that start now. In `start`, a setting that was given as a
+            range has the value drawn for those worlds; elsewhere it has the middle of the range.
+        episode: the same tree of settings, each number an (N,) array of the value with which each
+            world's episode began.
+        dt: s per agent step.
+        parts: the physical laws that act before each physics step, in order.
         worlds: the simulation. It exists from `setup` on.
-        steps: agent steps so far in each world's episode.
-        agents: the names of a team's agents, to be set by `build`. Observations and actions of a team have
-            shape (worlds, agents, size).
+        steps: (N,), agent steps so far in each world's episode.
+        agents: the names of a team's agents, to be set by `build`. A team's observations and
+            actions are (N, agents, size).
     """
 
     config_class: ClassVar[type[TaskConfig]] = TaskConfig
@@ -70,12 +89,17 @@ class Task(Generic[ConfigT]):
     failure_causes: ClassVar[Mapping[str, str]] = {}
     #: The names of the values of a metric called "stage", if the task has one.
     stages: ClassVar[Sequence[str]] = ()
+    #: For a metric that means nothing in some episodes, the key of `info` that must be true at an
+    #: episode's end for it to be reported: {"lap_time": "is_success"}.
+    metric_conditions: ClassVar[Mapping[str, str]] = {}
+    #: The settings that say what the task is done with. A policy made for other values is refused.
+    embodiment: ClassVar[tuple[str, ...]] = ()
     #: The camera whose image the `pixels` keyword adds to a single agent's observation.
     observation_camera: ClassVar[str] = ""
 
     episode: Any
     worlds: BatchWorlds
-    steps: np.ndarray
+    steps: Ints
     agents: tuple[str, ...] = ()
 
     def __init__(self, config: ConfigT) -> None:
@@ -84,47 +108,65 @@ class Task(Generic[ConfigT]):
         self.parts: list[Part] = []
 
     def build(self) -> mujoco.MjSpec:
-        """The model. Parts appended to `self.parts` are then attached to it, and update in that order."""
+        """The model. Parts that it appends to `self.parts` are then attached to that model."""
         raise NotImplementedError
 
     def observation_channels(self) -> Sequence[Channel]:
+        """The named pieces of one agent's observation, in order."""
         raise NotImplementedError
 
     def action_channels(self) -> Sequence[Channel]:
+        """The named pieces of one agent's action, in order."""
         raise NotImplementedError
 
     def setup(self) -> None:
         """Look up ids, and take every field and array that the task will use from `self.worlds`."""
 
-    def start(self, ids: np.ndarray) -> None:
-        """Write the first state of these worlds, which have just been reset and seeded."""
+    def obstacles(self) -> Iterable[str]:
+        """A sentence for each reason why no policy can succeed with `self.config`, to warn with."""
+        return ()
+
+    def start(self, ids: Ints) -> None:
+        """Write the first state of some worlds.
+
+        Args:
+            ids: the indices of those worlds, which have just been reset and seeded.
+        """
         raise NotImplementedError
 
-    def act(self, action: np.ndarray) -> None:
-        """Apply actions, which are finite and within [-1, 1]. The physics then runs for `dt`."""
+    def act(self, action: Floats) -> None:
+        """Apply actions. The physics then runs for `dt`.
+
+        Args:
+            action: (N, size), finite and within [-1, 1].
+        """
         raise NotImplementedError
 
-    def sense(self, ids: np.ndarray) -> None:
-        """Draw sensor noise and update memory: for all worlds after a step, and for those just started."""
+    def sense(self, ids: Ints) -> None:
+        """Draw sensor noise and update memory.
+
+        Args:
+            ids: every world after a step, or those that have just started.
+        """
 
     def judge(self) -> Outcome:
         """Score the step that was just taken."""
         raise NotImplementedError
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        """An array over all worlds for each observation channel. It must change nothing and draw nothing."""
+        """(N, size) for each observation channel. It must change nothing and draw nothing."""
         raise NotImplementedError
 
     def metrics(self) -> Mapping[str, np.ndarray]:
-        """Numbers for `info`, one per world. Evaluation reports their values at the end of each episode."""
+        """Numbers for `info`, each (N,). Evaluation reports them as each episode ends."""
         return {}
 
-    def true_state(self) -> np.ndarray:
-        """What a critic may know, one row per world."""
+    def true_state(self) -> Floats:
+        """(N, size), what a critic may know."""
         return np.concatenate([self.worlds.field("qpos"), self.worlds.field("qvel")], axis=1)
 
     def signals(self) -> Mapping[str, np.ndarray]:
-        """Numbers, one per world, whose history the overlay and reports plot. A name ends in its unit."""
+        """Numbers, each (N,), whose history overlays and reports plot. A name ends in its unit."""
         return {}
 
     def view(self, world: int, scene: Any) -> Any:

@@ -86,6 +86,7 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
     def close_extras(self, **keywords: Any) -> None:
         if hasattr(self, "screen"):
             self.screen.close()
+            self.engine.close()
 
     def _final(
         self, observation: np.ndarray, info: dict[str, np.ndarray], ended: np.ndarray

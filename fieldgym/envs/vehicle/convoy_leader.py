@@ -8,8 +8,8 @@ import numpy as np
 from fieldgym.envs.vehicle import cycles
 from fieldgym.envs.vehicle.convoy_config import LONGEST, LeaderConfig
 from fieldgym.sim import kernels as k
+from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.streams import next_uniform
-from fieldgym.sim.worlds import BatchWorlds
 
 _APPROACH = 150  # s of a generated schedule within which it reaches the highway
 _HIGHWAY = 0.6  # of the top speed, which no trip in town reaches

@@ -1,0 +1,263 @@
+"""One task on one batch of worlds: the way of a reset, and the way of a step."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import mujoco
+import numpy as np
+
+from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.registry import Entry
+from fieldgym.envs.core.settings import EpisodeSettings
+from fieldgym.envs.core.task import Task, TaskConfig
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.edits import ModelEdits, refusal
+from fieldgym.sim.scenery import without_scenery
+
+_CLOCK_ROUNDING = 1e-9  # s
+
+
+class Step(NamedTuple):
+    """What a reset or a step gives. Each array is new, and has the worlds on its first axis.
+
+    In a team, `observation` and `reward` also have an agent axis.
+    """
+
+    observation: Floats
+    reward: Floats
+    terminated: Bools
+    truncated: Bools
+    info: dict[str, np.ndarray]
+
+
+@dataclasses.dataclass
+class Setup:
+    """All that it takes to build a runner again, but for its worlds' state.
+
+    Attributes:
+        entry: the registered task.
+        config: its settings, ranges included.
+        privileged: whether `info` has the true state.
+        max_steps: agent steps after which an episode is truncated, if the time limit is later.
+    """
+
+    entry: Entry
+    config: TaskConfig
+    privileged: bool = False
+    max_steps: int | None = None
+
+
+class Runner:
+    """Runs episodes. It trusts its arguments, which `Engine` checks, and never resets by itself.
+
+    Attributes:
+        episode_seed: (N,), the seed of each world's episode, or -1 before its first.
+        ended: (N,), whether that episode is over.
+        observation: (N, ...), the last that was given out.
+    """
+
+    def __init__(self, setup: Setup, count: int, threads: int) -> None:
+        _keep_log_out_of_working_directory()
+        self.setup = setup
+        config = setup.config
+
+        task: Task[Any] = setup.entry.task_class()(config.drawn({}))
+        self.task = task
+        self.spec = task.build()
+        self.spec.option.timestep = config.timestep
+        for part in task.parts:
+            part.attach(self.spec)
+        model = without_scenery(self.spec).compile()
+        worlds = BatchWorlds.of(model, count, threads, tuple(task.parts))
+        self.worlds = worlds
+        self.edits = ModelEdits(worlds)
+        self.settings = EpisodeSettings(worlds, config)
+
+        self.observations = Layout(task.observation_channels())
+        self.actions = Layout(task.action_channels())
+        agent_axis = (len(task.agents),) if task.agents else ()
+        self._lead = (count, *agent_axis)
+        self._substeps = round(config.dt / config.timestep)
+
+        task.worlds = worlds
+        task.episode = self.settings.tree
+        task.steps = worlds.array("steps", dtype=np.int64)
+        self.episode_seed = worlds.array("episode_seed", dtype=np.int64, fill=-1, keep=True)
+        self.ended = worlds.array("ended", dtype=bool)
+        shape = (*agent_axis, self.observations.size)
+        self.observation = worlds.array("observation", shape, np.float32)
+        task.setup()
+        worlds.forward()
+
+    def configure(self, config: TaskConfig) -> None:
+        """Take the settings of the episodes to come."""
+        self.settings.configure(config)
+        self.setup.config = config
+        self.task.config = config.drawn({})
+
+    def obstacles(self) -> list[str]:
+        """Why no policy can succeed with these settings, or at some ends of their ranges."""
+        middle = self.task.config
+        sentences: list[str] = []
+        try:
+            for extreme in self.setup.config.extremes():
+                self.task.config = extreme
+                sentences += self.task.obstacles()
+        finally:
+            self.task.config = middle
+        return list(dict.fromkeys(sentences))
+
+    def reset(self, ids: Ints, seeds: Ints) -> Step:
+        """Start an episode in each of these worlds, with its seed, and describe all worlds."""
+        task = self.task
+        never = np.zeros(self.worlds.count, bool)
+        with np.errstate(all="ignore"):
+            self.start(ids, seeds)
+            self.worlds.forward(ids)
+            task.sense(ids)
+            observation = self._observe()
+            failures = dict.fromkeys(task.failure_causes, never)
+            terms = dict.fromkeys(task.reward_terms, np.zeros(self.worlds.count))
+            info = self._info(never, failures, terms) | self.settings.drawn()
+        return Step(observation, np.zeros(self._lead), never.copy(), never.copy(), info)
+
+    def start(self, ids: Ints, seeds: Ints) -> None:
+        """Write the first state of these worlds. Refuses an edit of the model that this undoes."""
+        self._start(ids, seeds)
+        departed = self.edits.departures(ids)
+        if not any(entries.any() for entries in departed.values()):
+            return
+        # The task has written to edited entries. It may have scaled them, which keeps the edit. If
+        # the same start without the edit gives the same values, it has overwritten them.
+        with self.edits.suspended():
+            self._start(ids, seeds)
+            unedited = self.edits.entries(ids)
+        self._start(ids, seeds)
+        for name, held in self.edits.entries(ids).items():
+            if (departed[name] & (held == unedited[name])).any():
+                self.edits.withdraw(name)
+                self._start(ids, seeds)
+                raise refusal(name, "the task sets it at every reset. Set it through `config`")
+
+    def rehearse_reset(self) -> None:
+        """Refuse now an edit of the model that a reset would undo. The worlds stay as they are."""
+        first = self.worlds.all[:1]
+        before = self.worlds.save(first)
+        with np.errstate(all="ignore"):
+            self.start(first, np.maximum(self.episode_seed[first], 0))
+        self.worlds.load(before, first)
+
+    def step(self, action: Floats) -> Step:
+        """Act, run the physics for `dt`, sense, judge and observe, in every world."""
+        task = self.task
+        worlds = self.worlds
+        edited_before = self.edits.entries(worlds.all)
+        with np.errstate(all="ignore"):  # a diverged world is full of NaN, and is dealt with below
+            task.act(action)
+            worlds.step(self._substeps)
+            task.steps += 1
+            task.sense(worlds.all)
+            outcome = task.judge()
+            reward = self._total(outcome.rewards)
+            worlds.diverged |= _not_finite(reward)
+            observation = self._observe()
+
+            sound = ~worlds.diverged
+            failures = {cause: outcome.failures[cause] & sound for cause in task.failure_causes}
+            failed = worlds.diverged.copy()
+            for happened in failures.values():
+                failed |= happened
+            success = outcome.success & ~failed
+            terms = {name: _mean_over_agents(outcome.rewards[name]) for name in task.reward_terms}
+            info = self.settings.drawn() | self._info(success, failures, terms)
+
+        reward[worlds.diverged] = 0.0
+        terminated = success | failed
+        truncated = self._out_of_time() & ~terminated
+        self.ended[:] = terminated | truncated
+        self._require_edits_kept(edited_before)
+        return Step(observation, reward, terminated, truncated, info)
+
+    def _start(self, ids: Ints, seeds: Ints) -> None:
+        self.worlds.random.seed(ids, seeds)
+        self.worlds.reset(ids, forward=False)
+        self.episode_seed[ids] = seeds
+        shares = self.settings.draw(ids)
+        if not shares:
+            self.task.start(ids)
+            return
+        # Each world has settings of its own, so each is started by itself.
+        middle = self.task.config
+        try:
+            for row in range(len(ids)):
+                own_shares = {name: values.item(row) for name, values in shares.items()}
+                self.task.config = self.setup.config.drawn(own_shares)
+                self.task.start(ids[row : row + 1])
+        finally:
+            self.task.config = middle
+
+    def _require_edits_kept(self, before: Mapping[str, np.ndarray]) -> None:
+        for name, held in self.edits.entries(self.worlds.all).items():
+            if not np.array_equal(held, before[name]):
+                self.edits.withdraw(name)
+                raise refusal(name, "the task sets it as it runs")
+
+    def _total(self, terms: Mapping[str, Floats]) -> Floats:
+        reward = np.zeros(self._lead)
+        for term in terms.values():
+            reward += term if term.ndim == reward.ndim else term[:, None]
+        return reward
+
+    def _out_of_time(self) -> Bools:
+        task = self.task
+        past_limit = task.steps * task.dt >= task.episode.time_limit - _CLOCK_ROUNDING
+        return past_limit | (task.steps >= (self.setup.max_steps or math.inf))
+
+    def _observe(self) -> Floats:
+        """The clipped observation. A diverged world repeats its last good one."""
+        layout = self.observations
+        diverged = self.worlds.diverged
+        observation = layout.pack(self._lead, self.task.observe())
+        diverged |= _not_finite(observation) & (self.episode_seed >= 0)
+        np.maximum(observation, layout.low, out=observation)
+        np.minimum(observation, layout.high, out=observation)
+        if np.count_nonzero(diverged):
+            observation[diverged] = self.observation[diverged]
+        self.observation[...] = observation
+        return observation
+
+    def _info(
+        self, success: Bools, failures: Mapping[str, Bools], terms: Mapping[str, Floats]
+    ) -> dict[str, np.ndarray]:
+        diverged = self.worlds.diverged
+        flags = {"is_success": success, "episode_seed": self.episode_seed, "sim_error": diverged}
+        for cause, happened in failures.items():
+            flags[f"failure_{cause}"] = happened
+        measured: dict[str, np.ndarray] = {f"reward_{name}": term for name, term in terms.items()}
+        measured.update(self.task.metrics())
+        if self.setup.privileged:
+            measured["state"] = self.task.true_state().astype(np.float32)
+        info = {name: values.copy() for name, values in (flags | measured).items()}
+        if np.count_nonzero(diverged):
+            for name in measured:
+                info[name][diverged] = 0
+        return info
+
+
+def _not_finite(values: Floats) -> Bools:
+    """For each world, whether any of its values is not finite."""
+    return ~np.isfinite(np.add.reduce(values.reshape(len(values), -1), axis=1))
+
+
+def _mean_over_agents(term: Floats) -> Floats:
+    return np.asarray(term, float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
+
+
+def _keep_log_out_of_working_directory() -> None:
+    log = mujoco.MjLogConfig.get()
+    if log.logto_file and log.logfile == "MUJOCO_LOG.TXT":
+        log.logto_file = False
+        log.set()
