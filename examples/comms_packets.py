@@ -1,4 +1,4 @@
-"""A robot drives round two corners, loses the base station, and gets it back through a breadcrumb."""
+"""A robot drives round two corners, loses the base station, and regains it by a breadcrumb."""
 
 from fieldgym import comms
 
@@ -11,13 +11,14 @@ subt = comms.preset("tunnel")
 rf = comms.Visibility(graph, subt.path_loss)
 positions = {"base_station": (0, 0), "robot": (0, 0)}
 broker = comms.Broker(positions, comms.Link(rf, seed=0), subt.radio)
-base, robot = comms.Client(broker, "base_station"), comms.Client(broker, "robot")
+base = comms.Client(broker, "base_station")
+robot = comms.Client(broker, "robot")
 inbox = []
 base.bind(inbox.append)
 
 for tile, relay in [(1, None), (2, None), (3, None), (3, 2)]:
     positions["robot"] = graph.centres[tile]
-    if relay:
+    if relay is not None:
         rf.add_relay(graph.centres[relay])
     inbox.clear()
     for _ in range(100):

@@ -14,8 +14,9 @@ from fieldgym.io.errors import InputError
 if TYPE_CHECKING:
     from fieldgym.comms.radio import Preset
     from fieldgym.comms.scenario import Scenario
+    from fieldgym.comms.tester import LinkTester
 
-_SECONDS = 20.0
+_DEFAULT_SECONDS = 20.0
 _FIGURES = (".png", ".jpg", ".jpeg", ".pdf", ".svg")
 
 
@@ -56,29 +57,28 @@ def command(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
 ) -> None:
     """Test the radio links of a moving team, in a live table."""
-    import rich
-
     from fieldgym import comms
     from fieldgym.comms import console
     from fieldgym.comms.scenario import BASE_STATION
-    from fieldgym.comms.tester import KEYS, LinkTester
+    from fieldgym.comms.tester import LinkTester
 
     if seconds is not None and not 0 < seconds < math.inf:
         raise InputError(f"--seconds must be a finite time above 0, got {seconds:g}")
-    if strange := set(keys) - set("".join(KEYS)):
-        raise InputError(f"--keys has {min(strange)!r}, which is none of {' '.join(KEYS)}")
+    if graph is None and (centres or relay):
+        raise InputError("--centres and --relay go with --graph")
+    _check_keys(keys)
     if plot is not None:
-        if plot.suffix.lower() not in _FIGURES:
-            raise InputError(
-                f"--plot takes a file name that ends in one of {', '.join(_FIGURES)}, got {plot}"
-            )
-        require_new_file(plot, overwrite)
+        _check_plot(plot, overwrite)
     chosen = comms.preset(preset).merged(config).merged(assignments(settings))
-    live = sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or plot)
-    scenario = _scenario(chosen, graph, centres, relay or [], robots, seed, live)
-    broker = comms.Broker(
-        scenario.position, comms.Link(scenario.signal, seed), chosen.radio, scenario.dt
-    )
+    has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
+    live = has_terminal and not (as_json or plot)
+
+    if graph is None:
+        scenario = _searching_team(chosen, robots, seed, repeat=live)
+    else:
+        scenario = _wandering_team(chosen, graph, centres, relay or [], robots, seed)
+    link = comms.Link(scenario.signal, seed)
+    broker = comms.Broker(scenario.position, link, chosen.radio, scenario.dt)
     tester = LinkTester(broker, [*scenario.robots, BASE_STATION], rate, size)
     for key in keys:
         tester.press(key)
@@ -86,45 +86,68 @@ def command(
     if live:
         console.run_live(tester, scenario, seconds or math.inf)
     else:
-        while broker.time < (seconds or _SECONDS) - 1e-9:
-            scenario.step()
-            tester.step()
+        _run_flat_out(tester, scenario, seconds or _DEFAULT_SECONDS)
     if plot is not None:
         from fieldgym.comms import plots
 
         plots.draw(plot, scenario, chosen.radio, size)
-    if as_json:
-        print(
-            json.dumps(
-                {"seconds": round(broker.time, 6), **chosen.to_dict(), "pairs": tester.rows()},
-                indent=2,
-            )
+    _print_results(tester, chosen, as_json)
+
+
+def _check_keys(keys: str) -> None:
+    from fieldgym.comms.tester import KEYS
+
+    known = " ".join(KEYS)
+    for key in keys:
+        if key not in known:
+            raise InputError(f"--keys has {key!r}, which is none of {known}")
+
+
+def _check_plot(plot: Path, overwrite: bool) -> None:
+    if plot.suffix.lower() not in _FIGURES:
+        raise InputError(
+            f"--plot takes a file name that ends in one of {', '.join(_FIGURES)}, got {plot}"
         )
-    else:
-        rich.print(console.table(tester))
+    require_new_file(plot, overwrite)
 
 
-def _scenario(
-    chosen: "Preset",
-    graph: Path | None,
-    centres: Path | None,
-    relays: list[int],
-    robots: int,
-    seed: int,
-    live: bool,
+def _searching_team(chosen: "Preset", robots: int, seed: int, repeat: bool) -> "Scenario":
+    from fieldgym.cli._search_scenario import Search
+
+    return Search(chosen.radio, chosen.path_loss, robots, seed, repeat)
+
+
+def _wandering_team(
+    chosen: "Preset", graph: Path, centres: Path | None, relays: list[int], robots: int, seed: int
 ) -> "Scenario":
     from fieldgym.comms import TileGraph
     from fieldgym.comms.scenario import Wanderers, read_centres
 
-    if graph is None:
-        if centres or relays:
-            raise InputError("--centres and --relay go with --graph")
-        from fieldgym.cli._search_scenario import Search
-
-        return Search(chosen.radio, chosen.path_loss, robots, seed, repeat=live)
     tiles = TileGraph.load(graph, read_centres(centres) if centres else None)
     if not tiles.centres:
         raise InputError(
-            f"{graph} holds no coordinates: add --centres FILE, a table with the columns id, x and y"
+            f"{graph} holds no coordinates: "
+            "add --centres FILE, a table with the columns id, x and y"
         )
     return Wanderers(tiles, chosen.path_loss, robots, relays, seed)
+
+
+def _run_flat_out(tester: "LinkTester", scenario: "Scenario", seconds: float) -> None:
+    from fieldgym.comms.packets import INSTANT
+
+    while tester.broker.time < seconds - INSTANT:
+        scenario.step()
+        tester.step()
+
+
+def _print_results(tester: "LinkTester", chosen: "Preset", as_json: bool) -> None:
+    import rich
+
+    from fieldgym.comms import console
+
+    if as_json:
+        seconds = round(tester.broker.time, 6)
+        results = {"seconds": seconds, **chosen.to_dict(), "pairs": tester.rows()}
+        print(json.dumps(results, indent=2))
+    else:
+        rich.print(console.table(tester))

@@ -1,4 +1,7 @@
-"""The communication stack of the DARPA SubT simulator, as a packet API and over arrays. It needs no MuJoCo."""
+"""The communication stack of the DARPA SubT simulator, as a packet API and over arrays.
+
+It needs no MuJoCo.
+"""
 
 from fieldgym.comms.acoustic import AcousticLink, AcousticMailbox, Modem
 from fieldgym.comms.batch import BatchLink, Mailbox

@@ -1,92 +1,141 @@
 """The link model over arrays of worlds, for training."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.comms import channel
-from fieldgym.comms.channel import charge, receive
-from fieldgym.comms.memory import Memory, shaped
+from fieldgym.comms.channel import EXTRA_LOSS, NOISE_FLOOR, WINDOW_BYTES, charge, receive
+from fieldgym.comms.memory import Memory, require_count, require_room, shaped
 from fieldgym.comms.radio import Radio
 from fieldgym.comms.rf import Signal
+from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.kernels import helper, kernel
+
+#: For kernels: the outgoing messages and who sends; then an inbox's `messages`, `arrived`, `age`
+#: and `rssi`.
+Mail = tuple[Floats, Bools, Floats, Bools, Floats, Floats]
+# The signal's mean and variance; the windows of traffic; the ticks; the limits; the random streams.
+_LinkState = tuple[Floats, Floats, Ints, Ints, Floats, Ints]
+
+_SENT, _RECEIVED = range(2)  # a radio's two windows
+_HEAD, _TAIL = range(2)  # a queue's two cursors
+_BYTES_PER_NUMBER = 4
 
 
 class BatchLink:
-    """Decides which packets arrive, and leaves their content to the caller. It drops what exceeds capacity.
+    """Decides which packets arrive, and leaves their content to the caller.
 
-    Call `advance` once in each step of `dt` seconds, and `transmit` once for each kind of packet.
+    It drops what exceeds capacity. Call `advance` once in each step, and `transmit` once for each
+    kind of packet.
+
+    Args:
+        worlds: where it keeps its state: a task's `worlds`, or `Arrays`.
+        radios: the settings of each radio of a world.
+        dt: the seconds in a step.
     """
 
     def __init__(self, worlds: Memory, radios: Sequence[Radio], dt: float) -> None:
+        count = len(radios)
+        require_count("the number of radios", count)
+        self._pairs = (worlds.count, count, count)
+        require_room(
+            f"the links of {count} radios in {worlds.count} world(s)",
+            self._pairs,
+            "use fewer radios or worlds",
+        )
+        windows = (count, 2, channel.window_size(dt))
+        require_room(
+            f"a second's traffic of {count} radios in {worlds.count} world(s), at dt = {dt:g} s,",
+            (worlds.count, *windows),
+            "raise dt, or use fewer worlds",
+        )
         self.radios = tuple(radios)
         self._limits = np.array([channel.limits(radio, dt) for radio in radios])
-        self._windows = worlds.array(
-            "link_windows", (len(radios), 2, channel.window_size(dt)), np.int64
-        )
+        self._windows = worlds.array("link_windows", windows, np.int64)
         self._ticks = worlds.array("link_ticks", dtype=np.int64)
         self._random = worlds.random.state
-        self._pairs = (worlds.count, len(radios), len(radios))
 
     def advance(self) -> None:
+        """Let a step's time pass."""
         self._ticks += 1
 
-    def transmit(self, addressed: ArrayLike, size: int, signal: Signal) -> np.ndarray:
-        """The power in dBm with which each packet arrives, or `-inf`, as (worlds, sender, receiver).
+    def transmit(self, addressed: ArrayLike, size: int, signal: Signal) -> Floats:
+        """Send one packet from each radio that addresses anyone. A radio never hears itself.
 
-        `addressed` has that shape too, and says who sends to whom; (worlds, sender, 1) broadcasts. A sender
-        is charged `size` bytes once, however many receivers it has, and never hears itself.
+        Args:
+            addressed: (worlds, sender, receiver), who sends to whom; (worlds, sender, 1) is a
+                broadcast.
+            size: the bytes that a sender is charged, once, however many receivers it has.
+            signal: between all radios, as from an RF model's `batch`.
+
+        Returns:
+            (worlds, sender, receiver), the power in dBm with which each packet arrives, or `-inf`.
         """
         channel.check_size(size)
+        state = self._state(signal)
+        addressed = shaped("addressed", addressed, self._pairs, bool)
         rssi = np.empty(self._pairs)
-        _transmit(
-            self._state(signal), shaped("addressed", addressed, self._pairs, bool), size, rssi
-        )
+        _transmit(state, addressed, size, rssi)
         return rssi
 
-    def _state(self, signal: Signal) -> tuple[np.ndarray, ...]:
+    def _state(self, signal: Signal) -> _LinkState:
+        # By index, since a plain tuple will do for a signal.
         mean = shaped("the signal's mean", signal[0], self._pairs)
         variance = shaped("the signal's variance", signal[1], self._pairs)
         return mean, variance, self._windows, self._ticks, self._limits, self._random
 
 
 class Inbox:
-    """The latest message that each radio has from each other one. Arrays are (worlds, receiver, sender).
+    """The latest message that each radio has from each other one. The base of the mailboxes.
 
     Attributes:
-        messages: with a last axis of `width` numbers; zero until one arrives.
-        arrived: whether one arrived in the last exchange.
-        age: seconds since the sender handed it over; infinite until one arrives.
-        rssi: its strength; `-inf` until one arrives, and for one that was relayed.
+        messages: (worlds, receiver, sender, width); zero until one arrives.
+        arrived: (worlds, receiver, sender), whether one arrived in the last exchange.
+        age: likewise, seconds since the sender handed it over; infinite until one arrives.
+        rssi: likewise, its strength; `-inf` until one arrives, and for one that was relayed.
+        size: the bytes that a message takes on the air.
     """
 
     def __init__(
         self, worlds: Memory, radios: int, width: int, dt: float, size: int | None
     ) -> None:
-        self.size = 4 * width if size is None else size
+        require_count("the size of a team", radios)
+        require_count("width", width, least=0)
+        channel.check_dt(dt)
+        self.size = _BYTES_PER_NUMBER * width if size is None else size
         channel.check_size(self.size)
+        require_room(
+            f"the messages of a team of {radios} in {worlds.count} world(s), of width {width},",
+            (worlds.count, radios, radios, max(width, 1)),
+            "use a smaller team, a smaller width or fewer worlds",
+        )
         self.dt = float(dt)
         self.messages = worlds.array("inbox_messages", (radios, radios, width))
         self.arrived = worlds.array("inbox_arrived", (radios, radios), bool)
         self.age = worlds.array("inbox_age", (radios, radios), fill=np.inf)
         self.rssi = worlds.array("inbox_rssi", (radios, radios), fill=-np.inf)
 
-    def _begin(self, messages: ArrayLike, sending: ArrayLike) -> tuple[np.ndarray, ...]:
-        """Check what is to be sent, and let the inbox age by a step."""
-        lead = self.age.shape[:2]
-        outgoing = shaped("messages", messages, (*lead, self.messages.shape[-1]))
-        senders = shaped("sending", sending, lead, bool)
+    def begin_exchange(self, messages: ArrayLike, sending: ArrayLike) -> Mail:
+        """For a subclass: check what is to be sent, and let the inbox age by a step."""
+        worlds, radios, _, width = self.messages.shape
+        outgoing = shaped("messages", messages, (worlds, radios, width))
+        senders = shaped("sending", sending, (worlds, radios), bool)
         self.age += self.dt
         self.arrived[...] = False
         return outgoing, senders, self.messages, self.arrived, self.age, self.rssi
 
 
 class Mailbox(Inbox):
-    """Radios that broadcast `width` numbers each, as `size` bytes (by default 4 a number).
+    """Radios that broadcast numbers. What exceeds a radio's capacity waits in its queue, if any.
 
-    Messages that exceed a radio's capacity wait in its queue, if it has one.
+    Args:
+        worlds: where it keeps its state: a task's `worlds`, or `Arrays`.
+        radios: the settings of each radio of a world.
+        width: the numbers in a message.
+        dt: the seconds in a step.
+        size: the bytes that a message takes on the air; by default 4 a number.
     """
 
     def __init__(
@@ -97,72 +146,118 @@ class Mailbox(Inbox):
         dt: float,
         size: int | None = None,
     ) -> None:
-        super().__init__(worlds, len(radios), width, dt, size)
+        count = len(radios)
+        super().__init__(worlds, count, width, dt, size)
         self._link = BatchLink(worlds, radios, dt)
-        self._bounds = np.array([radio.queue for radio in radios])
-        # A ring for each sender, whose last column is the tick at which the message was handed over.
-        self._rings = worlds.array("mail_rings", (len(radios), self._bounds.max() + 1, width + 1))
-        self._cursors = worlds.array("mail_cursors", (len(radios), 2), np.int64)
+        self._queue_limits = np.array([radio.queue for radio in radios])
+        longest_queue = self._queue_limits.max()
+        # Each sender has a ring of messages. The last column is the tick of the handing over.
+        rings = (count, longest_queue + 1, width + 1)
+        require_room(
+            f"queues of {longest_queue} messages for {count} radios in {worlds.count} world(s)",
+            (worlds.count, *rings),
+            "lower the radios' queue, or use fewer worlds",
+        )
+        self._rings = worlds.array("mail_rings", rings)
+        self._cursors = worlds.array("mail_cursors", (count, 2), np.int64)
 
     def exchange(self, messages: ArrayLike, sending: ArrayLike, signal: Signal) -> None:
-        """Run one step. `messages` is (worlds, radios, width) and `sending` is (worlds, radios)."""
+        """Run one step.
+
+        Args:
+            messages: (worlds, radios, width).
+            sending: (worlds, radios), who broadcasts.
+            signal: between all radios, as from an RF model's `batch`.
+        """
         state = self._link._state(signal)
         relayed = shaped("the signal's relayed flag", Signal(*signal).relayed, self.age.shape, bool)
-        mail = self._begin(messages, sending)
+        mail = self.begin_exchange(messages, sending)
         self._link.advance()
         _exchange(
-            state, relayed, mail, self._rings, self._cursors, self._bounds, self.size, self.dt
+            state, relayed, mail, self._rings, self._cursors, self._queue_limits, self.size, self.dt
         )
 
 
 @helper
-def _attempt(state: Any, w: int, sender: int, receiver: int, size: int) -> float:
-    mean, variance, windows, ticks, limits, random = state
+def _take_airtime(state: _LinkState, world: int, sender: int, size: int) -> bool:
+    """Charge a packet to its sender, if it fits."""
+    _, _, windows, ticks, limits, _ = state
+    return charge(windows[world, sender, _SENT], ticks[world], size, limits[sender, WINDOW_BYTES])
+
+
+@helper
+def _attempt(state: _LinkState, world: int, sender: int, receiver: int, size: int) -> float:
+    """The power in dBm with which a packet arrives, or `-inf`."""
+    means, variances, windows, ticks, limits, random = state
     if sender == receiver:
         return -np.inf
-    own = (limits[receiver, 0], limits[receiver, 1], limits[receiver, 2])
-    power, spread = mean[w, sender, receiver], variance[w, sender, receiver]
-    return receive(power, spread, size, windows[w, receiver, 1], ticks[w], own, random, w)
+    receiver_limits = (
+        limits[receiver, WINDOW_BYTES],
+        limits[receiver, NOISE_FLOOR],
+        limits[receiver, EXTRA_LOSS],
+    )
+    mean = means[world, sender, receiver]
+    variance = variances[world, sender, receiver]
+    window = windows[world, receiver, _RECEIVED]
+    return receive(mean, variance, size, window, ticks[world], receiver_limits, random, world)
 
 
 @kernel
-def _transmit(state: Any, addressed: Any, size: int, rssi: Any) -> None:
-    _, _, windows, ticks, limits, _ = state
-    for w in range(len(rssi)):
-        for a in range(len(limits)):
-            sends = False
-            for b in range(len(limits)):
-                sends |= addressed[w, a, b] and a != b
-            sends = sends and charge(windows[w, a, 0], ticks[w], size, limits[a, 0])
-            for b in range(len(limits)):
-                rssi[w, a, b] = (
-                    _attempt(state, w, a, b, size) if sends and addressed[w, a, b] else -np.inf
-                )
+def _transmit(state: _LinkState, addressed: Bools, size: int, rssi: Floats) -> None:
+    worlds, radios, _ = rssi.shape
+    for world in range(worlds):
+        for sender in range(radios):
+            has_receiver = False
+            for receiver in range(radios):
+                has_receiver |= addressed[world, sender, receiver] and sender != receiver
+            sends = has_receiver and _take_airtime(state, world, sender, size)
+            for receiver in range(radios):
+                power = -np.inf
+                if sends and addressed[world, sender, receiver]:
+                    power = _attempt(state, world, sender, receiver, size)
+                rssi[world, sender, receiver] = power
 
 
 @kernel
 def _exchange(
-    state: Any, relayed: Any, mail: Any, rings: Any, cursors: Any, bounds: Any, size: int, dt: float
+    state: _LinkState,
+    relayed: Bools,
+    mail: Mail,
+    rings: Floats,
+    cursors: Ints,
+    queue_limits: Ints,
+    size: int,
+    dt: float,
 ) -> None:
-    _, _, windows, ticks, limits, _ = state
+    _, _, _, ticks, _, _ = state
     outgoing, sending, messages, arrived, age, rssi = mail
-    slots, width = rings.shape[2], outgoing.shape[2]
-    for w in range(len(sending)):
-        for a in range(len(limits)):
-            head, tail = cursors[w, a, 0], cursors[w, a, 1]
-            if sending[w, a]:
-                for k in range(width):
-                    rings[w, a, tail % slots, k] = outgoing[w, a, k]
-                rings[w, a, tail % slots, width] = ticks[w]
+    worlds, radios, width = outgoing.shape
+    slots = rings.shape[2]
+    handed_over = width  # the column after the message
+    for world in range(worlds):
+        for sender in range(radios):
+            head = cursors[world, sender, _HEAD]
+            tail = cursors[world, sender, _TAIL]
+            if sending[world, sender]:
+                for column in range(width):
+                    rings[world, sender, tail % slots, column] = outgoing[world, sender, column]
+                rings[world, sender, tail % slots, handed_over] = ticks[world]
                 tail += 1
-            while head < tail and charge(windows[w, a, 0], ticks[w], size, limits[a, 0]):
-                message = rings[w, a, head % slots]
+
+            while head < tail and _take_airtime(state, world, sender, size):
+                message = rings[world, sender, head % slots]
                 head += 1
-                for b in range(len(limits)):
-                    power = _attempt(state, w, a, b, size)
-                    if power > -np.inf:
-                        for k in range(width):
-                            messages[w, b, a, k] = message[k]
-                        arrived[w, b, a], age[w, b, a] = True, (ticks[w] - message[width]) * dt
-                        rssi[w, b, a] = -np.inf if relayed[w, a, b] else power
-            cursors[w, a, 0], cursors[w, a, 1] = head, min(tail, head + bounds[a])
+                for receiver in range(radios):
+                    power = _attempt(state, world, sender, receiver, size)
+                    if not power > -np.inf:
+                        continue
+                    for column in range(width):
+                        messages[world, receiver, sender, column] = message[column]
+                    arrived[world, receiver, sender] = True
+                    age[world, receiver, sender] = (ticks[world] - message[handed_over]) * dt
+                    is_relayed = relayed[world, sender, receiver]
+                    rssi[world, receiver, sender] = -np.inf if is_relayed else power
+
+            # A message for which the queue has no room is dropped.
+            cursors[world, sender, _HEAD] = head
+            cursors[world, sender, _TAIL] = min(tail, head + queue_limits[sender])

@@ -1,16 +1,24 @@
-"""The records that pass between the layers of the packet API."""
+"""The records that pass between the layers of the packet API, and what a link model offers."""
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from fieldgym.comms.radio import Radio
 from fieldgym.io.errors import InputError
 
-BROADCAST, MULTICAST = "broadcast", "multicast"
-DEFAULT_PORT, BEACON_PORT = 4100, 4000
+#: The destination of a packet for everyone.
+BROADCAST = "broadcast"
+#: The destination of a packet for those who have joined the group.
+MULTICAST = "multicast"
+DEFAULT_PORT = 4100
+BEACON_PORT = 4000
 
+#: Seconds. Instants that are nearer than this count as one.
+INSTANT = 1e-9
+
+#: (x, y, z) in metres.
 Position = tuple[float, float, float]
 
 
@@ -27,7 +35,11 @@ class Clock(NamedTuple):
 
 @dataclasses.dataclass
 class Station:
-    """A radio at a place. A link model may keep what it needs to know about this radio in `memory`."""
+    """A radio at a place.
+
+    Attributes:
+        memory: where a link model may keep what it needs to know about this radio.
+    """
 
     position: Position
     radio: Radio = dataclasses.field(default_factory=Radio)
@@ -55,7 +67,12 @@ class Delivery(NamedTuple):
 
 
 class Datagram(NamedTuple):
-    """What a callback gets. `sent` and `received` are simulated seconds; `rssi` is `None` if it was relayed."""
+    """What a callback gets.
+
+    Attributes:
+        rssi: the received power in dBm, or `None` if the packet was relayed.
+        sent, received: simulated seconds.
+    """
 
     source: str
     destination: str
@@ -66,19 +83,39 @@ class Datagram(NamedTuple):
     received: float
 
 
-#: A link model is called once a tick with the stations that have a position and with the new packets, in
-#: order. It returns what arrives in this tick, and may hold packets back for a later one.
-LinkModel = Callable[[Clock, Mapping[str, Station], Sequence[Packet]], Iterable[Delivery]]
+class LinkModel(Protocol):
+    """Decides what arrives. A plain function will do."""
+
+    def __call__(
+        self, clock: Clock, stations: Mapping[str, Station], packets: Sequence[Packet], /
+    ) -> Iterable[Delivery]:
+        """What arrives in this tick. Packets may be held back for a later one.
+
+        Args:
+            clock: the tick. There is one call for each.
+            stations: those that have a position, by address.
+            packets: the new ones, in the order of sending.
+        """
+
+
+@runtime_checkable
+class Resettable(Protocol):
+    """A link model that has state of its own, which the broker's reset must clear."""
+
+    def reset(self, seed: int | None, /) -> None: ...
 
 
 def as_position(owner: str, values: Any) -> Position:
-    """(x, y, z) from two or three finite numbers."""
+    """(x, y, z) from two or three finite numbers. `owner` is named in the error."""
     try:
-        numbers = [float(each) for each in values]
-    except (TypeError, ValueError):
-        numbers = []
-    if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
+        coordinates = [float(each) for each in values]
+    except (TypeError, ValueError, OverflowError):
+        coordinates = []
+    if len(coordinates) == 2:
+        coordinates.append(0.0)
+    if len(coordinates) != 3 or not all(map(math.isfinite, coordinates)):
         raise InputError(
             f"the position of {owner} must be 2 or 3 finite numbers, got {values!r:.80}"
         )
-    return numbers[0], numbers[1], numbers[2] if len(numbers) == 3 else 0.0
+    x, y, z = coordinates
+    return x, y, z

@@ -80,7 +80,11 @@ _PRESETS = {
 
 
 def preset(name: str) -> Preset:
-    """SubT's settings for "tunnel", "urban", "cave", "finals", "practice", or its library's "default"."""
+    """One of SubT's parameter sets.
+
+    Args:
+        name: "tunnel", "urban", "cave", "finals", "practice", or its library's "default".
+    """
     if name not in _PRESETS:
         raise unknown("preset", name, _PRESETS)
     return _PRESETS[name]

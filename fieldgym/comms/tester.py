@@ -4,12 +4,12 @@ import collections
 import dataclasses
 import itertools
 import struct
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 from fieldgym.comms.broker import Broker, Client
 from fieldgym.comms.channel import check_size
-from fieldgym.comms.packets import Datagram
+from fieldgym.comms.packets import INSTANT, Datagram
 from fieldgym.comms.radio import MTU
 from fieldgym.io.errors import InputError
 
@@ -26,36 +26,70 @@ KEYS = {
     "q": "quit",
 }
 
-_NUMBER = struct.Struct("<Q")
+_NUMBER = struct.Struct("<Q")  # with which a packet begins
 _RATE_WINDOW = 4.0  # s over which rates are averaged
+_LATENCY_WINDOW = 100  # packets over which the latency is averaged
 _TURN = 0.5  # s that a pair sends in a round robin, and that all then rest
-_RATES = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-_SIZES = (_NUMBER.size, 16, 32, 64, 128, 256, 512, 1024, MTU)
-_BURSTS = tuple(1 << power for power in range(10, 25))
+_DIGITS = 6  # after the point, in a row's figures
+_KBIT_PER_BYTE = 8e-3
+_ALMOST_ONE = 1 - 1e-9  # packet, so that rounding delays none by a tick
+
+# The values through which the keys step.
+_RATES = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)  # Hz
+_SIZES = (_NUMBER.size, 16, 32, 64, 128, 256, 512, 1024, MTU)  # bytes
+_BURSTS = tuple(2**power for power in range(10, 25))  # bytes
+_FIRST_BURST = 2**20
+
+_Number = TypeVar("_Number", int, float)
+
+
+class _Record:
+    """What became of one pair's packets since its last reset.
+
+    Attributes:
+        first_number: that of the first packet which counts.
+        bytes_sent, bytes_received: for each of the latest ticks.
+        latencies: of the latest packets, in seconds.
+        rssi, relayed: of the latest packet.
+    """
+
+    def __init__(self, first_number: int, dt: float) -> None:
+        ticks = max(round(_RATE_WINDOW / dt), 1)
+        self.first_number = first_number
+        self.received = 0
+        self.bytes_sent: collections.deque[int] = collections.deque(maxlen=ticks)
+        self.bytes_received: collections.deque[int] = collections.deque(maxlen=ticks)
+        self.latencies: collections.deque[float] = collections.deque(maxlen=_LATENCY_WINDOW)
+        self.rssi: float | None = None
+        self.relayed = False
 
 
 @dataclasses.dataclass
 class _Pair:
     source: str
     destination: str
-    rate: float
-    size: int
+    rate: float  # Hz
+    size: int  # bytes
+    record: _Record
     sending: bool = True
     owed: float = 0.0  # packets that are due and not yet sent
-    number: int = 0  # of the next packet
-
-    def clear(self, ticks: int) -> None:
-        self.first, self.received = self.number, 0
-        self.rssi: float | None = None
-        self.relayed = False
-        self.latencies: collections.deque[float] = collections.deque(maxlen=100)
-        self.traffic: collections.deque[list[int]] = collections.deque(
-            maxlen=ticks
-        )  # bytes out and in, by tick
+    next_number: int = 0
 
 
 class LinkTester:
-    """Sends from each address to each later one, at `rate` Hz in packets of `size` bytes."""
+    """Sends from each address to each later one.
+
+    Args:
+        broker: the router, which `step` advances.
+        addresses: for which it makes clients.
+        rate: each pair's packets a second, at first.
+        size: their bytes, at first.
+
+    Attributes:
+        selected: the row of the pair on which the keys act.
+        burst: the bytes in a burst.
+        round_robin: whether the pairs take turns.
+    """
 
     def __init__(
         self, broker: Broker, addresses: Iterable[str], rate: float = 5.0, size: int = 1024
@@ -68,106 +102,121 @@ class LinkTester:
         if not 0 < rate <= _RATES[-1]:
             raise InputError(f"the rate must be above 0 and at most {_RATES[-1]} Hz, got {rate:g}")
         self.broker = broker
-        self.selected, self.burst, self.round_robin = 0, 1 << 20, False
+        self.selected = 0
+        self.burst = _FIRST_BURST
+        self.round_robin = False
         self._clients = {address: Client(broker, address) for address in addresses}
-        self._pairs = {
-            ends: _Pair(*ends, rate, size) for ends in itertools.combinations(self._clients, 2)
-        }
-        self._bursts: list[_Pair] = []
         for client in self._clients.values():
             client.bind(self._receive, PORT, broadcasts=False)
-        self.press("R")
+        self._pairs: dict[tuple[str, str], _Pair] = {}
+        for source, destination in itertools.combinations(self._clients, 2):
+            record = _Record(0, broker.clock.dt)
+            self._pairs[source, destination] = _Pair(source, destination, rate, size, record)
+        self._bursting: list[_Pair] = []
 
     def step(self) -> None:
         """Send what is due, and step the broker."""
-        turn, resting = divmod(int((self.broker.time + 1e-9) / _TURN), 2)
         for row, pair in enumerate(self._pairs.values()):
-            pair.traffic.append([0, 0])
-            if pair.sending and not (
-                self.round_robin and (resting or turn % len(self._pairs) != row)
-            ):
+            pair.record.bytes_sent.append(0)
+            pair.record.bytes_received.append(0)
+            if pair.sending and self._has_turn(row):
                 pair.owed += pair.rate * self.broker.clock.dt
-                while pair.owed > 1 - 1e-9:
+                while pair.owed > _ALMOST_ONE:
                     pair.owed -= 1
                     self._send(pair, pair.size)
-        while self._bursts:
-            pair = self._bursts.pop(0)
-            for done in range(0, self.burst, MTU):
-                self._send(pair, max(min(self.burst - done, MTU), _NUMBER.size))
+        for pair in self._bursting:
+            self._send_burst(pair)
+        self._bursting.clear()
         self.broker.step()
 
     def press(self, key: str) -> None:
         """Act on one of `KEYS`. Any other does nothing."""
         pairs = list(self._pairs.values())
-        pair = pairs[self.selected]
+        selected = pairs[self.selected]
+        affected = pairs if key.isupper() else [selected]
         match key:
-            case "j" | "k":
-                self.selected = (self.selected + (1 if key == "j" else -1)) % len(pairs)
+            case "j":
+                self.selected = (self.selected + 1) % len(pairs)
+            case "k":
+                self.selected = (self.selected - 1) % len(pairs)
             case "s" | "S":
-                sending = not pair.sending
-                for each in pairs if key == "S" else [pair]:
-                    each.sending = sending
+                sending = not selected.sending
+                for pair in affected:
+                    pair.sending = sending
             case "r" | "R":
-                for each in pairs if key == "R" else [pair]:
-                    each.clear(max(round(_RATE_WINDOW / self.broker.clock.dt), 1))
+                for pair in affected:
+                    pair.record = _Record(pair.next_number, self.broker.clock.dt)
             case "g":
                 self.round_robin = not self.round_robin
             case "+" | "-":
-                pair.rate = _notch(_RATES, pair.rate, key == "+")
+                selected.rate = _next_value(_RATES, selected.rate, up=key == "+")
             case "]" | "[":
-                pair.size = _notch(_SIZES, pair.size, key == "]")
+                selected.size = _next_value(_SIZES, selected.size, up=key == "]")
             case "}" | "{":
-                self.burst = _notch(_BURSTS, self.burst, key == "}")
+                self.burst = _next_value(_BURSTS, self.burst, up=key == "}")
             case "B":
-                self._bursts.append(pair)
+                self._bursting.append(selected)
 
     def rows(self) -> list[dict[str, Any]]:
         """A row for each pair. What has not been measured is `None`."""
-        rows = []
-        for pair in self._pairs.values():
-            sent, seconds = (
-                pair.number - pair.first,
-                max(len(pair.traffic), 1) * self.broker.clock.dt,
-            )
-            tx, rx = (8e-3 * sum(tick[side] for tick in pair.traffic) / seconds for side in (0, 1))
-            rows.append(
-                {
-                    "source": pair.source,
-                    "destination": pair.destination,
-                    "sent": sent,
-                    "received": pair.received,
-                    "share_received": pair.received / sent if sent else None,
-                    "tx_kbps": round(tx, 6),
-                    "rx_kbps": round(rx, 6),
-                    "latency_ms": round(1e3 * sum(pair.latencies) / len(pair.latencies), 6)
-                    if pair.received
-                    else None,
-                    "rssi_dbm": pair.rssi,
-                    "relayed": pair.relayed,
-                    "sending": pair.sending,
-                    "rate_hz": pair.rate,
-                    "size_bytes": pair.size,
-                }
-            )
-        return rows
+        return [self._row(pair) for pair in self._pairs.values()]
+
+    def _row(self, pair: _Pair) -> dict[str, Any]:
+        record = pair.record
+        sent = pair.next_number - record.first_number
+        seconds = max(len(record.bytes_sent), 1) * self.broker.clock.dt
+        tx_kbps = _KBIT_PER_BYTE * sum(record.bytes_sent) / seconds
+        rx_kbps = _KBIT_PER_BYTE * sum(record.bytes_received) / seconds
+        latency_ms = None
+        if record.latencies:
+            latency_ms = round(1e3 * sum(record.latencies) / len(record.latencies), _DIGITS)
+        return {
+            "source": pair.source,
+            "destination": pair.destination,
+            "sent": sent,
+            "received": record.received,
+            "share_received": record.received / sent if sent else None,
+            "tx_kbps": round(tx_kbps, _DIGITS),
+            "rx_kbps": round(rx_kbps, _DIGITS),
+            "latency_ms": latency_ms,
+            "rssi_dbm": record.rssi,
+            "relayed": record.relayed,
+            "sending": pair.sending,
+            "rate_hz": pair.rate,
+            "size_bytes": pair.size,
+        }
+
+    def _has_turn(self, row: int) -> bool:
+        if not self.round_robin:
+            return True
+        period = int((self.broker.time + INSTANT) / _TURN)
+        turn, is_resting = divmod(period, 2)
+        return not is_resting and turn % len(self._pairs) == row
+
+    def _send_burst(self, pair: _Pair) -> None:
+        for remaining in range(self.burst, 0, -MTU):
+            self._send(pair, max(min(remaining, MTU), _NUMBER.size))
 
     def _send(self, pair: _Pair, size: int) -> None:
-        self._clients[pair.source].send(
-            _NUMBER.pack(pair.number).ljust(size, b"\0"), pair.destination, PORT
-        )
-        pair.number += 1
-        pair.traffic[-1][0] += size
+        payload = _NUMBER.pack(pair.next_number).ljust(size, b"\0")
+        self._clients[pair.source].send(payload, pair.destination, PORT)
+        pair.next_number += 1
+        pair.record.bytes_sent[-1] += size
 
     def _receive(self, datagram: Datagram) -> None:
-        pair = self._pairs[datagram.source, datagram.destination]
-        if _NUMBER.unpack_from(datagram.data)[0] >= pair.first:  # or it was still queued at a reset
-            pair.received += 1
-            pair.traffic[-1][1] += len(datagram.data)
-            pair.latencies.append(datagram.received - datagram.sent)
-            pair.rssi, pair.relayed = datagram.rssi, datagram.rssi is None
+        record = self._pairs[datagram.source, datagram.destination].record
+        (number,) = _NUMBER.unpack_from(datagram.data)
+        if number < record.first_number:  # it was still queued at a reset
+            return
+        record.received += 1
+        record.bytes_received[-1] += len(datagram.data)
+        record.latencies.append(datagram.received - datagram.sent)
+        record.rssi = datagram.rssi
+        record.relayed = datagram.rssi is None
 
 
-def _notch(values: tuple[Any, ...], now: Any, up: bool) -> Any:
+def _next_value(values: Sequence[_Number], present: _Number, up: bool) -> _Number:
+    """The nearest of `values` above or below the present one, which stays if there is none."""
     if up:
-        return next((value for value in values if value > now), now)
-    return next((value for value in reversed(values) if value < now), now)
+        return min((value for value in values if value > present), default=present)
+    return max((value for value in values if value < present), default=present)

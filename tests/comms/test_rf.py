@@ -103,5 +103,8 @@ def test_bad_settings_are_named():
 
 
 def test_the_stack_needs_no_mujoco():
-    script = "import sys; sys.modules['mujoco'] = None; import fieldgym.comms, fieldgym.envs.wrappers.comms_limited"
+    script = (
+        "import sys; sys.modules['mujoco'] = None; "
+        "import fieldgym.comms, fieldgym.envs.wrappers.comms_limited"
+    )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
