@@ -13,7 +13,7 @@ from fieldgym.envs.wrappers.comms_limited import CommsLimited
 
 
 class Line(ParallelEnv):
-    """Agents 0, 1 and 2 stand 40 m apart and observe their last action. Agent 1 leaves after 5 steps."""
+    """Three agents stand 40 m apart and observe their last action. One leaves after 5 steps."""
 
     possible_agents = [0, 1, 2]
 
