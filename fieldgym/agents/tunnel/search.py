@@ -1,56 +1,95 @@
-"""A scripted team for TunnelSearch. Each robot acts on its own observation, and has no other memory."""
+"""A scripted team for TunnelSearch. Each robot acts on its own observation, without memory."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
 from fieldgym.agents.policy import Policy
-from fieldgym.envs.tunnel.briefing import WAY_UNIT
-from fieldgym.envs.tunnel.rovers import TOP_SPEED
-from fieldgym.envs.tunnel.search import COST_UNIT, TIME_UNIT
+from fieldgym.envs.tunnel.briefing import AHEAD, LEFT, LENGTH, WAY_UNIT
+from fieldgym.envs.tunnel.channels import (
+    COST_UNIT,
+    FINDS_MISSING,
+    FINDS_TO_REPORT,
+    RELAY_COST,
+    TIME_UNIT,
+)
 from fieldgym.envs.tunnel.sensors import RAY_ANGLES
+from fieldgym.robots.rover import TOP_SPEED
+from fieldgym.sim.arrays import Bools, Floats
 
 _CRUISE = 0.8 * TOP_SPEED  # m/s, corners included
-_SPARE = 2.0  # s kept in hand for the way back
-_GOOD_FIX = (
-    0.35  # standard error of a find, as a share of the tolerance, at which it is worth an attempt
-)
+# The time that is kept in hand for the way back: so many seconds, and up to so many more or fewer
+# as the robot is heading towards the base or away from it.
+_SPARE_TIME = 3.0
+_SPARE_TIME_FOR_HEADING = 2.0
+# The standard error of a find, as a share of the tolerance, at which it is worth an attempt.
+_GOOD_FIX = 0.35
 _DROP_COST = 2.5  # visibility cost from the nearest relay at which a breadcrumb is due
+
 _CLEARANCE = 0.8  # m from the rover's centre within which an obstacle deflects it
+_SIDE_VIEW = 0.3  # added to the cosine from the way, so that obstacles beside it count too
+# Obstacles push the rover away and a little to its right, so that two which meet pass each other.
+_PUSH_AWAY = 0.4
+_PUSH_ASIDE = 0.25
+_SPEED_GAIN = 1.4  # times the cosine of the bearing
+_TURN_GAIN = 1.2  # per rad of bearing
+
+_RAY_AHEAD = np.cos(RAY_ANGLES)
+_RAY_LEFT = np.sin(RAY_ANGLES)
+_PUSH_BACK = _PUSH_AWAY * _RAY_AHEAD - _PUSH_ASIDE * _RAY_LEFT
+_PUSH_RIGHT = _PUSH_AWAY * _RAY_LEFT + _PUSH_ASIDE * _RAY_AHEAD
 
 
 class TunnelSearchPolicy(Policy):
-    """Split up and search, lay a chain of relays, and carry finds towards the base when they cannot be sent."""
+    """Split up and search, lay a chain of relays, and carry home the finds that cannot be sent."""
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
+    def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
-        unsearched, unclaimed, base = (
-            seen["way_unsearched"],
-            seen["way_unclaimed"],
-            seen["way_base"],
-        )
-        carrying, missing = seen["finds"][:, 0] > 0, seen["finds"][:, 2] > 0
-        way_back = base[:, 2] * WAY_UNIT * self.config.tile / _CRUISE
-        # A robot that already faces home keeps going, or it would dither around the deadline.
-        due = seen["time"][:, 0] * TIME_UNIT < way_back + _SPARE * (1.5 + base[:, 0])
-        searched_out = unsearched[:, 2] == 0
-        # Each new position costs an attempt, so a find waits while it is rough or still in view.
-        settled = (seen["sighting"][:, 0] < 0.5) & (seen["find_error"][:, 0] < _GOOD_FIX)
-        report = settled | searched_out | due & (seen["sighting"][:, 0] < 0.5)
-        home = searched_out | carrying & (due | settled & ~missing)
-        way = np.where(home[:, None], base, np.where(unclaimed[:, 2:] > 0, unclaimed, unsearched))
-        drop = seen["relays"][:, 1] * COST_UNIT > _DROP_COST
-        return np.column_stack(
-            [self._drive(seen, way), np.ones(len(way)), 2.0 * report - 1, 2.0 * drop - 1]
-        )
+        is_carrying = seen["finds"][:, FINDS_TO_REPORT] > 0
+        knows_all = seen["finds"][:, FINDS_MISSING] <= 0
+        searched_out = seen["way_unsearched"][:, LENGTH] == 0
+        time_is_short = self._time_is_short(seen)
 
-    def _drive(self, seen: dict[str, np.ndarray], way: np.ndarray) -> np.ndarray:
-        ranges = seen["ranges"] * self.config.sensors.lidar_range / self.config.shrink
-        nearness = np.maximum(1 - ranges / _CLEARANCE, 0)
-        ahead, left = np.cos(RAY_ANGLES), np.sin(RAY_ANGLES)
-        in_the_way = np.maximum(way[:, :1] * ahead + way[:, 1:2] * left + 0.3, 0) * nearness
-        # Obstacles push the rover away and a little to its right, so that two which meet pass each other.
-        x = way[:, 0] - (in_the_way * (0.4 * ahead - 0.25 * left)).sum(axis=1)
-        y = way[:, 1] - (in_the_way * (0.4 * left + 0.25 * ahead)).sum(axis=1)
-        bearing = np.arctan2(y, x)
-        return np.column_stack(
-            [np.clip(1.4 * np.cos(bearing), 0, 1), np.clip(1.2 * bearing, -1, 1)]
-        )
+        # Each new position costs an attempt, so a find waits while it is rough or still in view.
+        out_of_view = seen["sighting"][:, 0] < 0.5
+        is_settled = out_of_view & (seen["find_error"][:, 0] < _GOOD_FIX)
+        reports = is_settled | searched_out | (time_is_short & out_of_view)
+
+        must_deliver = time_is_short | (is_settled & knows_all)
+        goes_home = searched_out | (is_carrying & must_deliver)
+        has_unclaimed = seen["way_unclaimed"][:, LENGTH] > 0
+        onward = np.where(has_unclaimed[:, None], seen["way_unclaimed"], seen["way_unsearched"])
+        way = np.where(goes_home[:, None], seen["way_base"], onward)
+
+        forward, turn = self._steer(seen["ranges"], way)
+        shares = np.ones(len(way), bool)
+        drops = seen["relays"][:, RELAY_COST] * COST_UNIT > _DROP_COST
+        choices = np.where([shares, reports, drops], 1.0, -1.0)
+        return np.column_stack([forward, turn, *choices])
+
+    def _time_is_short(self, seen: Mapping[str, Floats]) -> Bools:
+        """Whether a robot must start for the base now, to be there in time."""
+        way_home = seen["way_base"]
+        driving_time = way_home[:, LENGTH] * WAY_UNIT * self.config.tile / _CRUISE
+        # A robot that already heads for home keeps going, or it would dither around the deadline.
+        spare_time = _SPARE_TIME + _SPARE_TIME_FOR_HEADING * way_home[:, AHEAD]
+        return seen["time"][:, 0] * TIME_UNIT < driving_time + spare_time
+
+    def _steer(self, ranges: Floats, way: Floats) -> tuple[Floats, Floats]:
+        """The forward and the turning command that follow a way, clear of obstacles.
+
+        Args:
+            ranges: (rows, rays), as a share of the lidar's reach.
+            way: (rows, 3), as in the observation.
+        """
+        metres = ranges * self.config.sensors.lidar_range / self.config.shrink
+        nearness = np.maximum(1 - metres / _CLEARANCE, 0)
+        alignment = way[:, AHEAD, None] * _RAY_AHEAD + way[:, LEFT, None] * _RAY_LEFT
+        obstruction = np.maximum(alignment + _SIDE_VIEW, 0) * nearness
+
+        ahead = way[:, AHEAD] - (obstruction * _PUSH_BACK).sum(axis=1)
+        left = way[:, LEFT] - (obstruction * _PUSH_RIGHT).sum(axis=1)
+        bearing = np.arctan2(left, ahead)
+        forward = np.clip(_SPEED_GAIN * np.cos(bearing), 0, 1)
+        turn = np.clip(_TURN_GAIN * bearing, -1, 1)
+        return forward, turn

@@ -1,10 +1,13 @@
-"""Summaries of a robot's knowledge that a policy without memory can act on. Nothing here sees the world."""
+"""Summaries of a robot's knowledge that a policy without memory can act on.
+
+Nothing here sees the world. Lengths are in tiles.
+"""
 
 import math
-from typing import Any
 
 import numpy as np
 
+from fieldgym.envs.tunnel.columns import HEADING, X, Y
 from fieldgym.envs.tunnel.knowledge import (
     HEARD,
     REFUSED,
@@ -13,147 +16,233 @@ from fieldgym.envs.tunnel.knowledge import (
     SCORED,
     SEARCHED,
     WEIGHT,
-    X,
-    Y,
+    KnowledgeArrays,
     is_pending,
 )
 from fieldgym.envs.tunnel.network import (
     BASE,
+    DIRECTIONS,
     EXITS,
     STEPS,
     TILES,
     cell_at,
     centre,
     ends,
+    has_exit,
     spread,
     tile_at,
 )
-from fieldgym.sim.kernels import helper, kernel
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.kernels import clip, helper, kernel
 
-#: What one unit of an observation stands for: tiles of a way, seconds of an age, artifacts of a count.
-WAY_UNIT, AGE_UNIT, COUNT_UNIT = 10.0, 5.0, 5.0
+# What one unit of an observation stands for.
+WAY_UNIT = 10.0  # tiles
+AGE_UNIT = 5.0  # s
+
 #: How many teammates a robot is told of, so that the observation has one size for any team.
 TEAMMATES = 2
 
+#: A robot's ways lead to the nearest unsearched tile, the nearest unclaimed one, and the base.
+TO_UNSEARCHED, TO_UNCLAIMED, TO_BASE = range(3)
+GOALS = 3
+#: The columns of a way: the direction of its next cell in the robot's frame, and its length.
+AHEAD, LEFT, LENGTH = range(3)
+WAY_SIZE = 3
+#: A teammate's row has AHEAD and LEFT, and then a link's two columns: freshness and strength.
+LINK_SIZE = 2
+TEAMMATE_SIZE = 4
+_TEAMMATE_LINK = 2
+#: The columns of the tally of finds. The last is the largest standard error of those to report.
+TO_REPORT, KNOWN_SCORED, WORST_ERROR = range(3)
+TALLY_SIZE = 3
+
 _TURN_COST = 0.5  # tiles that turning right round is worth; it also keeps a robot from dithering
-
-
-@helper
-def _start_from(field: Any, x: float, y: float) -> None:
-    for tile in ends(*cell_at(x, y)):
-        cx, cy = centre(tile)
-        field[tile] = min(field[tile], math.hypot(cx - x, cy - y))
-
-
-@helper
-def _way(seen: Any, field: Any, pose: Any, out: Any) -> None:
-    """The direction of the next cell towards a tile whose `field` is 0, and the length of the way; or zeros."""
-    spread(seen, field, False)
-    x, y, cosine, sine = pose[0], pose[1], math.cos(pose[2]), math.sin(pose[2])
-    first, second = ends(*cell_at(x, y))
-    arrived = first == second and field[first] == 0
-    least, out[0], out[1], out[2] = np.inf, 0.0, 0.0, 0.0
-    for option in range(4):
-        if first != second or arrived:
-            tile = second if option & 1 else first
-            (aim_x, aim_y), rest = centre(tile), field[tile]
-        elif seen[first] >> option & 1:
-            tile = first + STEPS[option]
-            aim_x, aim_y = (
-                (centre(first)[0] + centre(tile)[0]) / 2,
-                (centre(first)[1] + centre(tile)[1]) / 2,
-            )
-            rest = field[tile] + 0.5
-        else:
-            continue
-        dx, dy = aim_x - x, aim_y - y
-        away = max(math.hypot(dx, dy), 1e-9)
-        ahead, left = (dx * cosine + dy * sine) / away, (dy * cosine - dx * sine) / away
-        cost = away + rest + _TURN_COST * (1 - ahead) / 2
-        if cost < least:
-            least, out[0], out[1], out[2] = cost, ahead, left, (away + rest) / WAY_UNIT
+_NEARBY = 0.5  # tiles at which a teammate's squashed offset is a half
+_WEAKEST_DBM = -100.0  # a strength of 0
+_STRENGTH_SPAN_DB = 80.0  # from there to a strength of 1
+_TINY = 1e-9  # tiles, the least length by which to divide
 
 
 @kernel
-def plan(ids: Any, knowledge: Any, poses: Any, ways: Any, relay_costs: Any) -> None:
-    """Each robot's ways, over its own map: to an unsearched tile, to an unclaimed one, and to the base."""
+def plan(
+    ids: Ints, knowledge: KnowledgeArrays, poses: Floats, ways: Floats, relay_costs: Floats
+) -> None:
+    """Find each robot's ways, over its own map.
+
+    Args:
+        ids: the indices of the worlds to plan for.
+        knowledge: what the robots know.
+        poses: (worlds, robots, 3), where each believes that it is.
+        ways: (worlds, robots, goals, 3), written.
+        relay_costs: (worlds, robots), written: the visibility cost to the nearest known relay.
+    """
     maps, finds, contacts, _ = knowledge
-    fields = np.empty((6, TILES))
-    unsearched, unclaimed, base = fields[0], fields[1], fields[2]
-    relays, mine, theirs = fields[3], fields[4], fields[5]
-    for w in ids:
-        for r in range(maps.shape[1]):
-            seen, pose = maps[w, r], poses[w, r]
+    robots = maps.shape[1]
+    # Each is a distance for every tile, from the tiles at which it is set to 0.
+    fields = np.empty((GOALS + 3, TILES))
+    unsearched = fields[TO_UNSEARCHED]
+    unclaimed = fields[TO_UNCLAIMED]
+    base = fields[TO_BASE]
+    from_relays = fields[GOALS]
+    from_self = fields[GOALS + 1]
+    from_teammates = fields[GOALS + 2]
+    for world in ids:
+        for robot in range(robots):
+            own_map = maps[world, robot]
+            pose = poses[world, robot]
             fields[:] = np.inf
-            _start_from(mine, pose[0], pose[1])
-            for other in range(maps.shape[1]):
-                if contacts[w, r, other, HEARD] >= 0:
-                    _start_from(theirs, contacts[w, r, other, X], contacts[w, r, other, Y])
-            spread(seen, mine, False)
-            spread(seen, theirs, False)
-            for find in finds[w, r]:
-                if find[WEIGHT] > 0 and find[WEIGHT] <= find[REFUSED] and not find[SCORED]:
-                    unsearched[tile_at(find[X], find[Y])] = (
-                        0.0  # a refused find needs a second look
-                    )
+
+            _start_from(from_self, pose[X], pose[Y])
+            for teammate in range(robots):
+                contact = contacts[world, robot, teammate]
+                if contact[HEARD] >= 0:
+                    _start_from(from_teammates, contact[X], contact[Y])
+            spread(own_map, from_self, False)
+            spread(own_map, from_teammates, False)
+
+            for find in finds[world, robot]:
+                # A refused find needs a second look.
+                if 0 < find[WEIGHT] <= find[REFUSED] and not find[SCORED]:
+                    unsearched[tile_at(find[X], find[Y])] = 0.0
             for tile in range(TILES):
-                if seen[tile] & EXITS and not seen[tile] & SEARCHED:
+                if own_map[tile] & EXITS and not own_map[tile] & SEARCHED:
                     unsearched[tile] = 0.0
-                if mine[tile] <= theirs[tile]:
+                if from_self[tile] <= from_teammates[tile]:
                     unclaimed[tile] = unsearched[tile]
-                if seen[tile] & RELAY:
-                    relays[tile] = 0.0
+                if own_map[tile] & RELAY:
+                    from_relays[tile] = 0.0
             base[BASE] = 0.0
-            for goal in range(3):
-                _way(seen, fields[goal], pose, ways[w, r, goal])
-            spread(seen, relays, True)
-            relay_costs[w, r] = relays[tile_at(pose[0], pose[1])]
+
+            for goal in range(GOALS):
+                spread(own_map, fields[goal], False)
+                _choose_way(own_map, fields[goal], pose, ways[world, robot, goal])
+            spread(own_map, from_relays, True)
+            relay_costs[world, robot] = from_relays[tile_at(pose[X], pose[Y])]
 
 
 @helper
-def _link(contact: Any, step: int, dt: float, out: Any, at: int) -> None:
-    """How fresh the last packet is, and how strong: 1 at -20 dBm, 0 at -100 dBm or if it was relayed."""
-    if contact[HEARD] >= 0:
-        out[at] = math.exp(-(step - contact[HEARD]) * dt / AGE_UNIT)
-        out[at + 1] = min(max((contact[RSSI] + 100) / 80, 0.0), 1.0)
+def _start_from(field: Floats, x: float, y: float) -> None:
+    """Give the one or two tiles around a place their distances from it."""
+    i, j = cell_at(x, y)
+    for tile in ends(i, j):
+        tile_x, tile_y = centre(tile)
+        field[tile] = min(field[tile], math.hypot(tile_x - x, tile_y - y))
+
+
+@helper
+def _choose_way(own_map: Ints, to_goal: Floats, pose: Floats, way: Floats) -> None:
+    """Write the best way down a field of distances, or zeros if no goal can be reached."""
+    cosine = math.cos(pose[HEADING])
+    sine = math.sin(pose[HEADING])
+    i, j = cell_at(pose[X], pose[Y])
+    tile, other_end = ends(i, j)
+    in_passage = tile != other_end
+    has_arrived = not in_passage and to_goal[tile] == 0
+
+    way[:] = 0.0
+    least_cost = np.inf
+    for option in range(DIRECTIONS):
+        if in_passage or has_arrived:  # aim at the centre of a tile at either end
+            target = other_end if option & 1 else tile
+            aim_x, aim_y = centre(target)
+            rest = to_goal[target]
+        elif has_exit(own_map, tile, option):  # aim at the middle of a passage
+            target = tile + STEPS[option]
+            tile_x, tile_y = centre(tile)
+            target_x, target_y = centre(target)
+            aim_x = (tile_x + target_x) / 2
+            aim_y = (tile_y + target_y) / 2
+            rest = to_goal[target] + 0.5
+        else:
+            continue
+
+        dx = aim_x - pose[X]
+        dy = aim_y - pose[Y]
+        to_aim = max(math.hypot(dx, dy), _TINY)
+        ahead = (dx * cosine + dy * sine) / to_aim
+        left = (dy * cosine - dx * sine) / to_aim
+        length = to_aim + rest
+        cost = length + _TURN_COST * (1 - ahead) / 2
+        if cost < least_cost:
+            least_cost = cost
+            way[AHEAD] = ahead
+            way[LEFT] = left
+            way[LENGTH] = length / WAY_UNIT
 
 
 @kernel
 def summarise(
-    knowledge: Any, poses: Any, steps: Any, dt: float, team: Any, base: Any, tally: Any
+    knowledge: KnowledgeArrays,
+    poses: Floats,
+    steps: Ints,
+    dt: float,
+    teammates: Floats,
+    base_links: Floats,
+    tallies: Floats,
 ) -> None:
-    """Fill zeroed arrays: the nearest teammates, the link to the base, and the state of the finds."""
+    """Describe each robot's nearest teammates, its link to the base, and its finds.
+
+    Args:
+        knowledge: what the robots know.
+        poses: (worlds, robots, 3), where each believes that it is.
+        steps: (worlds,), the present step.
+        dt: the seconds in a step.
+        teammates: (worlds, robots, TEAMMATES, 4), zeros to fill.
+        base_links: (worlds, robots, 2), likewise.
+        tallies: (worlds, robots, 3), likewise.
+    """
     _, finds, contacts, _ = knowledge
-    robots = finds.shape[1]
+    worlds, robots, _ = poses.shape
+    base = robots
     gaps = np.empty(robots)
-    for w in range(len(finds)):
-        for r in range(robots):
-            x, y, cosine, sine = (
-                poses[w, r, 0],
-                poses[w, r, 1],
-                math.cos(poses[w, r, 2]),
-                math.sin(poses[w, r, 2]),
-            )
-            known = contacts[w, r]
-            for other in range(robots):
-                heard = known[other, HEARD] >= 0
-                gaps[other] = (
-                    math.hypot(known[other, X] - x, known[other, Y] - y) if heard else np.inf
-                )
-            for rank in range(TEAMMATES):
-                nearest = 0
-                for other in range(robots):
-                    nearest = other if gaps[other] < gaps[nearest] else nearest
-                if gaps[nearest] < np.inf:
-                    dx, dy, out = known[nearest, X] - x, known[nearest, Y] - y, team[w, r, rank]
-                    # Squashed, so that a teammate close by is told apart finely.
-                    out[0] = (dx * cosine + dy * sine) / (gaps[nearest] + 0.5)
-                    out[1] = (dy * cosine - dx * sine) / (gaps[nearest] + 0.5)
-                    _link(known[nearest], steps[w], dt, out, 2)
-                    gaps[nearest] = np.inf
-            _link(known[robots], steps[w], dt, base[w, r], 0)
-            for find in finds[w, r]:
-                tally[w, r, 1] += find[SCORED]
+    for world in range(worlds):
+        step = steps[world]
+        for robot in range(robots):
+            known = contacts[world, robot]
+            _describe_teammates(known, poses[world, robot], step, dt, gaps, teammates[world, robot])
+            _describe_link(known[base], step, dt, base_links[world, robot], 0)
+            tally = tallies[world, robot]
+            for find in finds[world, robot]:
+                tally[KNOWN_SCORED] += find[SCORED]
                 if is_pending(find):
-                    tally[w, r, 0] += 1
-                    tally[w, r, 2] = max(tally[w, r, 2], find[WEIGHT] ** -0.5)
+                    tally[TO_REPORT] += 1
+                    tally[WORST_ERROR] = max(tally[WORST_ERROR], find[WEIGHT] ** -0.5)
+
+
+@helper
+def _describe_teammates(
+    contacts: Floats, pose: Floats, step: int, dt: float, gaps: Floats, rows: Floats
+) -> None:
+    """Fill a row for each of those last heard nearest. `gaps` is room to work in."""
+    for teammate in range(len(gaps)):
+        gaps[teammate] = np.inf
+        if contacts[teammate, HEARD] >= 0:
+            dx = contacts[teammate, X] - pose[X]
+            dy = contacts[teammate, Y] - pose[Y]
+            gaps[teammate] = math.hypot(dx, dy)
+
+    cosine = math.cos(pose[HEADING])
+    sine = math.sin(pose[HEADING])
+    for rank in range(TEAMMATES):
+        nearest = 0
+        for teammate in range(len(gaps)):
+            if gaps[teammate] < gaps[nearest]:
+                nearest = teammate
+        if gaps[nearest] < np.inf:
+            dx = contacts[nearest, X] - pose[X]
+            dy = contacts[nearest, Y] - pose[Y]
+            # Squashed, so that a teammate close by is told apart finely.
+            squash = gaps[nearest] + _NEARBY
+            rows[rank, AHEAD] = (dx * cosine + dy * sine) / squash
+            rows[rank, LEFT] = (dy * cosine - dx * sine) / squash
+            _describe_link(contacts[nearest], step, dt, rows[rank], _TEAMMATE_LINK)
+            gaps[nearest] = np.inf
+
+
+@helper
+def _describe_link(contact: Floats, step: int, dt: float, row: Floats, column: int) -> None:
+    """Write how fresh the last packet is, and then how strong: 0 if it was relayed."""
+    if contact[HEARD] >= 0:
+        age = (step - contact[HEARD]) * dt
+        row[column] = math.exp(-age / AGE_UNIT)
+        row[column + 1] = clip((contact[RSSI] - _WEAKEST_DBM) / _STRENGTH_SPAN_DB, 0.0, 1.0)

@@ -23,7 +23,13 @@ ARTIFACTS = (
     "rope",
     "cube",
 )
-MOST_TILES, MOST_BREADCRUMBS, MOST_ATTEMPTS = 36, 12, 45
+MOST_TILES = 36
+MOST_BREADCRUMBS = 12
+MOST_ATTEMPTS = 45
+
+_LONGEST_DT = 0.25  # s
+_TILES_PER_LOOP = 6
+_TILES_WITHOUT_ARTIFACTS = 2  # the staging area and the entrance
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +54,8 @@ class Sensors(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Rewards(Config):
+    """The weights of the reward's terms."""
+
     score: float = setting(1.0, "to every robot, for each artifact scored")
     find: float = setting(0.2, "to the first robot that sights an artifact")
     search: float = setting(0.05, "to the first robot that searches a tile")
@@ -56,6 +64,8 @@ class Rewards(Config):
 
 @dataclasses.dataclass(frozen=True)
 class TunnelConfig(TaskConfig):
+    """The team, the network, the rules of scoring, and the radio."""
+
     time_limit: float = setting(40.0, "s in which reports count", above=0)
     robots: int = setting(3, "in the team", least=2, most=8, fixed=True)
     tiles: int = setting(24, "in the network, with the staging area", least=8, most=MOST_TILES)
@@ -89,21 +99,24 @@ class TunnelConfig(TaskConfig):
 
     def check(self) -> None:
         super().check()
-        if self.dt > 0.25:
+        if self.dt > _LONGEST_DT:
             raise InputError(
-                f"dt must be at most 0.25 s, or a robot could outrun the walls; got {self.dt:g}"
+                f"dt must be at most {_LONGEST_DT} s, or a robot could outrun the walls; "
+                f"got {self.dt:g}"
             )
-        if 6 * self.loops > self.tiles:
+        most_loops = self.tiles // _TILES_PER_LOOP
+        if self.loops > most_loops:
             raise InputError(
-                f"{self.tiles} tiles have room for {self.tiles // 6} loops, not {self.loops}"
+                f"{self.tiles} tiles have room for {most_loops} loops, not {self.loops}"
             )
-        if self.artifacts > self.tiles - 2:
+        most_artifacts = self.tiles - _TILES_WITHOUT_ARTIFACTS
+        if self.artifacts > most_artifacts:
             raise InputError(
-                f"{self.tiles} tiles have room for {self.tiles - 2} artifacts, not {self.artifacts}"
+                f"{self.tiles} tiles have room for {most_artifacts} artifacts, not {self.artifacts}"
             )
         if self.radio.queue:
             raise InputError(
-                "radio.queue must be 0: robots send their newest knowledge, and never old packets"
+                "radio.queue must be 0: robots send their newest knowledge, never old packets"
             )
 
     @property

@@ -1,89 +1,125 @@
-"""What each robot knows: its map, its finds and its teammates, from its own sensors and its radio only."""
+"""What each robot knows of the map, the finds and its teammates, from its own sensors and radio."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fieldgym.comms.memory import Memory
+from fieldgym.envs.tunnel.columns import X, Y
 from fieldgym.envs.tunnel.config import ARTIFACTS
 from fieldgym.envs.tunnel.network import BASE, TILES
+from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.kernels import helper, kernel
 
-#: The bits of a tile in a map, above its exits.
-SEARCHED, RELAY = 16, 32
-#: The columns of a find. WEIGHT is the inverse variance of X and Y; REFUSED is the weight at which the base
-#: station last refused it; SCORED is 1 once the base station is known to have credited it.
-X, Y, WEIGHT, REFUSED, SCORED = range(5)
-#: The columns of a contact, after X and Y: the step of the last packet or -1, and its dBm.
-HEARD, RSSI = 2, 3
+# The bits of a tile in a map, above its exits.
+SEARCHED = 16
+RELAY = 32
+
+# The columns of a find, after X and Y.
+WEIGHT = 2  # the inverse variance of X and Y; 0 until the artifact is known
+REFUSED = 3  # the weight at which the base station last refused it
+SCORED = 4  # 1 once the base station is known to have credited it
+_FIND_SIZE = 5
+
+# The columns of a contact, after X and Y.
+HEARD = 2  # the step of the last packet, or -1
+RSSI = 3  # its power in dBm, or -inf if it was relayed
+_NO_CONTACT = (0, 0, -1, -math.inf)
+
+#: The fields of `Knowledge`, as a kernel takes them.
+KnowledgeArrays = tuple[Ints, Floats, Floats, Ints]
 
 
 class Knowledge(NamedTuple):
-    """Arrays of (worlds, robots, ...), with lengths in tiles.
+    """What every robot knows. Lengths are in tiles.
 
     Attributes:
-        maps: for each tile, the exits seen, SEARCHED and RELAY.
-        finds: a row for each type of artifact.
-        contacts: a row for each teammate, and a last one for the base station.
-        spent: the attempts that the team is known to have used.
+        maps: (worlds, robots, tiles), the exits seen, SEARCHED and RELAY.
+        finds: (worlds, robots, kinds, 5), a row for each type of artifact.
+        contacts: (worlds, robots, robots + 1, 4), a row for each teammate, and a last one for the
+            base station.
+        spent: (worlds, robots), the attempts that the team is known to have used.
     """
 
-    maps: np.ndarray
-    finds: np.ndarray
-    contacts: np.ndarray
-    spent: np.ndarray
+    maps: Ints
+    finds: Floats
+    contacts: Floats
+    spent: Ints
 
     @classmethod
     def of(cls, worlds: Memory, robots: int) -> "Knowledge":
-        first_map = np.where(np.arange(TILES) == BASE, SEARCHED | RELAY, 0)
+        """The memory of robots that begin each episode knowing only the staging area."""
+        first_map = np.zeros(TILES, np.uint8)
+        first_map[BASE] = SEARCHED | RELAY
         return cls(
             worlds.array("maps", (robots, TILES), np.uint8, first_map),
-            worlds.array("finds", (robots, len(ARTIFACTS), 5)),
-            worlds.array("contacts", (robots, robots + 1, 4), fill=(0, 0, -1, -math.inf)),
+            worlds.array("finds", (robots, len(ARTIFACTS), _FIND_SIZE)),
+            worlds.array("contacts", (robots, robots + 1, len(_NO_CONTACT)), fill=_NO_CONTACT),
             worlds.array("spent", (robots,), np.int64),
         )
 
-    def arrays(self) -> tuple[np.ndarray, ...]:
+    def arrays(self) -> KnowledgeArrays:
         """A plain tuple, which a kernel takes far faster than a named one."""
-        return tuple(self)
+        return self.maps, self.finds, self.contacts, self.spent
 
 
 @helper
-def is_pending(find: Any) -> bool:
+def is_pending(find: Floats) -> bool:
     """Whether a find has a position that the base station is not known to have judged."""
     return find[WEIGHT] > find[REFUSED] and not find[SCORED]
 
 
+@helper
+def note_packet(contact: Floats, step: int, power_dbm: float, relayed: bool) -> None:
+    """Record that a packet has arrived from a contact."""
+    contact[HEARD] = step
+    contact[RSSI] = -np.inf if relayed else power_dbm
+
+
 @kernel
-def hear(knowledge: Any, rssi: Any, relayed: Any, positions: Any, steps: Any) -> None:
-    """Take in the broadcasts that arrived: teammates' knowledge, and the base station's beacons."""
+def hear(
+    knowledge: KnowledgeArrays, rssi: Floats, relayed: Bools, poses: Floats, steps: Ints
+) -> None:
+    """Take in the broadcasts that arrived: teammates' knowledge, and the base station's beacons.
+
+    Args:
+        knowledge: updated.
+        rssi, relayed: (worlds, sender, receiver), with the base station as the last radio.
+        poses: (worlds, robots, 3), where each robot believes that it is.
+        steps: (worlds,), the present step.
+    """
     maps, finds, contacts, spent = knowledge
-    robots = maps.shape[1]
-    for w in range(len(maps)):
-        # Packets hold what their senders knew before any arrived, so news travels one hop in a step.
-        sent_maps, sent_finds, sent_spent = maps[w].copy(), finds[w].copy(), spent[w].copy()
+    worlds, robots, _ = maps.shape
+    base = robots
+    for world in range(worlds):
+        # A packet holds what its sender knew before any arrived: news travels one hop in a step.
+        sent_maps = maps[world].copy()
+        sent_finds = finds[world].copy()
+        sent_spent = spent[world].copy()
         for sender in range(robots + 1):
-            for r in range(robots):
-                if rssi[w, sender, r] == -np.inf:
+            for robot in range(robots):
+                power_dbm = rssi[world, sender, robot]
+                if power_dbm == -np.inf:
                     continue
-                contacts[w, r, sender, HEARD] = steps[w]
-                contacts[w, r, sender, RSSI] = (
-                    -np.inf if relayed[w, sender, r] else rssi[w, sender, r]
-                )
-                if sender == robots:
+                contact = contacts[world, robot, sender]
+                note_packet(contact, steps[world], power_dbm, relayed[world, sender, robot])
+                if sender == base:
                     continue
-                for axis in (X, Y):
-                    contacts[w, r, sender, axis] = positions[w, sender, axis]
-                spent[w, r] = max(spent[w, r], sent_spent[sender])
+                contact[X] = poses[world, sender, X]
+                contact[Y] = poses[world, sender, Y]
+                spent[world, robot] = max(spent[world, robot], sent_spent[sender])
                 for tile in range(TILES):
-                    maps[w, r, tile] |= sent_maps[sender, tile]
-                for kind in range(finds.shape[2]):
-                    # Estimates may share sightings, so the better one is taken and they are never averaged.
-                    if sent_finds[sender, kind, WEIGHT] > finds[w, r, kind, WEIGHT]:
-                        for column in (X, Y, WEIGHT):
-                            finds[w, r, kind, column] = sent_finds[sender, kind, column]
-                    for column in (REFUSED, SCORED):
-                        finds[w, r, kind, column] = max(
-                            finds[w, r, kind, column], sent_finds[sender, kind, column]
-                        )
+                    maps[world, robot, tile] |= sent_maps[sender, tile]
+                _merge_finds(finds[world, robot], sent_finds[sender])
+
+
+@helper
+def _merge_finds(own: Floats, received: Floats) -> None:
+    for kind in range(len(own)):
+        # Estimates may share sightings, so the better one is taken and they are never averaged.
+        if received[kind, WEIGHT] > own[kind, WEIGHT]:
+            for column in (X, Y, WEIGHT):
+                own[kind, column] = received[kind, column]
+        for column in (REFUSED, SCORED):
+            own[kind, column] = max(own[kind, column], received[kind, column])

@@ -1,187 +1,146 @@
 """Tunnel networks on a grid of tiles.
 
-A network is one number for each tile, whose low bits say which of its four exits are open; 0 is solid rock.
-Half a tile makes a cell. A tile's centre is a cell, so is each passage between two centres, and the cells
-on the diagonals are always rock. Lengths here are in tiles, from the centre of the staging area.
+A network is one number for each tile, whose low bits say which of its four exits are open; 0 is
+solid rock. Half a tile makes a cell. A tile's centre is a cell, so is each passage between two
+centres, and the cells on the diagonals are always rock. A cell is known by its column `i` and its
+row `j`. Lengths here are in tiles, from the centre of the staging area.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
+from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.kernels import helper, kernel
-from fieldgym.sim.streams import next_uniform
 
-COLUMNS, ROWS, BASE_ROW = 8, 6, 3
+COLUMNS = 8
+ROWS = 6
 TILES = COLUMNS * ROWS
+BASE_ROW = 3
+#: The tile of the staging area, which holds the base station.
 BASE = BASE_ROW * COLUMNS
-#: The bit of direction d is `1 << d`.
-EAST, NORTH, WEST, SOUTH, EXITS = 1, 2, 4, 8, 15
+#: The only tile that the staging area leads to.
+ENTRANCE = BASE + 1
+
+#: Directions are numbered anticlockwise from the east. The exit in direction d is the bit `1 << d`.
+DIRECTIONS = 4
+EAST, NORTH, WEST, SOUTH = 1, 2, 4, 8
+EXITS = EAST | NORTH | WEST | SOUTH
+#: What a step in each direction adds to the number of a tile.
 STEPS = (1, COLUMNS, -1, -COLUMNS)
-CENTRES = np.column_stack(
-    [np.arange(TILES) % COLUMNS, np.arange(TILES) // COLUMNS - BASE_ROW]
-).astype(float)
+
+#: (tiles, 2), the x and y of each tile.
+CENTRES = np.array([(tile % COLUMNS, tile // COLUMNS - BASE_ROW) for tile in range(TILES)], float)
+
+_LAST_I = 2 * COLUMNS - 2
+_LAST_J = 2 * ROWS - 2
+_WEIGHT_PER_TURN = 3.0
 
 
 @helper
 def centre(tile: int) -> tuple[float, float]:
+    """A tile's x and y."""
     return float(tile % COLUMNS), float(tile // COLUMNS - BASE_ROW)
 
 
 @helper
+def _nearest_index(coordinate: float, last: int) -> int:
+    """The nearest whole number from 0 to `last`, even to an infinity; 0 for NaN."""
+    shifted = coordinate + 0.5
+    return int(min(shifted, last)) if shifted > 0 else 0
+
+
+@helper
 def cell_at(x: float, y: float) -> tuple[int, int]:
-    """The nearest cell of the grid, for any numbers at all. Even coordinates are the centres of tiles."""
-    i, j = 2 * x + 0.5, 2 * (y + BASE_ROW) + 0.5
-    return int(min(i, 2 * COLUMNS - 2)) if i > 0 else 0, int(min(j, 2 * ROWS - 2)) if j > 0 else 0
+    """The nearest cell of the grid. Even coordinates are the centres of tiles."""
+    return _nearest_index(2 * x, _LAST_I), _nearest_index(2 * (y + BASE_ROW), _LAST_J)
 
 
 @helper
 def tile_at(x: float, y: float) -> int:
-    column, row = x + 0.5, y + BASE_ROW + 0.5
-    return (int(min(row, ROWS - 1)) if row > 0 else 0) * COLUMNS + (
-        int(min(column, COLUMNS - 1)) if column > 0 else 0
-    )
+    """The nearest tile of the grid."""
+    column = _nearest_index(x, COLUMNS - 1)
+    row = _nearest_index(y + BASE_ROW, ROWS - 1)
+    return row * COLUMNS + column
 
 
 @helper
 def ends(i: int, j: int) -> tuple[int, int]:
     """The two tiles that a passage joins, or twice the tile of which this cell is the centre."""
-    return j // 2 * COLUMNS + i // 2, (j + 1) // 2 * COLUMNS + (i + 1) // 2
+    west_or_south = j // 2 * COLUMNS + i // 2
+    east_or_north = (j + 1) // 2 * COLUMNS + (i + 1) // 2
+    return west_or_south, east_or_north
 
 
 @helper
-def is_open(exits: Any, i: int, j: int) -> bool:
-    if not (0 <= i < 2 * COLUMNS - 1 and 0 <= j < 2 * ROWS - 1) or i & j & 1:
+def has_exit(exits: Ints, tile: int, direction: int) -> bool:
+    return (exits[tile] >> direction) & 1 != 0
+
+
+@helper
+def is_open(exits: Ints, i: int, j: int) -> bool:
+    """Whether a cell is tunnel."""
+    is_on_grid = 0 <= i <= _LAST_I and 0 <= j <= _LAST_J
+    is_diagonal = i & j & 1
+    if not is_on_grid or is_diagonal:
         return False
-    return exits[j // 2 * COLUMNS + i // 2] & (EAST if i & 1 else NORTH if j & 1 else EXITS) != 0
+    if i & 1:
+        needed = EAST
+    elif j & 1:
+        needed = NORTH
+    else:
+        needed = EXITS
+    tile, _ = ends(i, j)
+    return (exits[tile] & needed) != 0
 
 
 @helper
-def weight(exits: Any, a: int, b: int) -> float:
-    """SubT's visibility weight between neighbours: 1, 3 or 6 as none, one or both are corners or junctions."""
-    if a == BASE or b == BASE:
+def _is_turn(tile_exits: int) -> bool:
+    """Whether a tile is a corner or a junction."""
+    return (tile_exits & (EAST | WEST)) != 0 and (tile_exits & (NORTH | SOUTH)) != 0
+
+
+@helper
+def weight(exits: Ints, tile: int, neighbour: int) -> float:
+    """SubT's visibility weight of an edge: 1, 3 or 6 as none, one or both of its tiles turn."""
+    if tile == BASE or neighbour == BASE:
         return 1.0
-    turns = 0
-    for tile in (a, b):
-        turns += exits[tile] & (EAST | WEST) != 0 and exits[tile] & (NORTH | SOUTH) != 0
-    return max(3.0 * turns, 1.0)
+    turns = int(_is_turn(exits[tile])) + int(_is_turn(exits[neighbour]))
+    return max(_WEIGHT_PER_TURN * turns, 1.0)
 
 
 @kernel
-def spread(exits: Any, field: Any, by_visibility: bool) -> None:
-    """Lower each tile's value to the least of any other's plus the way between, in tiles or in visibility cost."""
+def spread(exits: Ints, field: Floats, by_visibility: bool) -> None:
+    """Lower each tile's value to the least of any other's plus the way between.
+
+    Args:
+        exits: (tiles,), a network or a robot's map of it.
+        field: (tiles,). Zeros among infinities become the distances from those tiles.
+        by_visibility: measure the way in visibility cost, not in tiles.
+    """
     # The tiles whose neighbours may need lowering, as the bits of one number.
     waiting = 0
     for tile in range(TILES):
         waiting |= (field[tile] < np.inf) << tile
     while waiting:
-        tile = math.frexp(waiting & -waiting)[1] - 1
-        waiting &= waiting - 1
-        for direction in range(4):
-            if exits[tile] >> direction & 1:
-                other = tile + STEPS[direction]
-                value = field[tile] + (weight(exits, tile, other) if by_visibility else 1.0)
-                if value < field[other]:
-                    field[other] = value
-                    waiting |= 1 << other
+        lowest_bit = waiting & -waiting
+        waiting -= lowest_bit
+        _, exponent = math.frexp(lowest_bit)
+        tile = exponent - 1
+        for direction in range(DIRECTIONS):
+            if has_exit(exits, tile, direction):
+                neighbour = tile + STEPS[direction]
+                length = weight(exits, tile, neighbour) if by_visibility else 1.0
+                if field[tile] + length < field[neighbour]:
+                    field[neighbour] = field[tile] + length
+                    waiting |= 1 << neighbour
 
 
-@helper
-def _neighbour(tile: int, direction: int) -> int:
-    """The next tile, or -1 off the grid. The first column holds only the staging area."""
-    column = tile % COLUMNS + (direction == 0) - (direction == 2)
-    row = tile // COLUMNS + (direction == 1) - (direction == 3)
-    return row * COLUMNS + column if 0 < column < COLUMNS and 0 <= row < ROWS else -1
-
-
-@helper
-def _join(exits: Any, tile: int, direction: int) -> None:
-    exits[tile] |= 1 << direction
-    exits[tile + STEPS[direction]] |= 1 << (direction + 2) % 4
-
-
-@helper
-def _dig(exits: Any, dug: Any, tiles: int, random: Any, w: int) -> None:
-    """Grow a tree of straight runs, each from the end of the last or from any tile. `dug` lists the tiles."""
-    exits[:] = 0
-    _join(exits, BASE, 0)
-    dug[0], dug[1], count = BASE, BASE + 1, 2
-    while count < tiles:
-        onward = next_uniform(random, w) < 0.6
-        tile = dug[count - 1 if onward else 1 + int(next_uniform(random, w) * (count - 1))]
-        direction, length = int(4 * next_uniform(random, w)), 2 + (next_uniform(random, w) < 0.35)
-        first = _neighbour(tile, direction)
-        second = _neighbour(first, direction) if first >= 0 else -1
-        if (second < 0 or exits[second]) and next_uniform(random, w) < 0.9:
-            continue  # few runs of a single tile, which would fill the gaps between tunnels
-        for _ in range(min(length, tiles - count)):
-            other = _neighbour(tile, direction)
-            if other < 0 or exits[other]:
-                break
-            _join(exits, tile, direction)
-            dug[count], tile, count = other, other, count + 1
-
-
-@helper
-def _close_loop(exits: Any, field: Any) -> bool:
-    """Join the two neighbours that are furthest apart through the tunnels."""
-    longest, where, towards = 2.0, -1, 0
-    for tile in range(TILES):
-        if exits[tile] and tile != BASE:
-            field[:] = np.inf
-            field[tile] = 0.0
-            spread(exits, field, False)
-            for direction in range(2):
-                other = _neighbour(tile, direction)
-                if other >= 0 and exits[other] and field[other] > longest:
-                    longest, where, towards = field[other], tile, direction
-    if where >= 0:
-        _join(exits, where, towards)
-    return where >= 0
-
-
-@kernel
-def generate(
-    ids: Any,
-    tiles: int,
-    loops: int,
-    count: int,
-    random: Any,
-    networks: Any,
-    artifacts: Any,
-    weights: Any,
-) -> None:
-    """Fill `networks` and the first `count` `artifacts` of some worlds, and a row of `weights` for each."""
-    dug, field = np.empty(TILES, np.int64), np.empty(TILES)
-    for row in range(len(ids)):
-        w, exits, closed = ids[row], networks[ids[row]], -1
-        while closed < loops:
-            _dig(exits, dug, tiles, random, w)
-            closed = 0
-            while closed < loops and _close_loop(exits, field):
-                closed += 1
-        for artifact in range(count):
-            # Drawn without repeats from all tiles but the staging area and the entrance.
-            pick = 2 + artifact + int(next_uniform(random, w) * (tiles - 2 - artifact))
-            tile, dug[pick] = dug[pick], dug[2 + artifact]
-            x, y = centre(tile)
-            artifacts[w, artifact, 0] = x + math.copysign(0.18, next_uniform(random, w) - 0.5)
-            artifacts[w, artifact, 1] = y + math.copysign(0.18, next_uniform(random, w) - 0.5)
-        for tile in range(TILES):
-            for direction in range(4):
-                if exits[tile] >> direction & 1:
-                    weights[row, tile, tile + STEPS[direction]] = weight(
-                        exits, tile, tile + STEPS[direction]
-                    )
-
-
-def open_cells(exits: np.ndarray) -> np.ndarray:
-    """Which cells of one network are tunnel, as (columns, rows), with a border of rock one cell wide."""
-    grid, cells = exits.reshape(ROWS, COLUMNS).T, np.zeros((2 * COLUMNS + 1, 2 * ROWS + 1), bool)
-    cells[1::2, 1::2], cells[2::2, 1::2], cells[1::2, 2::2] = (
-        grid & EXITS,
-        grid & EAST,
-        grid & NORTH,
-    )
+def open_cells(exits: Ints) -> Bools:
+    """Which cells of one network are tunnel, as (columns, rows), within a border of rock."""
+    grid = exits.reshape(ROWS, COLUMNS).T
+    cells = np.zeros((2 * COLUMNS + 1, 2 * ROWS + 1), bool)
+    cells[1::2, 1::2] = grid & EXITS
+    cells[2::2, 1::2] = grid & EAST
+    cells[1::2, 2::2] = grid & NORTH
     return cells

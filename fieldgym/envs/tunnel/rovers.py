@@ -2,24 +2,25 @@
 
 import itertools
 import math
-from typing import Any
 
 import mujoco
 import numpy as np
 
+from fieldgym.envs.tunnel.columns import HEADING, MOTION_SIZE, SPEED, TURN_RATE, UPRIGHT, X, Y
 from fieldgym.envs.tunnel.network import BASE_ROW, cell_at, is_open
-from fieldgym.sim.kernels import kernel
+from fieldgym.robots import rover
+from fieldgym.robots.rover import HALF_TRACK, TOP_SPEED, TOP_TURN, WHEEL_RADIUS
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.kernels import clip, kernel, quat
 from fieldgym.sim.specs import load_mjcf
 from fieldgym.sim.worlds import Worlds
-from fieldgym.viewing.overlay import AMBER, BLUE, VIOLET
 
-#: m/s at the rim of a wheel and rad/s of a turn without slip, at full command. Both assumed.
-TOP_SPEED, TOP_TURN = 2.0, 5.0
-WALL_HEIGHT = 0.7
+WALL_HEIGHT = 0.7  # m
+#: The paint of each rover of a team, as red, green and blue from 0 to 255.
 COLORS = (
-    AMBER,
-    BLUE,
-    VIOLET,
+    (255, 196, 64),
+    (86, 190, 255),
+    (190, 150, 255),
     (255, 140, 200),
     (90, 230, 225),
     (255, 150, 80),
@@ -27,116 +28,161 @@ COLORS = (
     (150, 160, 255),
 )
 
-_WHEELS = ("front_left", "rear_left", "front_right", "rear_right")
-_WHEEL_RADIUS, _HALF_TRACK = 0.1, 0.19
-_WALLS = 3  # for each rover
+# The rovers start two abreast from the back of the staging area.
+_FIRST_ROW_X = -0.55  # m
+_ROW_SPACING = 0.8  # m
+_LANE_Y = 0.42  # m to either side
+START_SCATTER = 0.08  # m on each axis
+_START_YAW = 0.6  # rad to either side
+
+_BLOCKS = 3  # of rock, for each rover
 _BURIED = -10.0  # m, the height of a block that is not needed
+
+# Places in a rover's share of `qpos` and of `qvel`.
+_ATTITUDE = 3
+_QUATERNION_W = 3
+_QUATERNION_Z = 6
+_YAW_RATE = 5
+
+_FORWARD, _TURN = range(2)  # the columns of a command
+_FRONT_LEFT, _REAR_LEFT, _FRONT_RIGHT, _REAR_RIGHT = range(len(rover.WHEELS))
 
 
 def build(names: tuple[str, ...], tile: float) -> mujoco.MjSpec:
     """A floor with rovers.
 
-    A rover can reach only the three cells around its quarter of a cell within a step. Each rover therefore has
-    three blocks of its own, which stand on whichever of those cells are rock. The contacts are those of the
-    whole network, at a cost that does not grow with it.
+    A rover can reach only the three cells around its quarter of a cell within a step. Each rover
+    therefore has three blocks of its own, which stand on whichever of those cells are rock. The
+    contacts are those of the whole network, at a cost that does not grow with it.
+
+    Args:
+        names: one for each rover. With a slash, it is the prefix of the rover's elements.
+        tile: the side of a tile, in metres.
     """
     spec = load_mjcf("tunnel/floor.xml")
     for number, name in enumerate(names):
-        rover = load_mjcf("tunnel/rover.xml")
-        rover.geom("shell").rgba = (*np.divide(COLORS[number], 255), 1)
-        spec.attach(
-            rover, prefix=f"{name}/", frame=spec.worldbody.add_frame(pos=(*_berth(number), 0))
-        )
-        for wheel in _WHEELS:
-            # A tyre that sinks a few millimetres. A hard one hops when it skids, by an amount that
-            # depends on the time step.
-            spec.add_pair(
-                geomname1="floor",
-                geomname2=f"{name}/{wheel}",
-                friction=(0.7, 0.7, 0, 0, 0),
-                solref=(0.04, 1),
-                solimp=(0, 0.9, 0.02, 0.5, 2),
+        rgba = (*np.divide(COLORS[number], 255), 1)
+        x, y = berth(number)
+        frame = spec.worldbody.add_frame(pos=(x, y, 0))
+        spec.attach(rover.load(rgba), prefix=f"{name}/", frame=frame)
+        rover.add_tyre_contacts(spec, f"{name}/", "floor")
+
+    bumpers = [f"{name}/{rover.BUMPER}" for name in names]
+    for name, bumper in zip(names, bumpers, strict=True):
+        for number in range(_BLOCKS):
+            block = spec.worldbody.add_geom(
+                name=f"{name}/rock_{number}",
+                type=mujoco.mjtGeom.mjGEOM_BOX,
+                size=(tile / 4, tile / 4, WALL_HEIGHT),
+                pos=(0, 0, _BURIED),
             )
-    for name, wall in itertools.product(names, range(_WALLS)):
-        block = spec.worldbody.add_geom(name=f"{name}/rock_{wall}", type=mujoco.mjtGeom.mjGEOM_BOX)
-        block.size, block.pos = (tile / 4, tile / 4, WALL_HEIGHT), (0, 0, _BURIED)
-        spec.add_pair(geomname1=block.name, geomname2=f"{name}/bumper", condim=1)
-    for first, second in itertools.combinations(names, 2):
-        spec.add_pair(geomname1=f"{first}/bumper", geomname2=f"{second}/bumper", condim=1)
+            spec.add_pair(geomname1=block.name, geomname2=bumper, condim=1)
+    for first, second in itertools.combinations(bumpers, 2):
+        spec.add_pair(geomname1=first, geomname2=second, condim=1)
     return spec
 
 
-def _berth(number: int) -> tuple[float, float]:
-    """Two abreast from the back of the staging area."""
-    return -0.55 + 0.8 * (number // 2), 0.42 if number % 2 else -0.42
+def berth(number: int) -> tuple[float, float]:
+    """Where a rover starts: x and y in metres from the base station."""
+    row, is_left = divmod(number, 2)
+    return _FIRST_ROW_X + _ROW_SPACING * row, _LANE_Y if is_left else -_LANE_Y
 
 
 class Rovers:
-    """The rovers of all worlds, as arrays of (worlds, robots, ...). Positions are in tiles."""
+    """The rovers of all worlds, as arrays of (worlds, robots, ...).
+
+    Args:
+        worlds: a simulation of the model from `build`.
+        robots: how many rovers a world has.
+        tile: the side of a tile, in metres.
+    """
 
     def __init__(self, worlds: Worlds, robots: int, tile: float) -> None:
-        self._worlds, self._tile = worlds, tile
-        lead = (worlds.count, robots, -1)
-        self._qpos, self._qvel = (
-            worlds.field("qpos").reshape(lead),
-            worlds.field("qvel").reshape(lead),
-        )
-        self._ctrl = worlds.field("ctrl").reshape(lead)
-        first = worlds.model.geom("floor").id + 1
-        self._blocks = worlds.model_field("geom_pos")[:, first : first + _WALLS * robots]
+        self._random = worlds.random
+        self._tile = tile
+        by_robot = (worlds.count, robots, -1)
+        self._qpos = worlds.field("qpos").reshape(by_robot)
+        self._qvel = worlds.field("qvel").reshape(by_robot)
+        self._ctrl = worlds.field("ctrl").reshape(by_robot)
+        first_block = worlds.model.geom("floor").id + 1
+        blocks = slice(first_block, first_block + _BLOCKS * robots)
+        self._block_positions = worlds.model_field("geom_pos")[:, blocks]
 
-    def start(self, ids: np.ndarray) -> None:
-        jitter = self._worlds.random.uniform(ids, -1, 1, (self._qpos.shape[1], 3))
-        self._qpos[ids, :, :2] += 0.08 * jitter[..., :2]
-        self._qpos[ids, :, 3], self._qpos[ids, :, 6] = (
-            np.cos(0.3 * jitter[..., 2]),
-            np.sin(0.3 * jitter[..., 2]),
-        )
+    def start(self, ids: Ints) -> None:
+        """Scatter the rovers of these worlds a little around their berths."""
+        robots = self._qpos.shape[1]
+        jitter = self._random.uniform(ids, -1, 1, (robots, 3))
+        self._qpos[ids, :, :2] += START_SCATTER * jitter[..., :2]
+        half_yaw = _START_YAW / 2 * jitter[..., HEADING]
+        self._qpos[ids, :, _QUATERNION_W] = np.cos(half_yaw)
+        self._qpos[ids, :, _QUATERNION_Z] = np.sin(half_yaw)
 
-    def drive(self, command: np.ndarray, networks: np.ndarray) -> None:
-        """Set wheel speeds from (forward, turn), and stand the blocks on the rock around each rover."""
-        ctrl, blocks = np.empty(self._ctrl.shape), np.empty(self._blocks.shape)
-        _drive(command.copy(), self._qpos[..., :2] / self._tile, networks, self._tile, ctrl, blocks)
-        self._ctrl[...], self._blocks[...] = ctrl, blocks
+    def drive(self, command: Floats, networks: Ints) -> None:
+        """Set the wheels' speeds, and stand the blocks on the rock around each rover.
 
-    def measure(self) -> np.ndarray:
-        """x, y, heading, forward speed (m/s), turn rate (rad/s), and the cosine of the tilt."""
-        motion = np.empty((*self._qpos.shape[:2], 6))
+        Args:
+            command: (worlds, robots, 2), forward speed and leftward turn, from -1 to 1.
+            networks: (worlds, tiles).
+        """
+        positions = self._qpos[..., :2] / self._tile
+        # The kernel gets contiguous arrays, so that one compilation serves any batch.
+        ctrl = np.empty(self._ctrl.shape)
+        blocks = np.empty(self._block_positions.shape)
+        _drive(command.copy(), positions, networks, self._tile, ctrl, blocks)
+        self._ctrl[...] = ctrl
+        self._block_positions[...] = blocks
+
+    def measure(self) -> Floats:
+        """(worlds, robots, 6): the true motion, in the columns that `columns` names."""
+        motion = np.empty((*self._qpos.shape[:2], MOTION_SIZE))
         _measure(self._qpos.copy(), self._qvel.copy(), self._tile, motion)
         return motion
 
 
 @kernel
 def _drive(
-    command: Any, positions: Any, networks: Any, tile: float, ctrl: Any, blocks: Any
+    command: Floats, positions: Floats, networks: Ints, tile: float, ctrl: Floats, blocks: Floats
 ) -> None:
-    for w in range(len(command)):
-        for r in range(command.shape[1]):
+    worlds, robots, _ = command.shape
+    for world in range(worlds):
+        for robot in range(robots):
             # Where both do not fit under the top speed, the turn is kept and the rover slows.
-            turn = command[w, r, 1] * TOP_TURN * _HALF_TRACK
+            turn = command[world, robot, _TURN] * TOP_TURN * HALF_TRACK
             room = TOP_SPEED - abs(turn)
-            forward = min(max(command[w, r, 0] * TOP_SPEED, -room), room)
-            ctrl[w, r, 0] = ctrl[w, r, 1] = (forward - turn) / _WHEEL_RADIUS
-            ctrl[w, r, 2] = ctrl[w, r, 3] = (forward + turn) / _WHEEL_RADIUS
+            forward = clip(command[world, robot, _FORWARD] * TOP_SPEED, -room, room)
+            wheels = ctrl[world, robot]
+            wheels[_FRONT_LEFT] = wheels[_REAR_LEFT] = (forward - turn) / WHEEL_RADIUS
+            wheels[_FRONT_RIGHT] = wheels[_REAR_RIGHT] = (forward + turn) / WHEEL_RADIUS
 
-            x, y = positions[w, r, 0], positions[w, r, 1]
+            # The blocks take the nearer cell along x, the nearer along y, and the one between.
+            x = positions[world, robot, X]
+            y = positions[world, robot, Y]
             i, j = cell_at(x, y)
-            across, along = 1 if 2 * x > i else -1, 1 if 2 * (y + BASE_ROW) > j else -1
-            for wall in range(_WALLS):
-                a, b = i + across * (wall != 1), j + along * (wall != 0)
-                block = blocks[w, _WALLS * r + wall]
-                block[0], block[1] = a / 2 * tile, (b / 2 - BASE_ROW) * tile
-                block[2] = _BURIED if is_open(networks[w], a, b) else 0.0
+            next_i = i + 1 if 2 * x > i else i - 1
+            next_j = j + 1 if 2 * (y + BASE_ROW) > j else j - 1
+            cells = ((next_i, j), (i, next_j), (next_i, next_j))
+            for number in range(_BLOCKS):
+                block_i, block_j = cells[number]
+                block = blocks[world, _BLOCKS * robot + number]
+                block[X] = block_i / 2 * tile
+                block[Y] = (block_j / 2 - BASE_ROW) * tile
+                block[2] = _BURIED if is_open(networks[world], block_i, block_j) else 0.0
 
 
 @kernel
-def _measure(qpos: Any, qvel: Any, tile: float, motion: Any) -> None:
-    for w in range(len(qpos)):
-        for r in range(qpos.shape[1]):
-            q, v, out = qpos[w, r], qvel[w, r], motion[w, r]
-            heading = math.atan2(
-                2 * (q[3] * q[6] + q[4] * q[5]), 1 - 2 * (q[5] * q[5] + q[6] * q[6])
-            )
-            out[0], out[1], out[2] = q[0] / tile, q[1] / tile, heading
-            out[3], out[4] = v[0] * math.cos(heading) + v[1] * math.sin(heading), v[5]
-            out[5] = 1 - 2 * (q[4] * q[4] + q[5] * q[5])
+def _measure(qpos: Floats, qvel: Floats, tile: float, motion: Floats) -> None:
+    worlds, robots, _ = qpos.shape
+    for world in range(worlds):
+        for robot in range(robots):
+            pose = qpos[world, robot]
+            velocity = qvel[world, robot]
+            qw, qx, qy, qz = quat(pose, _ATTITUDE)
+            heading = math.atan2(2 * (qw * qz + qx * qy), 1 - 2 * (qy * qy + qz * qz))
+
+            row = motion[world, robot]
+            row[X] = pose[X] / tile
+            row[Y] = pose[Y] / tile
+            row[HEADING] = heading
+            row[SPEED] = velocity[X] * math.cos(heading) + velocity[Y] * math.sin(heading)
+            row[TURN_RATE] = velocity[_YAW_RATE]
+            row[UPRIGHT] = 1 - 2 * (qx * qx + qy * qy)

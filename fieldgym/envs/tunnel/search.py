@@ -1,5 +1,6 @@
 """TunnelSearch: a team of rovers finds artifacts, and must get its reports out by radio."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -8,24 +9,41 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
-from fieldgym.envs.tunnel import briefing, network, picture, rovers
-from fieldgym.envs.tunnel.briefing import COUNT_UNIT, TEAMMATES
+from fieldgym.envs.tunnel import briefing, channels, digging, rovers
+from fieldgym.envs.tunnel.channels import ATTEMPT_UNIT, COST_UNIT, COUNT_UNIT, TIME_UNIT
+from fieldgym.envs.tunnel.columns import CHOICES, HEADING, MOTION_SIZE, SPEED, TURN_RATE, UPRIGHT
 from fieldgym.envs.tunnel.config import ARTIFACTS, MOST_BREADCRUMBS, TILE, TunnelConfig
-from fieldgym.envs.tunnel.knowledge import RELAY, SEARCHED, Knowledge
+from fieldgym.envs.tunnel.feasibility import reasons_it_cannot_be_won
+from fieldgym.envs.tunnel.knowledge import RELAY, SEARCHED, WEIGHT, Knowledge
 from fieldgym.envs.tunnel.mission import Mission
-from fieldgym.envs.tunnel.network import BASE, COLUMNS, EAST, NORTH, TILES
-from fieldgym.envs.tunnel.sensors import RAYS, Senses
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.envs.tunnel.network import COLUMNS, EAST, NORTH, TILES
+from fieldgym.envs.tunnel.sensors import FIRST_TO_SEARCH, FIRST_TO_SIGHT, Senses
+from fieldgym.robots.rover import TOP_SPEED, TOP_TURN
+from fieldgym.sim.arrays import Bools, Floats, Ints
 
-#: What one unit of an observation stands for: seconds left, visibility cost, and attempts.
-TIME_UNIT, COST_UNIT, ATTEMPT_UNIT = 60.0, 10.0, 10.0
+_PLACE = slice(0, 2)  # of a pose or a motion
+_VELOCITY = slice(SPEED, TURN_RATE + 1)  # of a motion
+_DRIVE = slice(0, 2)  # of an action
+_CHOICES = slice(2, 2 + CHOICES)  # of an action
 
 _MAP_BITS = np.array([EAST, NORTH, SEARCHED, RELAY], np.uint8)
-_WAY = "the next cell's direction (ahead, left) and the way's length in tiles / 10, on the robot's own map, to"
+_OVERTURNED = 0.5  # the cosine of 60 degrees
+_ROUNDING = 1e-9
 
 
 class TunnelSearch(Task[TunnelConfig]):
+    """A team searches a new network of tunnels in each episode. Lengths are in tiles.
+
+    Attributes:
+        networks: (worlds, tiles), each tile's open exits.
+        artifacts: (worlds, kinds, 2), their true positions. An episode uses the first few.
+        motion: (worlds, robots, 6), the rovers' true motion, in the columns of `columns`.
+        rovers: the wheels, and the rock that they can touch.
+        senses: what each robot's sensors read.
+        known: what each robot has learned, from those and by radio.
+        mission: the radios, the breadcrumbs and the score.
+    """
+
     config_class = TunnelConfig
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "easy": {"tiles": 12, "loops": 1, "artifacts": 3, "success_share": 0.66, "breadcrumbs": 6},
@@ -54,177 +72,125 @@ class TunnelSearch(Task[TunnelConfig]):
         return rovers.build(self.agents, self.config.tile)
 
     def observation_channels(self) -> Sequence[Channel]:
-        channels = [
-            Channel("ranges", RAYS, "lidar, anticlockwise from ahead, as a share of its reach"),
-            Channel("velocity", 2, "forward speed / 2 m/s, turn rate / 5 rad/s", 2),
-            Channel(
-                "pose",
-                4,
-                "estimated x and y from the base in tiles / 8; cosine and sine of the heading",
-            ),
-            Channel(
-                "way_unsearched",
-                3,
-                f"{_WAY} the nearest unsearched tile; zeros if it knows none",
-                4,
-            ),
-            Channel(
-                "way_unclaimed",
-                3,
-                "the same, among tiles to which no teammate was last heard nearer",
-                4,
-            ),
-            Channel("way_base", 3, "the same, to the base station", 4),
-            Channel(
-                "teammates",
-                4 * TEAMMATES,
-                "for the two last heard nearest: offset (ahead, left) / (distance + half a tile), freshness "
-                "exp(-age / 5 s), and strength (dBm + 100) / 80, which is 0 if relayed; zeros if never heard",
-            ),
-            Channel(
-                "base_link", 2, "freshness and strength of the last packet from the base station"
-            ),
-            Channel(
-                "relays",
-                2,
-                "breadcrumbs carried / 12; visibility cost to the nearest known relay / 10",
-                3,
-            ),
-            Channel(
-                "finds",
-                3,
-                "artifacts / 5, as far as the robot knows: to report, scored, and neither",
-                2,
-            ),
-            Channel(
-                "find_error",
-                1,
-                "standard error of its worst find to report, as a share of the tolerance",
-                2,
-            ),
-            Channel("sighting", 1, "1 if the detector sighted an artifact in this step"),
-            Channel("attempts", 1, "attempts left / 10, as far as the robot knows", 5),
-            Channel("time", 1, "seconds left / 60", 10),
-        ]
-        whole = Channel(
-            "map",
-            4 * TILES,
-            "for 6 rows of 8 tiles: open to the east, to the north, searched, relay",
-        )
-        return [*channels, whole] if self.config.observe_map else channels
+        if self.config.observe_map:
+            return [*channels.OBSERVATION, channels.MAP]
+        return channels.OBSERVATION
 
     def action_channels(self) -> Sequence[Channel]:
-        return [
-            Channel("drive", 2, "forward speed and leftward turn, sent to the wheels on each side"),
-            Channel(
-                "share",
-                1,
-                "above 0: broadcast the robot's position, map and finds to its teammates",
-            ),
-            Channel(
-                "report", 1, "above 0: send the finds that it has to report to the base station"
-            ),
-            Channel("drop", 1, "above 0: drop a breadcrumb, at most one a second"),
-        ]
+        return channels.ACTION
 
     def setup(self) -> None:
-        worlds, config, robots = self.worlds, self.config, self.config.robots
+        worlds = self.worlds
+        config = self.config
+        robots = config.robots
+        for reason in reasons_it_cannot_be_won(config):
+            warnings.warn(f"TunnelSearch cannot be won: {reason}", stacklevel=2)
+
         self.networks = worlds.array("networks", (TILES,), np.uint8)
         self.artifacts = worlds.array("artifacts", (len(ARTIFACTS), 2))
-        self.motion = worlds.array("motion", (robots, 6))
+        self.motion = worlds.array("motion", (robots, MOTION_SIZE))
         self.rovers = rovers.Rovers(worlds, robots, config.tile)
         self.known = Knowledge.of(worlds, robots)
         self.senses = Senses(worlds, config)
         self.mission = Mission(worlds, config)
-        self._choices = worlds.array("choices", (robots, 3), bool)
+        self._choices = worlds.array("choices", (robots, CHOICES), bool)
         self._score_before = worlds.array("score_before")
-        self._ways = worlds.array("ways", (robots, 3, 3))
+        self._ways = worlds.array("ways", (robots, briefing.GOALS, briefing.WAY_SIZE))
         self._relay_costs = worlds.array("relay_costs", (robots,))
 
-    def start(self, ids: np.ndarray) -> None:
-        config, random = self.config, self.worlds.random.state
+    def start(self, ids: Ints) -> None:
+        config = self.config
         weights = np.full((len(ids), TILES, TILES), np.inf)
-        sizes = (config.tiles, config.loops, config.artifacts)
-        network.generate(ids, *sizes, random, self.networks, self.artifacts, weights)
+        digging.generate(
+            ids,
+            config.tiles,
+            config.loops,
+            config.artifacts,
+            self.worlds.random.state,
+            self.networks,
+            self.artifacts,
+            weights,
+        )
         self.rovers.start(ids)
         self.senses.start(ids, config)
-        self.senses.searched[ids, BASE] = True
         self.mission.start(ids, config, self.networks, weights)
 
-    def act(self, action: np.ndarray) -> None:
-        self.rovers.drive(action[..., :2], self.networks)
-        np.greater(action[..., 2:], 0, out=self._choices)
+    def act(self, action: Floats) -> None:
+        self.rovers.drive(action[..., _DRIVE], self.networks)
+        np.greater(action[..., _CHOICES], 0, out=self._choices)
         self._score_before[:] = self.score()
 
-    def sense(self, ids: np.ndarray) -> None:
-        senses = self.senses
+    def sense(self, ids: Ints) -> None:
+        poses = self.senses.poses
         self.motion[ids] = self.rovers.measure()[ids]
-        senses.read(ids, self.motion, self.networks, self.artifacts, self.known)
-        if len(ids) and self.steps[ids[0]] > 0:
+        self.senses.read(ids, self.motion, self.networks, self.artifacts, self.known)
+        # The radio runs after a step, which all worlds take together, and not after a reset.
+        has_stepped = len(ids) > 0 and self.steps[ids[0]] > 0
+        if has_stepped:
             self.mission.exchange(
-                self.steps, self._choices, self.motion, senses.poses, self.artifacts, self.known
+                self.steps, self._choices, self.motion, poses, self.artifacts, self.known
             )
-        briefing.plan(ids, self.known.arrays(), senses.poses, self._ways, self._relay_costs)
+        briefing.plan(ids, self.known.arrays(), poses, self._ways, self._relay_costs)
 
-    def score(self) -> np.ndarray:
+    def score(self) -> Ints:
+        """(worlds,), how many artifacts the base station has credited."""
         return self.mission.scored.sum(axis=1)
 
     def judge(self) -> Outcome:
-        episode, weights, score = self.episode, self.episode.rewards, self.score()
-        enough = score >= episode.success_share * episode.artifacts - 1e-9
-        no_attempts = self.mission.spent >= episode.attempts
+        episode = self.episode
+        score = self.score()
+        has_enough = score >= episode.success_share * episode.artifacts - _ROUNDING
+        has_all = score >= episode.artifacts
+        out_of_attempts = self.mission.spent >= episode.attempts
+        out_of_time = self.steps * self.dt >= episode.time_limit - _ROUNDING
         # As in SubT, a run goes on until nothing is left to score, or time or attempts run out.
-        over = (
-            (score >= episode.artifacts)
-            | no_attempts
-            | (self.steps * self.dt >= episode.time_limit - 1e-9)
-        )
+        is_over = has_all | out_of_attempts | out_of_time
+
+        weights = episode.rewards
+        firsts = self.senses.firsts
         rewards = {
             "score": weights.score * (score - self._score_before),
-            "find": weights.find[:, None] * self.senses.firsts[..., 1],
-            "search": weights.search[:, None] * self.senses.firsts[..., 0],
+            "find": weights.find[:, None] * firsts[..., FIRST_TO_SIGHT],
+            "search": weights.search[:, None] * firsts[..., FIRST_TO_SEARCH],
             "packet": -weights.packet[:, None] * self.mission.packets,
         }
         failures = {
-            "attempts": no_attempts & ~enough,
-            "overturned": (self.motion[..., 5] < 0.5).any(axis=1),
+            "attempts": out_of_attempts & ~has_enough,
+            "overturned": (self.motion[..., UPRIGHT] < _OVERTURNED).any(axis=1),
         }
-        return Outcome(rewards, enough & over, failures)
+        return Outcome(rewards, has_enough & is_over, failures)
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        episode, poses, lead = self.episode, self.senses.poses, self.motion.shape[:2]
-        team, base, tally = (
-            np.zeros((*lead, TEAMMATES, 4)),
-            np.zeros((*lead, 2)),
-            np.zeros((*lead, 3)),
+        episode = self.episode
+        worlds, robots, _ = self.motion.shape
+        teammates = np.zeros((worlds, robots, briefing.TEAMMATES, briefing.TEAMMATE_SIZE))
+        base_link = np.zeros((worlds, robots, briefing.LINK_SIZE))
+        tally = np.zeros((worlds, robots, briefing.TALLY_SIZE))
+        briefing.summarise(
+            self.known.arrays(), self.senses.poses, self.steps, self.dt, teammates, base_link, tally
         )
-        briefing.summarise(self.known.arrays(), poses, self.steps, self.dt, team, base, tally)
-        pose, relays = np.empty((*lead, 4)), np.empty((*lead, 2))
-        pose[..., :2], pose[..., 2], pose[..., 3] = (
-            poses[..., :2] / COLUMNS,
-            np.cos(poses[..., 2]),
-            np.sin(poses[..., 2]),
-        )
-        relays[..., 0] = self.mission.carried / MOST_BREADCRUMBS
-        relays[..., 1] = np.minimum(self._relay_costs / COST_UNIT, 3.0)
-        error = tally[..., 2] * (TILE / episode.tolerance[:, None])
-        tally[..., 2] = episode.artifacts[:, None] - tally[..., 0] - tally[..., 1]
-        return {
+        tolerances_per_tile = TILE / episode.tolerance[:, None]
+        attempts_left = episode.attempts[:, None] - self.known.spent
+
+        observation = {
             "ranges": self.senses.ranges,
-            "velocity": self.motion[..., 3:5] / (rovers.TOP_SPEED, rovers.TOP_TURN),
-            "pose": pose,
-            "way_unsearched": self._ways[:, :, 0],
-            "way_unclaimed": self._ways[:, :, 1],
-            "way_base": self._ways[:, :, 2],
-            "teammates": team,
-            "base_link": base,
-            "relays": relays,
-            "finds": tally / COUNT_UNIT,
-            "find_error": error,
+            "velocity": self._scaled_velocity(),
+            "pose": self._scaled_pose(),
+            "way_unsearched": self._ways[:, :, briefing.TO_UNSEARCHED],
+            "way_unclaimed": self._ways[:, :, briefing.TO_UNCLAIMED],
+            "way_base": self._ways[:, :, briefing.TO_BASE],
+            "teammates": teammates,
+            "base_link": base_link,
+            "relays": self._scaled_relays(),
+            "finds": self._scaled_finds(tally),
+            "find_error": tally[..., briefing.WORST_ERROR] * tolerances_per_tile,
             "sighting": self.senses.sighting,
-            "attempts": (episode.attempts[:, None] - self.known.spent) / ATTEMPT_UNIT,
-            "time": (self._seconds_left() / TIME_UNIT).repeat(lead[1]),
-        } | ({"map": self.known.maps[..., None] & _MAP_BITS > 0} if self.config.observe_map else {})
+            "attempts": attempts_left / ATTEMPT_UNIT,
+            "time": (self._seconds_left() / TIME_UNIT).repeat(robots),
+        }
+        if self.config.observe_map:
+            observation["map"] = (self.known.maps[..., None] & _MAP_BITS) > 0
+        return observation
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         return {
@@ -235,25 +201,26 @@ class TunnelSearch(Task[TunnelConfig]):
             "relays": self.mission.maps.relay_count,
         }
 
-    def true_state(self) -> np.ndarray:
-        motion, mission = self.motion, self.mission
-        relays = np.zeros((self.worlds.count, TILES), bool)
-        worlds, slots = np.nonzero(np.arange(TILES) < mission.maps.relay_count[:, None])
-        relays[worlds, mission.maps.relay_tiles[worlds, slots]] = True
+    def true_state(self) -> Floats:
+        heading = self.motion[..., HEADING]
+        tile_features = [
+            (self.networks & EAST) > 0,
+            (self.networks & NORTH) > 0,
+            self.senses.searched,
+            self._has_relay(),
+        ]
+        attempts_left = self.episode.attempts - self.mission.spent
         parts = [
-            motion[..., :2] / COLUMNS,
-            np.stack([np.cos(motion[..., 2]), np.sin(motion[..., 2])], axis=-1),
-            motion[..., 3:5] / (rovers.TOP_SPEED, rovers.TOP_TURN),
-            mission.carried / MOST_BREADCRUMBS,
-            self.known.finds[..., 2] > 0,
-            np.stack(
-                [self.networks & EAST > 0, self.networks & NORTH > 0, self.senses.searched, relays],
-                axis=-1,
-            ),
+            self.motion[..., _PLACE] / COLUMNS,
+            np.stack([np.cos(heading), np.sin(heading)], axis=-1),
+            self._scaled_velocity(),
+            self.mission.breadcrumbs.carried / MOST_BREADCRUMBS,
+            self.known.finds[..., WEIGHT] > 0,
+            np.stack(tile_features, axis=-1),
             self.artifacts / COLUMNS,
             self.senses.sighted,
-            mission.scored,
-            (self.episode.attempts - mission.spent) / ATTEMPT_UNIT,
+            self.mission.scored,
+            attempts_left / ATTEMPT_UNIT,
             self._seconds_left() / TIME_UNIT,
         ]
         return np.concatenate([part.reshape(self.worlds.count, -1) for part in parts], axis=1)
@@ -264,17 +231,40 @@ class TunnelSearch(Task[TunnelConfig]):
             "scored (artifacts)": self.score(),
         }
 
-    def view(self, world: int, scene: Scene) -> Orbit:
-        return picture.view(self, world)
-
-    def decorate(self, world: int, scene: Scene) -> None:
-        picture.decorate(self, world, scene)
-
-    def insets(self) -> Mapping[str, tuple[float, float, float, float]]:
-        return picture.INSETS
-
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        picture.annotate(self, world, overlay, history)
-
-    def _seconds_left(self) -> np.ndarray:
+    def _seconds_left(self) -> Floats:
         return self.episode.time_limit - self.steps * self.dt
+
+    def _scaled_velocity(self) -> Floats:
+        return self.motion[..., _VELOCITY] / (TOP_SPEED, TOP_TURN)
+
+    def _scaled_pose(self) -> Floats:
+        """(worlds, robots, 4): the estimated place, and the cosine and sine of the heading."""
+        poses = self.senses.poses
+        heading = poses[..., HEADING, None]
+        place = poses[..., _PLACE] / COLUMNS
+        return np.concatenate([place, np.cos(heading), np.sin(heading)], axis=-1)
+
+    def _scaled_relays(self) -> Floats:
+        relays = np.empty((*self._relay_costs.shape, 2))
+        relays[..., channels.CARRIED] = self.mission.breadcrumbs.carried / MOST_BREADCRUMBS
+        # The cost is infinite while a robot knows no way to a relay.
+        cost = self._relay_costs / COST_UNIT
+        relays[..., channels.RELAY_COST] = np.minimum(cost, channels.MOST_RELAY_COST)
+        return relays
+
+    def _scaled_finds(self, tally: Floats) -> Floats:
+        to_report = tally[..., briefing.TO_REPORT]
+        scored = tally[..., briefing.KNOWN_SCORED]
+        finds = np.empty((*scored.shape, 3))
+        finds[..., channels.FINDS_TO_REPORT] = to_report
+        finds[..., channels.FINDS_SCORED] = scored
+        finds[..., channels.FINDS_MISSING] = self.episode.artifacts[:, None] - to_report - scored
+        return finds / COUNT_UNIT
+
+    def _has_relay(self) -> Bools:
+        """(worlds, tiles)."""
+        maps = self.mission.maps
+        worlds, slots = np.nonzero(np.arange(TILES) < maps.relay_count[:, None])
+        has_relay = np.zeros((self.worlds.count, TILES), bool)
+        has_relay[worlds, maps.relay_tiles[worlds, slots]] = True
+        return has_relay

@@ -1,4 +1,4 @@
-"""The radio stack against SubT's worked values and known faults, and the acoustic link against closed forms."""
+"""The radio against SubT's worked values and known faults, and sound against closed forms."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +9,15 @@ from fieldgym.validate.comms.cases import from_file
 
 
 def checks(timestep: float | None, cases: Path | None) -> Iterator[Check]:
-    """The rows of `cases` if it is given, or else the built-in checks. No physics step plays a part."""
+    """Run the checks.
+
+    Args:
+        timestep: unused, since no physics step plays a part.
+        cases: a table of link budgets to check in place of the built-in checks.
+    """
     if cases is not None:
         yield from from_file(cases)
-    else:
-        for module in (radio, faults, acoustic):
-            yield from module.checks()
+        return
+    yield from radio.checks()
+    yield from faults.checks()
+    yield from acoustic.checks()

@@ -183,7 +183,10 @@ def test_a_breadcrumb_relays_after_its_delay_and_they_run_out():
     give_find(task, 0, 0)
     action = [REPORT, DROP, np.zeros(5)]
     assert (run(env, action, 30).info["score"], run(env, action).info["score"]) == (0, 1)
-    assert (run(env, action, 30).info["relays"], task.mission.carried[0].tolist()) == (1, [3, 0, 3])
+    assert (run(env, action, 30).info["relays"], task.mission.breadcrumbs.carried[0].tolist()) == (
+        1,
+        [3, 0, 3],
+    )
 
 
 @pytest.mark.parametrize(
