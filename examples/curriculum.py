@@ -9,22 +9,29 @@ import numpy as np
 
 from fieldgym import agents
 
-WORLDS, STEPS = 8, 150
+WORLDS = 8
+STEPS = 150
+PASS_RATE = 0.8  # over the latest WORLDS episodes
+INCREMENT = 0.2  # m/s
 
 envs = gym.make_vec(
     "fieldgym/PlugInsert-v0", num_envs=WORLDS, difficulty="easy", autoreset_mode="same_step"
 )
 policy = agents.load("scripted", envs)
 observations, _ = envs.reset(seed=0)
-speed, recent = 0.0, []
+speed = 0.0
+successes = []
+
 for step in range(STEPS):
     observations, _, terminated, truncated, info = envs.step(policy(observations))
-    if (ended := terminated | truncated).any():
+    ended = terminated | truncated
+    if ended.any():
         policy.reset(ended)
-        recent += info["final_info"]["is_success"][ended].tolist()
-    if len(recent) >= WORLDS and np.mean(recent[-WORLDS:]) >= 0.8:
-        speed, recent = speed + 0.2, []
-        envs.unwrapped.configure(
-            {"sea": {"speed": (speed, speed)}}
-        )  # each world takes it at its next reset
+        successes += info["final_info"]["is_success"][ended].tolist()
+
+    if len(successes) >= WORLDS and np.mean(successes[-WORLDS:]) >= PASS_RATE:
+        speed += INCREMENT
+        successes.clear()
+        # Each world takes the new setting at its next reset.
+        envs.unwrapped.configure({"sea": {"speed": (speed, speed)}})
         print(f"Step {step}: the current is now {speed:.1f} m/s")

@@ -1,91 +1,54 @@
-"""The scripted policy of PlugInsert, and the rules of touch that the missions share."""
+"""The scripted policy of PlugInsert."""
 
 import numpy as np
 
-from fieldgym.agents.policy import Policy
-from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.config import SubseaConfig
-from fieldgym.io.errors import InputError
-from fieldgym.sim import rotations
+from fieldgym.agents.subsea import touch
+from fieldgym.agents.subsea.base import SubseaPolicy
+from fieldgym.agents.subsea.touch import GAIN, LINED_UP, YIELD
+from fieldgym.sim.arrays import Floats
 
-GAIN = 2.0  # 1/s, from an error to a speed
-TOUCH = 6.0  # N, above the noise and the gripper's own inertia
-YIELD = 0.0005  # m/s per N of force error
-_MOUTH = 0.075  # m from the seat at which the nose meets the socket
-_SEARCH_FORCE = 25.0  # N against the rim while sliding off it
-_MOST_CORRECTION = 0.05  # m
+_STANDOFF = 0.04  # m outside the socket, at which the plug lines up
+_INSIDE = 0.015  # m past the socket's mouth, from where the plug goes on however it is lined up
 
 
-def along_and_across(
-    position: np.ndarray, rotation: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A target's x axis, and the way to it along and across that axis, from its pose in the tool frame."""
-    axis = rotations.rotate(rotations.from_rotvec(rotation), (1.0, 0.0, 0.0))
-    depth = (position * axis).sum(axis=1)
-    return axis, depth, position - depth[:, None] * axis
-
-
-def feed_speed(
-    gap: np.ndarray, push: np.ndarray, joined: np.ndarray, mating_force: np.ndarray | float
-) -> np.ndarray:
-    """How fast to move in: slowly near the socket, lightly against the rim, and firmly once joined."""
-    wanted = _SEARCH_FORCE + 1.5 * mating_force * joined
-    return np.where(
-        push > TOUCH, YIELD * (wanted - push), np.minimum(0.03 + 1.5 * np.maximum(gap, 0), 0.1)
-    )
-
-
-def correct_by_touch(
-    correction: np.ndarray, force: np.ndarray, torque: np.ndarray, depth: np.ndarray, dt: float
-) -> None:
-    """Update the believed error, in the tool frame, of the socket's estimate. `torque` is about the plug's nose.
-
-    A nose that presses on the rim is pressed on the side away from the opening, which the torque shows.
-    Inside, the wall pushes it towards the axis.
-    """
-    push, sideways = -force[:, 0], force * (0, 1, 1)
-    contact = (
-        np.column_stack([np.zeros(len(push)), torque[:, 2], -torque[:, 1]])
-        / np.maximum(push, TOUCH)[:, None]
-    )
-    off_rim = -0.025 * contact / np.maximum(rotations.length(contact), 0.03)[:, None]
-    off_wall = (
-        YIELD
-        * sideways
-        * np.maximum(1 - TOUCH / np.maximum(rotations.length(sideways), 1e-9), 0)[:, None]
-    )
-    correction += dt * np.where(((push > TOUCH) & (depth > 0.02))[:, None], off_rim, off_wall)
-    np.clip(correction, -_MOST_CORRECTION, _MOST_CORRECTION, out=correction)
-
-
-def require_tool_control(config: SubseaConfig) -> None:
-    if config.control != "tool":
-        raise InputError('the scripted policy commands the tool: it needs control="tool"')
-
-
-class PlugInsertPolicy(Policy):
-    """Lines the plug up outside the socket, feeds it in, and corrects the estimate's bias by touch."""
+class PlugInsertPolicy(SubseaPolicy):
+    """Lines the plug up outside the socket, feeds it in, and corrects the estimate by touch."""
 
     def setup(self) -> None:
-        require_tool_control(self.config)
-        self._correction = self.memory((3,))
+        equipment = self.config.equipment
+        self._tool_speed = equipment.robot.tool_speed
+        self._entry_depth = equipment.connectors["male"].entry_depth
+        self._mating_force = self.highest.latch.mating_force
+        #: (rows, 3), m in the tool frame: what touch has shown the socket's estimate to lack.
+        self.correction = self.memory((3,))
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
+    def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
-        force, rotation, joined = seen["force"], seen["socket_rotation"], seen["joined"][:, 0] > 0
-        correct_by_touch(
-            self._correction, force, seen["torque"], seen["socket_position"][:, 0], self.dt
-        )
-        axis, depth, lateral = along_and_across(
-            seen["socket_position"] + self._correction, rotation
-        )
-        lined_up = (rotations.length(lateral) + 0.2 * rotations.length(rotation) < 0.03) | (
-            depth < _MOUTH - 0.015
-        )
-        feed = feed_speed(depth - _MOUTH, -force[:, 0], joined, self.config.latch.mating_force)
-        forward = np.where(lined_up, feed, np.minimum(GAIN * (depth - _MOUTH - 0.04), 0.1))
-        twist = np.hstack([GAIN * lateral + forward[:, None] * axis, GAIN * rotation])
+        force = seen["force"]
+        position = seen["socket_position"]
+        rotation = seen["socket_rotation"]
+        joined = seen["joined"][:, 0] > 0
+
+        touch.correct_by_touch(self.correction, force, seen["torque"], position[:, 0], self.dt)
+        axis, depth, lateral = touch.along_and_across(position + self.correction, rotation)
+        gap = depth - self._entry_depth
+        may_enter = (touch.misfit(lateral, rotation) < LINED_UP) | (gap < -_INSIDE)
+
+        top_speed = self._tool_speed[0]
+        feeding = touch.feed_speed(gap, -force[:, 0], joined, self._mating_force, top_speed)
+        standing_off = np.minimum(GAIN * (gap - _STANDOFF), top_speed)
+        forward = np.where(may_enter, feeding, standing_off)
+        velocity = GAIN * lateral + forward[:, None] * axis
+        spin = GAIN * rotation
+
         # Once joined, the socket guides the plug: yield to it sideways.
-        twist[joined, 1:3], twist[joined, 3:] = YIELD * force[joined, 1:], 0.0
-        halves = (twist / site.TOOL_SPEED).reshape(-1, 2, 3)
-        return (halves / np.maximum(np.abs(halves).max(axis=2, keepdims=True), 1)).reshape(-1, 6)
+        velocity[joined, 1:] = YIELD * force[joined, 1:]
+        spin[joined] = 0.0
+
+        full_velocity, full_spin = np.split(self._tool_speed, 2)
+        return np.hstack(
+            [
+                touch.within_full_action(velocity / full_velocity),
+                touch.within_full_action(spin / full_spin),
+            ]
+        )

@@ -1,204 +1,268 @@
-"""The scripted policy of the subsea missions. It works towards the observed goal, or through a mission's steps.
+"""The scripted policy of the mission tasks. It pursues the observed goal, or a mission's steps.
 
-Every skill acts on what it sees now, so it also mends what went wrong: a step that finds its plug not held goes
-back to grasping it. Only the retries and the correction by touch have memory.
+Every skill acts on what it sees now, so it also mends what went wrong: a step that finds its plug
+not held goes back to grasping it. Only the retries and the correction by touch have memory.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fieldgym.agents.policy import Policy
-from fieldgym.agents.subsea import servo as plug_servo
-from fieldgym.agents.subsea.insert import (
-    GAIN,
-    TOUCH,
-    YIELD,
-    along_and_across,
-    correct_by_touch,
-    feed_speed,
-    require_tool_control,
-)
-from fieldgym.agents.subsea.mission import read_mission
+from fieldgym.agents.subsea import servo, touch
+from fieldgym.agents.subsea.base import SubseaPolicy
+from fieldgym.agents.subsea.mission import Step, read_mission
 from fieldgym.agents.subsea.situation import (
     GOTO,
     GRASP,
     HOVER,
     MATE,
+    NONE,
     RELEASE,
     REST,
+    STEP,
     STOW,
     UNMATE,
     VERBS,
     Situation,
     goal_step,
 )
+from fieldgym.agents.subsea.touch import GAIN, LINED_UP, TOUCH, YIELD
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea import site
 from fieldgym.io.text import PathLike
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Bools, Floats
+from fieldgym.sim.pose import Pose
 
-_OPEN, _CLOSING, _EMPTY = (
-    0.45,
-    0.4,
-    0.07,
-)  # rad of the jaws: wide enough, committed to a grasp, and shut on nothing
-_DEEP_GRIP = 0.015  # m past the tool point, so that a bar seen too near still lies between the pads
+# Approaching
+_ROUGHLY_LINED_UP = 0.08  # m of misfit
 _STANDOFF = 0.3  # m, at which the tool lines up
-_LINED_UP, _ROUGHLY = 0.03, 0.08  # m of misfit
-# m from the seat: where each plug slows down, and where it waits for capture at first and later. The female one waits
-# short of the pin, where the cone is widest, and only then lets the pin guide it.
-_DEPTHS = {"male": (0.075, -0.01, -0.01), "female": (0.125, 0.103, 0.07)}
+_FUNNEL = 8  # m of standoff for each m of misfit
+_BEYOND_CLEARANCE = 0.15  # m
+_ARRIVED = 0.08  # m/s of commanded flight, below which the vehicle is where it should be
+
+# Grasping and letting go
+_DEEP_GRIP = 0.015  # m past the tool point, so that a bar seen too near still lies between the pads
+_DEEPEST_RETRY = 0.045  # m beyond that, after several misses
+_BEGIN_GRASP = 0.012  # m from the bar, within which the jaws begin to close
+_KEEP_GRASP = 0.05  # m from it, within which they go on
+_SET_DOWN = 0.04  # m from its home, within which a plug that lands is let go
+_SHELF_GAP = 0.03  # m from its home, at which a plug slows down
+_LET_GO = 0.05  # rad short of `closing_angle`, up to which opening jaws still guide the tool
+_JAW_GAIN = 30  # action for each rad from the open angle
+
+# Mating and unmating
+_FEELING_DEPTH = 0.15  # m from the seat, within which a force comes from the socket
+_OVERPULL = 1.3  # times the unmating force
+_TOP_PULL_SPEED = 0.05  # m/s
 _PATIENCE = 8.0  # s beyond the dwell, after which a capture counts as refused
 _BACK_OFF = 3.5  # s before the next try
 
 
 class _Aim(NamedTuple):
-    """The tool's target at the site, how far it is along its own axis, and how badly the tool is lined up."""
+    """Where the tool is wanted, over worlds."""
 
-    target: np.ndarray
-    depth: np.ndarray
-    misfit: np.ndarray
-    inside: np.ndarray  # whether the plug has entered its socket
+    target: Pose  # at the site
+    depth: Floats  # m to it along its own axis
+    misfit: Floats  # m, how badly the tool is lined up
+    inside: Bools  # whether the plug has entered its socket
 
 
-class PlugJobPolicy(Policy):
+class _Grip(NamedTuple):
+    """What the jaws do, over worlds."""
+
+    closing: Bools  # on a bar
+    letting_go: Bools  # of a plug
+    guiding: Bools  # whether they are so near the bar that the tool must yield to it
+    speed: Floats  # their action
+
+
+class PlugJobPolicy(SubseaPolicy):
+    """Flies, grasps, carries, mates, unmates and stows, from the observation alone."""
+
     @classmethod
     def from_mission(cls, engine: Engine, path: PathLike) -> "PlugJobPolicy":
-        """A policy for a mission file. The environment takes the mission's goals and time limit at its next reset."""
-        policy, mission = cls(engine), read_mission(path, engine.task.config)
+        """A policy for a mission file.
+
+        Args:
+            engine: it takes the mission's goals and time limit at its next reset.
+            path: the mission's TOML file.
+        """
+        mission = read_mission(path, engine.config)
+        policy = cls(engine)
         engine.configure({"goals": mission.goals, "time_limit": mission.time_limit})
-        plugs, sockets, rows = policy.config.plugs, list(policy.config.sockets), []
-        for step in mission.steps:
-            plug, socket = step.plug or step.near, step.socket or step.near
-            named = (
-                plugs.index(plug) if plug in plugs else -1,
-                sockets.index(socket) if socket in sockets else -1,
-            )
-            verb = HOVER if step.near else VERBS.index(step.do)
-            rows.append((verb, *named, *(step.position or (0, 0, 0)), step.heading))
-        policy._steps = np.array([*rows, (REST, -1, -1, 0, 0, 0, 0)], float)
+        steps = [policy._numbered(step) for step in mission.steps]
+        policy._mission = np.array([*steps, (REST, NONE, NONE, (0, 0, 0), 0)], STEP)
         return policy
 
+    def _numbered(self, step: Step) -> tuple[int, int, int, tuple[float, ...], float]:
+        """The fields of a `STEP`."""
+        plugs = {name: number for number, name in enumerate(self.config.plugs)}
+        sockets = {name: number for number, name in enumerate(self.config.sockets)}
+        verb = HOVER if step.near else VERBS.index(step.do)
+        plug = plugs.get(step.plug or step.near, NONE)
+        socket = sockets.get(step.socket or step.near, NONE)
+        return verb, plug, socket, step.position or (0, 0, 0), step.heading
+
     def setup(self) -> None:
-        require_tool_control(self.config)
-        plugs, latches = (
-            self.config.plugs,
-            [self.config.latch_of(name) for name in self.config.sockets],
-        )
-        self._mouth, self._first_depth, self._later_depth = np.array(
-            [_DEPTHS[name] for name in plugs]
-        ).T
-        self._mating, self._unmating, self._dwell = np.array(
-            [(x.mating_force, x.unmating_force, x.dwell) for x in latches]
-        ).T
-        self._steps: np.ndarray | None = None
-        self._step, self._correction = self.memory(dtype=int), self.memory((3,))
-        self._waited, self._backing, self._deeper = self.memory(), self.memory(), self.memory()
+        config = self.config
+        self._robot = config.equipment.robot
+        self._gripper = self._robot.gripper
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
+        connectors = [config.equipment.connectors[name] for name in config.plugs]
+        self._entry_depth = np.array([connector.entry_depth for connector in connectors])
+        self._dwell_depths = np.array([connector.dwell_depths for connector in connectors])
+        self._is_sleeve = np.array([connector.is_sleeve for connector in connectors])
+        latches = [self.highest.latch_of(name) for name in config.sockets]
+        self._mating_force = np.array([latch.mating_force for latch in latches])
+        self._unmating_force = np.array([latch.unmating_force for latch in latches])
+        self._dwell = np.array([latch.dwell for latch in latches])
+
+        self._mission: np.ndarray | None = None
+        self._steps_done = self.memory(dtype=int)
+        self._correction = self.memory((3,))  # m in the tool frame, found by touch
+        self._waited = self.memory()  # s in the socket without a capture
+        self._backing_off = self.memory()  # s left before the next try
+        self._deeper = self.memory()  # m added to the grasp by misses
+
+    def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
-        step = goal_step(seen, self.config) if self._steps is None else self._steps[self._step]
-        now = Situation(seen, step, self.config)
+        if self._mission is None:
+            step = goal_step(seen, self.config)
+        else:
+            step = self._mission[self._steps_done]
+        now = Situation(seen, step, self.highest)
         aim = self._aim(now)
-        self._remember(now, aim)
+        self._correct_by_touch(now, aim)
+        self._retry_what_failed(now, aim)
 
-        skill, (jaws, effort) = now.skill, seen["jaws"].T
-        committed = (aim.depth < 0.05) & (aim.misfit < _ROUGHLY)
-        ready = np.where(jaws < _CLOSING, committed, (aim.depth < 0.012) & (aim.misfit < _LINED_UP))
-        closing = (skill == GRASP) & ready & (self._backing <= 0)
-        landed = (seen["force"][:, 0] < -TOUCH) | (
-            effort < 50
-        )  # or the jaws have already begun to open
-        set_down = (skill == STOW) & (aim.depth < 0.04) & (aim.misfit < _ROUGHLY) & landed
-        letting_go = ((skill == RELEASE) & (jaws < _CLOSING - 0.05)) | set_down
+        grip = self._grip(now, aim)
+        twist, flight = self._approach(now, aim, grip)
+        feed = self._feed_speed(now, aim)
+        self._limit_feed(now, aim, feed, twist)
+        self._yield_where_guided(now, grip, feed, twist)
 
-        twist, flight = self._approach(now, aim, closing, letting_go)
-        self._feel(now, aim, twist, (closing & (jaws < _CLOSING)) | letting_go)
-        twist[np.isin(skill, (GOTO, REST))] = flight[skill == REST] = 0.0
-        flight[skill == GOTO] = plug_servo.fly(seen["vehicle_pose"], step[:, 3:6], step[:, 6])[
-            skill == GOTO
-        ]
-        gripping = (closing | seen["held"].any(axis=1)) & (skill != RELEASE) & ~set_down
-        jaw_speed = np.where(gripping, -1.0, np.clip(30 * (_OPEN - jaws), -1, 1))
+        going = now.skill == GOTO
+        resting = now.skill == REST
+        twist[going | resting] = 0.0
+        flight[resting] = 0.0
+        flight[going] = servo.fly(seen, step["position"], step["heading"], self._robot)[going]
+        if self._mission is not None:
+            self._steps_done += now.step_is_done(arrived=rotations.length(flight) < _ARRIVED)
 
-        if self._steps is not None:
-            self._step += now.step_is_done(arrived=rotations.length(flight) < 0.08)
-        arm = twist / site.TOOL_SPEED
-        arm /= np.maximum(np.abs(arm).max(axis=1, keepdims=True), 1)
-        return np.column_stack([arm, flight / site.VEHICLE_SPEED, jaw_speed])
+        arm = touch.within_full_action(twist / self._robot.tool_speed)
+        return np.column_stack([arm, flight / self._robot.vehicle_speed, grip.speed])
 
     def _aim(self, now: Situation) -> _Aim:
-        tool, target = now.seen["tool_pose"], now.target()
-        deeper = np.outer((_DEEP_GRIP + self._deeper) * (now.skill == GRASP), (1, 0, 0))
-        target[:, :3] += rotations.rotate(tool[:, 3:], self._correction + deeper)
-        rotation = rotations.to_rotvec(
-            rotations.multiply(rotations.conjugate(tool[:, 3:]), target[:, 3:])
-        )
-        _, depth, lateral = along_and_across(
-            rotations.unrotate(tool[:, 3:], target[:, :3] - tool[:, :3]), rotation
-        )
-        misfit = rotations.length(lateral) + 0.2 * rotations.length(rotation)
-        return _Aim(
-            target,
-            depth,
-            misfit,
-            (now.skill == MATE) & (depth < self._mouth[now.plug]) & (misfit < _ROUGHLY),
-        )
+        past_bar = (_DEEP_GRIP + self._deeper) * (now.skill == GRASP)
+        adjustment = self._correction + np.outer(past_bar, site.X_AXIS)
+        estimate = now.target()
+        position = estimate.position + rotations.rotate(now.tool.attitude, adjustment)
+        target = Pose(position, estimate.attitude)
 
-    def _approach(
-        self, now: Situation, aim: _Aim, closing: np.ndarray, letting_go: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Move down a funnel: the worse the tool is lined up, the further out on the target's axis it stays."""
-        leaving = np.isin(now.skill, (RELEASE, UNMATE))
-        too_narrow = (now.skill == GRASP) & (now.seen["jaws"][:, 0] < _CLOSING)
-        waiting = (self._backing > 0) | too_narrow | (now.skill == HOVER)
-        standoff = np.select(
-            [(now.latched & now.held) | closing | letting_go, leaving, waiting, aim.inside],
-            [aim.depth, self.config.clearance + 0.15, _STANDOFF, 0.0],
-            np.clip(8 * (aim.misfit - _LINED_UP), 0, _STANDOFF),
-        )
-        waypoint = site.shifted(aim.target, -standoff)
-        routed = plug_servo.by_safe_route(now.seen["tool_pose"], waypoint)
-        return plug_servo.servo(now.seen, np.where(leaving[:, None], waypoint, routed))
+        rotation = servo.turn_between(now.tool, target)
+        _, depth, lateral = touch.along_and_across(now.tool.locate(position), rotation)
+        misfit = touch.misfit(lateral, rotation)
+        past_mouth = depth < self._entry_depth[now.plug]
+        inside = (now.skill == MATE) & past_mouth & (misfit < _ROUGHLY_LINED_UP)
+        return _Aim(target, depth, misfit, inside)
 
-    def _feel(self, now: Situation, aim: _Aim, twist: np.ndarray, jaws_moving: np.ndarray) -> None:
-        """Near contact, let force and not position decide the twist."""
-        force, drift, mating = now.seen["force"], plug_servo.drift(now.seen), now.skill == MATE
-        gap = aim.depth - np.where(mating, self._mouth[now.plug], 0.03)
-        feed = feed_speed(gap, -force[:, 0], now.latched, self._mating[now.socket])
-        overdue = self._waited > self._dwell[now.socket] + _PATIENCE / 3
-        to_dwell = GAIN * (
-            aim.depth - np.where(overdue, self._later_depth[now.plug], self._first_depth[now.plug])
-        )
-        feed = np.where(mating & ~now.latched, np.minimum(feed, to_dwell), feed)
-        feeding = np.isin(now.skill, (MATE, STOW)) & (aim.misfit < _ROUGHLY) & (self._backing <= 0)
-        pressing, forward = feeding & (aim.inside | (aim.depth < 0.03)), feed - drift[:, 0]
-        twist[:, 0] = np.select(
-            [pressing, feeding], [forward, np.minimum(twist[:, 0], forward)], twist[:, 0]
-        )
+    def _correct_by_touch(self, now: Situation, aim: _Aim) -> None:
+        at_socket = (now.skill == MATE) & (aim.depth < _FEELING_DEPTH)
+        force = now.seen["force"] * at_socket[:, None]
+        nose = np.outer(now.plug_length, site.X_AXIS)
+        about_nose = now.seen["torque"] - rotations.cross(nose, force)
+        # A sleeve is touched on the side towards the pin, a nose on the side away from the opening.
+        side = np.where(self._is_sleeve[now.plug], -1.0, 1.0)[:, None]
+        touch.correct_by_touch(self._correction, force, side * about_nose, aim.depth, self.dt)
 
-        # Where the socket or the shelf decides where the plug is, yield to it.
-        guided = (now.held & now.latched) | jaws_moving
-        pull = -np.clip(2 * YIELD * (1.3 * self._unmating[now.socket] - force[:, 0]), -0.05, 0.05)
-        axial = np.select(
-            [jaws_moving | (now.skill == GRASP), now.skill == UNMATE],
-            [YIELD * force[:, 0], pull],
-            feed,
-        )
-        twist[guided, :3] = (np.column_stack([axial, YIELD * force[:, 1:]]) - drift)[guided]
-        twist[guided, 3:] = 0.0
-
-    def _remember(self, now: Situation, aim: _Aim) -> None:
-        """Correct the socket's estimate by touch, and start a retry after a missed grasp or a refused capture."""
-        force = now.seen["force"] * ((now.skill == MATE) & (aim.depth < 0.15))[:, None]
-        about_nose = now.seen["torque"] - rotations.cross(np.outer(now.length, (1, 0, 0)), force)
-        # A sleeve is touched on the side towards the pin, where a nose is touched on the side away from the opening.
-        side = np.where(np.array(self.config.plugs)[now.plug] == "female", -1.0, 1.0)[:, None]
-        correct_by_touch(self._correction, force, side * about_nose, aim.depth, self.dt)
+    def _retry_what_failed(self, now: Situation, aim: _Aim) -> None:
+        """Back off after a missed grasp or a refused capture."""
         self._waited[:] = (self._waited + self.dt) * (aim.inside & ~now.latched)
         refused = self._waited > self._dwell[now.socket] + _PATIENCE
-        missed = (now.skill == GRASP) & (now.seen["jaws"][:, 0] < _EMPTY) & (self._backing <= 0)
-        self._deeper[missed] = np.minimum(self._deeper[missed] + 0.015, 0.045)
-        self._correction[refused | (now.skill != MATE)] = self._waited[refused] = 0.0
-        self._backing[:] = np.where(refused | missed, _BACK_OFF, self._backing - self.dt)
+        self._waited[refused] = 0.0
+        self._correction[refused | (now.skill != MATE)] = 0.0
+
+        opening, _ = now.seen["jaws"].T
+        shut_on_nothing = opening < self._gripper.empty_angle
+        missed = (now.skill == GRASP) & shut_on_nothing & (self._backing_off <= 0)
+        self._deeper[missed] = np.minimum(self._deeper[missed] + _DEEP_GRIP, _DEEPEST_RETRY)
+        self._backing_off[:] = np.where(refused | missed, _BACK_OFF, self._backing_off - self.dt)
+
+    def _grip(self, now: Situation, aim: _Aim) -> _Grip:
+        gripper = self._gripper
+        opening, effort = now.seen["jaws"].T
+        roughly_lined_up = aim.misfit < _ROUGHLY_LINED_UP
+
+        committed = opening < gripper.closing_angle
+        may_begin = (aim.depth < _BEGIN_GRASP) & (aim.misfit < LINED_UP)
+        may_go_on = (aim.depth < _KEEP_GRASP) & roughly_lined_up
+        on_bar = np.where(committed, may_go_on, may_begin)
+        closing = (now.skill == GRASP) & on_bar & (self._backing_off <= 0)
+
+        push = -now.seen["force"][:, 0]
+        landed = (push > TOUCH) | (effort < gripper.slack_effort)
+        set_down = (now.skill == STOW) & (aim.depth < _SET_DOWN) & roughly_lined_up & landed
+        releasing = now.skill == RELEASE
+        letting_go = set_down | (releasing & (opening < gripper.closing_angle - _LET_GO))
+
+        squeezing = (closing | now.seen["held"].any(axis=1)) & ~releasing & ~set_down
+        towards_open = np.clip(_JAW_GAIN * (gripper.open_angle - opening), -1, 1)
+        speed = np.where(squeezing, -1.0, towards_open)
+        return _Grip(closing, letting_go, (closing & committed) | letting_go, speed)
+
+    def _approach(self, now: Situation, aim: _Aim, grip: _Grip) -> tuple[Floats, Floats]:
+        """Move down a funnel: the worse the tool is lined up, the further out on the axis it stays.
+
+        Returns:
+            The tool's twist (worlds, 6) and the vehicle's velocity (worlds, 4), in SI units.
+        """
+        opening, _ = now.seen["jaws"].T
+        staying = (now.latched & now.held) | grip.closing | grip.letting_go
+        leaving = np.isin(now.skill, (RELEASE, UNMATE))
+        too_narrow = (now.skill == GRASP) & (opening < self._gripper.closing_angle)
+        waiting = (self._backing_off > 0) | too_narrow | (now.skill == HOVER)
+        standoff = np.select(
+            [staying, leaving, waiting, aim.inside],
+            [aim.depth, self.highest.clearance + _BEYOND_CLEARANCE, _STANDOFF, 0.0],
+            default=np.clip(_FUNNEL * (aim.misfit - LINED_UP), 0, _STANDOFF),
+        )
+        waypoint = site.along_axis(aim.target, -standoff)
+        waypoint = site.choose(leaving, waypoint, servo.by_safe_route(now.tool, waypoint))
+        return servo.servo(now.seen, waypoint, self._robot)
+
+    def _feed_speed(self, now: Situation, aim: _Aim) -> Floats:
+        """(worlds,): m/s at which a plug goes into its socket or down to the shelf."""
+        mating = now.skill == MATE
+        gap = aim.depth - np.where(mating, self._entry_depth[now.plug], _SHELF_GAP)
+        push = -now.seen["force"][:, 0]
+        top_speed = self._robot.tool_speed[0]
+        feed = touch.feed_speed(gap, push, now.latched, self._mating_force[now.socket], top_speed)
+
+        overdue = self._waited > self._dwell[now.socket] + _PATIENCE / 3
+        at_first, later = self._dwell_depths[now.plug].T
+        to_dwell = GAIN * (aim.depth - np.where(overdue, later, at_first))
+        return np.where(mating & ~now.latched, np.minimum(feed, to_dwell), feed)
+
+    def _limit_feed(self, now: Situation, aim: _Aim, feed: Floats, twist: Floats) -> None:
+        """Near contact, let force and not position decide how fast `twist` goes forward."""
+        lined_up = (aim.misfit < _ROUGHLY_LINED_UP) & (self._backing_off <= 0)
+        feeding = np.isin(now.skill, (MATE, STOW)) & lined_up
+        pressing = feeding & (aim.inside | (aim.depth < _SHELF_GAP))
+        by_position = twist[:, 0]
+        by_force = feed - servo.drift(now.seen)[:, 0]
+        slower = np.minimum(by_position, by_force)
+        twist[:, 0] = np.select([pressing, feeding], [by_force, slower], by_position)
+
+    def _yield_where_guided(self, now: Situation, grip: _Grip, feed: Floats, twist: Floats) -> None:
+        """Where the socket or the shelf decides where the plug is, let `twist` follow the force."""
+        force = now.seen["force"]
+        pull = force[:, 0]
+        missing_pull = _OVERPULL * self._unmating_force[now.socket] - pull
+        pulling = -np.clip(2 * YIELD * missing_pull, -_TOP_PULL_SPEED, _TOP_PULL_SPEED)
+        floating = grip.guiding | (now.skill == GRASP)
+        axial = np.select([floating, now.skill == UNMATE], [YIELD * pull, pulling], feed)
+        velocity = np.column_stack([axial, YIELD * force[:, 1:]]) - servo.drift(now.seen)
+
+        guided = (now.held & now.latched) | grip.guiding
+        twist[guided] = np.hstack([velocity, np.zeros_like(velocity)])[guided]

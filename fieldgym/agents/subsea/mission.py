@@ -1,10 +1,11 @@
-"""Mission files: a TOML list of steps for the scripted subsea agent, checked before anything runs."""
+"""Mission files: TOML lists of steps for the scripted subsea agent, checked before they run."""
 
 import dataclasses
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from fieldgym.envs.subsea import goals
-from fieldgym.envs.subsea.job import JobConfig
+from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError, unknown
 from fieldgym.io.text import PathLike
@@ -13,6 +14,7 @@ from fieldgym.io.toml import read_toml
 FORMAT = 1
 _SECONDS_PER_STEP = 30.0  # of the time limit, unless the environment or the mission sets its own
 
+# The keys that each verb takes.
 _KEYS = {
     "goto": ("position", "heading", "near"),
     "grasp": ("plug",),
@@ -25,6 +27,8 @@ _KEYS = {
 
 @dataclasses.dataclass(frozen=True)
 class Step(Config):
+    """One `[[step]]` of a mission file."""
+
     do: Literal["goto", "grasp", "mate", "release", "unmate", "stow"] = setting()
     plug: str = setting("", "the plug; after a grasp it may be left out")
     socket: str = setting("", "the socket")
@@ -37,7 +41,13 @@ class Step(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Mission:
-    """`steps` name their plugs and sockets in full. `goals` are what the environment will judge them by."""
+    """A mission that can be done.
+
+    Attributes:
+        steps: each with its plug named, even where the file left it out.
+        goals: the plugs and places by which the environment will judge them.
+        time_limit: s.
+    """
 
     steps: tuple[Step, ...]
     goals: tuple[tuple[str, str], ...]
@@ -45,41 +55,59 @@ class Mission:
 
 
 def read_mission(path: PathLike, config: JobConfig) -> Mission:
+    """Read a mission file and rehearse it.
+
+    Args:
+        path: the TOML file.
+        config: the settings of the environment in which it is to run.
+
+    Raises:
+        InputError: with the file and the step, if it cannot be read or cannot be done.
+    """
     table = read_toml(path, FORMAT)
     try:
-        for key in table:
-            if key not in ("step", "time_limit"):
-                raise unknown("key", key, ("step", "time_limit", "format"))
-        rows = table.get("step")
-        if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
-            raise InputError(
-                'a mission needs steps, each under [[step]], such as do = "grasp" and plug = "male"'
-            )
-        rehearsal = _Rehearsal(config)
-        for number, row in enumerate(rows, 1):
-            try:
-                rehearsal.take(_step(row))
-            except InputError as error:
-                raise InputError(f"step {number}: {error}") from None
-        steps = rehearsal.finish()
-        limit = table.get("time_limit", max(config.time_limit, _SECONDS_PER_STEP * len(steps)))
-        if config.time_limit != type(config)().time_limit:
-            limit = config.time_limit
-        if config.goals not in ((), tuple(rehearsal.goals)):
-            raise InputError(
-                "the environment already has other `goals`: make one without them for this mission"
-            )
-        checked = config.merged({"goals": rehearsal.goals, "time_limit": limit})
+        return _mission(table, config)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _mission(table: Mapping[str, Any], config: JobConfig) -> Mission:
+    for key in table:
+        if key not in ("step", "time_limit"):
+            raise unknown("key", key, ("step", "time_limit", "format"))
+    rows = table.get("step")
+    if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
+        raise InputError(
+            'a mission needs steps, each under [[step]], such as do = "grasp" and plug = "male"'
+        )
+
+    rehearsal = _Rehearsal(config)
+    for number, row in enumerate(rows, 1):
+        try:
+            rehearsal.take(_step(row))
+        except InputError as error:
+            raise InputError(f"step {number}: {error}") from None
+    steps = rehearsal.finish()
+    if config.goals not in ((), tuple(rehearsal.goals)):
+        raise InputError(
+            "the environment already has other `goals`: make one without them for this mission"
+        )
+
+    # A time limit that the user has set beats the file's.
+    time_limit = config.time_limit
+    if time_limit == type(config)().time_limit:
+        time_limit = table.get("time_limit", max(time_limit, _SECONDS_PER_STEP * len(steps)))
+    checked = config.merged({"goals": rehearsal.goals, "time_limit": time_limit})
     return Mission(steps, checked.goals, checked.time_limit)
 
 
-def _step(row: dict[str, object]) -> Step:
-    verb = row.get("do")
-    step = Step.from_dict(
-        row | ({"do": "".join(filter(str.isalpha, verb.lower()))} if isinstance(verb, str) else {})
-    )
+def _step(row: Mapping[str, object]) -> Step:
+    values = dict(row)
+    verb = values.get("do")
+    if isinstance(verb, str):
+        # "Go to" and "go-to" mean "goto".
+        values["do"] = "".join(filter(str.isalpha, verb.lower()))
+    step = Step.from_dict(values)
     for key in row:
         if key not in ("do", *_KEYS[step.do]):
             raise InputError(f"{step.do} takes {', '.join(_KEYS[step.do])}, and not {key}")
@@ -90,30 +118,43 @@ class _Rehearsal:
     """Follows where each plug would be, to refuse what cannot be done."""
 
     def __init__(self, config: JobConfig) -> None:
-        self._config, self._held = config, ""
-        self._sockets = dict(config.mated)  # plug: socket
+        self._config = config
+        self._held = ""  # the plug in the gripper
+        self._sockets = dict(config.mated)  # the socket of each plug that is in one
         self._steps: list[Step] = []
         self.goals: list[tuple[str, str]] = []
 
     def take(self, step: Step) -> None:
-        config = self._config
-        for kind, name, known in (
-            ("plug", step.plug, config.plugs),
-            ("socket", step.socket, config.sockets),
-            ("plug or socket", step.near, (*config.plugs, *config.sockets)),
-        ):
-            if name and name not in known:
-                raise unknown(kind, name, known)
+        """Go through one more step."""
+        self._check_names(step)
         if step.do not in ("goto", "grasp"):
             if not self._held or step.plug not in ("", self._held):
-                raise InputError(
-                    f"cannot {step.do}: grasp the {step.plug + ' ' if step.plug else ''}plug first"
-                )
+                plug = f"{step.plug} plug" if step.plug else "plug"
+                raise InputError(f"cannot {step.do}: grasp the {plug} first")
             step = step.merged({"plug": self._held})
-        getattr(self, f"_{step.do}")(step)
+        rehearse = {
+            "goto": self._goto,
+            "grasp": self._grasp,
+            "mate": self._mate,
+            "release": self._release,
+            "unmate": self._unmate,
+            "stow": self._stow,
+        }
+        rehearse[step.do](step)
         self._steps.append(step)
 
+    def _check_names(self, step: Step) -> None:
+        plugs = self._config.plugs
+        sockets = self._config.sockets
+        if step.plug and step.plug not in plugs:
+            raise unknown("plug", step.plug, plugs)
+        if step.socket and step.socket not in sockets:
+            raise unknown("socket", step.socket, sockets)
+        if step.near and step.near not in (*plugs, *sockets):
+            raise unknown("plug or socket", step.near, (*plugs, *sockets))
+
     def finish(self) -> tuple[Step, ...]:
+        """All the steps, with a release after a last mate."""
         if not self.goals:
             raise InputError(
                 "the mission mates, unmates and stows nothing, so it could never succeed"

@@ -1,74 +1,94 @@
-"""Moving the vehicle and the arm together, for the scripted subsea agent."""
+"""Moving the vehicle and the arm together, for the scripted subsea agent.
+
+`seen` holds the observation's channels by name, with a row for each world.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from fieldgym.agents.subsea.insert import GAIN
+from fieldgym.agents.subsea.touch import GAIN
 from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.equipment import Robot
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats
+from fieldgym.sim.pose import Pose
 
-_WRIST_AT_REST = site.ARM_BASE + np.array(
-    [0.543, 0.0, -0.33]
-)  # on the vehicle, in the cruise posture
-_ARM_PLAY = 0.15  # m that the wrist strays from there; the vehicle does the rest
 _VEHICLE_GAIN = 0.9  # 1/s
-_CRUISE_HEIGHT = (
-    2.0  # m of the tool, at which a carried plug clears the panel's face and the other plug
-)
+_TOP_SPIN = 0.15  # rad/s of the tool
+_CRUISE_HEIGHT = 2.0  # m of the tool, at which a carried plug clears the panel and the other plug
 _LIFTED = (1.62, 1.8)  # m of the tool, between which it begins to travel
+_NEARBY = 0.25  # m over the ground, within which the tool goes straight to a waypoint
+_BLEND = 0.3  # m beyond that, over which the safe route takes over
 
 
-def by_safe_route(tool: np.ndarray, waypoint: np.ndarray) -> np.ndarray:
-    """The waypoint, or for a far one a place on the way: first straight up, then across at cruising height."""
-    across = waypoint[:, :2] - tool[:, :2]
-    far = np.clip((rotations.length(across) - 0.25) / 0.3, 0, 1)
-    free = 1 - far * (1 - np.interp(tool[:, 2], _LIFTED, (0, 1)))
-    height = waypoint[:, 2] + far * np.maximum(_CRUISE_HEIGHT - waypoint[:, 2], 0)
-    turn = rotations.to_rotvec(
-        rotations.multiply(rotations.conjugate(tool[:, 3:]), waypoint[:, 3:])
-    )
-    attitude = rotations.multiply(tool[:, 3:], rotations.from_rotvec(turn * free[:, None]))
-    return np.column_stack([tool[:, :2] + across * free[:, None] ** 2, height, attitude])
+def by_safe_route(tool: Pose, waypoint: Pose) -> Pose:
+    """The waypoint, or for a far one a place on the way: up, then across at cruising height."""
+    tool_xy, tool_height = tool.position[:, :2], tool.position[:, 2]
+    goal_xy, goal_height = waypoint.position[:, :2], waypoint.position[:, 2]
+    across = goal_xy - tool_xy
+    # Each of these is a share from 0 to 1.
+    far = np.clip((rotations.length(across) - _NEARBY) / _BLEND, 0, 1)
+    lifted = np.interp(tool_height, _LIFTED, (0, 1))
+    free_to_travel = (1 - far * (1 - lifted))[:, None]
+
+    xy = tool_xy + across * free_to_travel**2
+    height = goal_height + far * np.maximum(_CRUISE_HEIGHT - goal_height, 0)
+    turn = rotations.from_rotvec(turn_between(tool, waypoint) * free_to_travel)
+    return Pose(np.column_stack([xy, height]), rotations.multiply(tool.attitude, turn))
 
 
-def servo(seen: dict[str, np.ndarray], waypoint: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The tool's twist and the vehicle's velocity, in SI units, that bring the tool to a pose at the site."""
-    tool, vehicle = seen["tool_pose"], seen["vehicle_pose"]
-    level = _level(vehicle)
-    rest = vehicle[:, :3] + rotations.rotate(level, _WRIST_AT_REST)
-    gap = site.shifted(waypoint, -site.WRIST_TO_GRIP)[:, :3] - rest
-    reach = rotations.length(gap)[:, None]
-    wrist_error = rest + _capped(gap, _ARM_PLAY) - site.shifted(tool, -site.WRIST_TO_GRIP)[:, :3]
-    turn = rotations.to_rotvec(
-        rotations.multiply(rotations.conjugate(tool[:, 3:]), waypoint[:, 3:])
-    )
-    spin = _capped(GAIN * turn, 0.15)
-    linear = _capped(GAIN * rotations.unrotate(tool[:, 3:], wrist_error), 0.1)
-    linear += rotations.cross(spin, (site.WRIST_TO_GRIP, 0.0, 0.0)) - np.clip(
-        2 - reach / _ARM_PLAY, 0, 1
-    ) * drift(seen)
-    return np.hstack([linear, spin]), fly(vehicle, vehicle[:, :3] + gap, 0.0)
+def servo(seen: Mapping[str, Floats], waypoint: Pose, robot: Robot) -> tuple[Floats, Floats]:
+    """Bring the tool to a pose at the site. The arm does a little, and the vehicle the rest.
+
+    Returns:
+        The tool's twist (rows, 6) and the vehicle's velocity (rows, 4), in SI units.
+    """
+    tool = Pose.from_array(seen["tool_pose"])
+    vehicle = _level_frame(seen)
+    wrist = site.along_axis(tool, -robot.wrist_to_grip).position
+    wanted_wrist = site.along_axis(waypoint, -robot.wrist_to_grip).position
+    resting_wrist = vehicle.apply(robot.arm_base + robot.cruise_wrist)
+    gap = wanted_wrist - resting_wrist
+    wrist_error = resting_wrist + _capped(gap, robot.arm_play) - wrist
+
+    spin = _capped(GAIN * turn_between(tool, waypoint), _TOP_SPIN)
+    velocity = _capped(GAIN * rotations.unrotate(tool.attitude, wrist_error), robot.tool_speed[0])
+    about_wrist = rotations.cross(spin, (robot.wrist_to_grip, 0.0, 0.0))
+    # Once the waypoint is within the arm's play, the arm cancels the vehicle's motion.
+    within_play = np.clip(2 - rotations.length(gap) / robot.arm_play, 0, 1)
+    velocity += about_wrist - within_play[:, None] * drift(seen)
+    return np.hstack([velocity, spin]), fly(seen, vehicle.position + gap, 0.0, robot)
 
 
-def fly(vehicle: np.ndarray, position: np.ndarray, heading: np.ndarray | float) -> np.ndarray:
-    """The velocity that takes the vehicle to a position and a heading."""
-    velocity = _capped(
-        _VEHICLE_GAIN * rotations.unrotate(_level(vehicle), position - vehicle[:, :3]), 0.3
-    )
-    return np.column_stack([velocity, _VEHICLE_GAIN * (heading - vehicle[:, 3])])
+def fly(
+    seen: Mapping[str, Floats], position: Floats, heading: Floats | float, robot: Robot
+) -> Floats:
+    """(rows, 4): the velocity that takes the vehicle to a position (m) and a heading (rad)."""
+    way = _level_frame(seen).locate(position)
+    velocity = _capped(_VEHICLE_GAIN * way, robot.vehicle_speed[0])
+    *_, present_heading = seen["vehicle_pose"].T
+    return np.column_stack([velocity, _VEHICLE_GAIN * (heading - present_heading)])
 
 
-def drift(seen: dict[str, np.ndarray]) -> np.ndarray:
-    """The velocity that the vehicle gives the tool, in the tool frame."""
-    motion = seen["vehicle_velocity"]
-    carried = motion[:, :3] + rotations.cross(motion[:, 3:], seen["tool_level"])
-    return rotations.unrotate(
-        seen["tool_pose"][:, 3:], rotations.rotate(_level(seen["vehicle_pose"]), carried)
-    )
+def drift(seen: Mapping[str, Floats]) -> Floats:
+    """(rows, 3): the velocity that the vehicle gives the tool, in m/s in the tool frame."""
+    velocity, spin = np.hsplit(seen["vehicle_velocity"], 2)
+    in_level_frame = velocity + rotations.cross(spin, seen["tool_level"])
+    at_site = rotations.rotate(_level_frame(seen).attitude, in_level_frame)
+    return rotations.unrotate(Pose.from_array(seen["tool_pose"]).attitude, at_site)
 
 
-def _level(vehicle: np.ndarray) -> np.ndarray:
-    return rotations.from_rotvec((vehicle[:, 3:] + np.pi) * (0, 0, 1))
+def turn_between(start: Pose, end: Pose) -> Floats:
+    """The rotation vector from one attitude to another, in the first one's frame."""
+    turn = rotations.multiply(rotations.conjugate(start.attitude), end.attitude)
+    return rotations.to_rotvec(turn)
 
 
-def _capped(vectors: np.ndarray, most: float) -> np.ndarray:
-    return vectors * (most / np.maximum(rotations.length(vectors), most))[:, None]
+def _level_frame(seen: Mapping[str, Floats]) -> Pose:
+    position, heading = np.hsplit(seen["vehicle_pose"], [3])
+    return Pose(position, site.level_attitude(heading[:, 0]))
+
+
+def _capped(vectors: Floats, longest: float) -> Floats:
+    return vectors * (longest / np.maximum(rotations.length(vectors), longest))[:, None]

@@ -1,18 +1,21 @@
 """The ROV and its arm. The gamepad follows the joystick map of DAVE's RexROV and Oberon7."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fieldgym.agents.teleop.pilot import SLOW, Pilot, keyed
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.envs.subsea import site
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats
+from fieldgym.sim.pose import Pose
 from fieldgym.viewing.inputs import Control, Hint, Inputs
 
-_VEHICLE_DEAD_ZONE, _ARM_DEAD_ZONE = 0.5, 0.8  # DAVE's
+# Both are DAVE's.
+_VEHICLE_DEAD_ZONE = 0.5
+_ARM_DEAD_ZONE = 0.8
 _AXIS_NAMES = {
     "left_x": "left stick ↔",
     "left_y": "left stick ↕",
@@ -22,144 +25,208 @@ _AXIS_NAMES = {
     "dpad_y": "D-pad ↕",
 }
 
-# In the order of the actions: the label, the positive and the negative key, the gamepad's axis and its sign.
-_VEHICLE = (
-    ("ROV ahead, astern", "up", "down", "right_y", 1),
-    ("ROV left, right", "left", "right", "right_x", 1),
-    ("ROV up, down", "page up", "page down", "left_y", 1),
-    ("ROV turn left, right", "q", "e", "left_x", 1),
-)
+
+class _Binding(NamedTuple):
+    """What drives one number of the action."""
+
+    keys: tuple[str, str]  # the positive one, then the negative
+    axis: str  # of the gamepad
+    sign: int = 1  # of that axis
+
+
+# Each table is in the order of the actions.
+_VEHICLE = {
+    "ROV ahead, astern": _Binding(("up", "down"), "right_y"),
+    "ROV left, right": _Binding(("left", "right"), "right_x"),
+    "ROV up, down": _Binding(("page up", "page down"), "left_y"),
+    "ROV turn left, right": _Binding(("q", "e"), "left_x"),
+}
+# From the arm's base outwards. The robot gives the labels.
 _JOINTS = (
-    ("azimuth", "a", "d", "right_x", 1),
-    ("shoulder", "w", "s", "right_y", 1),
-    ("elbow", "r", "f", "left_y", 1),
-    ("roll", "u", "o", "dpad_x", 1),
-    ("pitch", "i", "k", "dpad_y", 1),
-    ("wrist", "j", "l", "left_x", 1),
+    _Binding(("a", "d"), "right_x"),
+    _Binding(("w", "s"), "right_y"),
+    _Binding(("r", "f"), "left_y"),
+    _Binding(("u", "o"), "dpad_x"),
+    _Binding(("i", "k"), "dpad_y"),
+    _Binding(("j", "l"), "left_x"),
 )
 # DAVE has no tool control. Here the sticks move the tool as they move the vehicle.
-_TOOL = (
-    ("tool in, out", "w", "s", "right_y", 1),
-    ("tool left, right", "a", "d", "right_x", 1),
-    ("tool up, down", "r", "f", "left_y", 1),
-    ("tool roll right, left", "o", "u", "dpad_x", -1),
-    ("tool tilt down, up", "k", "i", "dpad_y", -1),
-    ("tool turn left, right", "j", "l", "left_x", 1),
-)
+_TOOL = {
+    "tool in, out": _Binding(("w", "s"), "right_y"),
+    "tool left, right": _Binding(("a", "d"), "right_x"),
+    "tool up, down": _Binding(("r", "f"), "left_y"),
+    "tool roll right, left": _Binding(("o", "u"), "dpad_x", sign=-1),
+    "tool tilt down, up": _Binding(("k", "i"), "dpad_y", sign=-1),
+    "tool turn left, right": _Binding(("j", "l"), "left_x"),
+}
 _JAWS = Control("jaws open, close", ("z", "x"), "RB + B, X")
 _HOME = Control("arm home", ("h",), "RB + Start")
 
 _HOMING_GAIN = 10.0  # action for each m or rad from the home pose
-_CLOSE = (
-    0.004,
-    math.radians(1.5),
-    0.1,
-)  # m and rad of the tool, and m of the vehicle, that need no mending
+_HOMING_PROBE = 0.01  # share of the way home over which the tool's motion is found
+
+# Errors that need no mending
+_TOOL_CLOSE = 0.004  # m
+_TOOL_ALIGNED = math.radians(1.5)
+_VEHICLE_CLOSE = 0.1  # m
+_VEHICLE_ALIGNED = math.radians(3)
+
 _NEAR_LIMIT = 0.1  # rad from the end of a joint's travel, where the tool stops obeying
 _SMOOTHING = 1.5  # s over which the readings average the noise of the target's estimate
 _JUMP = 0.15  # m by which the estimate moves when there is a new target
 
 
 class SubseaPilot(Pilot):
-    """Beside each control stands how far it has to go, by the same estimates that a policy observes."""
+    """Beside each control stands how far it has to go, by the estimates that a policy observes."""
 
     @staticmethod
     def patience(config: TaskConfig) -> dict[str, Any]:
         return {"time_limit": 900.0}
 
     def setup(self) -> None:
+        self._robot = self.task.robot
         self._flies = "vehicle_velocity" in self._engine.actions.slices
         self._by_joint = self.task.config.control == "joint"
-        self._arm_table, bumper = _JOINTS if self._by_joint else _TOOL, "RB + " * self._flies
-        self._arm = [
-            Control(label, (a, b), bumper + _AXIS_NAMES[axis])
-            for label, a, b, axis, _ in self._arm_table
-        ]
-        self._vehicle = [
-            Control(label, (a, b), _AXIS_NAMES[axis]) for label, a, b, axis, _ in _VEHICLE
-        ]
-        self.controls = (
-            [*self._vehicle, *self._arm, _JAWS, _HOME, SLOW] if self._flies else [*self._arm, SLOW]
-        )
+        joints = dict(zip(self._robot.joints, _JOINTS, strict=True))
+        self._arm_bindings = joints if self._by_joint else _TOOL
+        self._arm = _controls(self._arm_bindings, "RB + " if self._flies else "")
+        self._vehicle = _controls(_VEHICLE)
+        if self._flies:
+            self.controls = [*self._vehicle, *self._arm, _JAWS, _HOME, SLOW]
+        else:
+            self.controls = [*self._arm, SLOW]
         self.reset()
 
     def reset(self) -> None:
-        self._grip, self._target, self._averaged = False, np.zeros(7), 0
+        self._squeezing = False
+        self._target = Pose(np.zeros(3), np.zeros(4))  # the average of its estimates, at the site
+        self._estimates_averaged = 0
 
-    def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
-        left, right = inputs.button("lb"), inputs.button("rb")
-        arm, on_arm = keyed(inputs, self._arm), (right or not self._flies) and not left
-        if on_arm:
-            arm += [sign * inputs.axis(axis, _ARM_DEAD_ZONE) for *_, axis, sign in self._arm_table]
+    def command(self, inputs: Inputs, seen: Mapping[str, Floats]) -> Floats:
+        left_bumper = inputs.button("lb")
+        right_bumper = inputs.button("rb")
+        sticks_on_arm = (right_bumper or not self._flies) and not left_bumper
+        arm = keyed(inputs, self._arm)
+        if sticks_on_arm:
+            arm += _sticks(inputs, self._arm_bindings, _ARM_DEAD_ZONE)
         if not self._flies:
             return arm
-        vehicle = keyed(inputs, self._vehicle)
-        if not (left or right):
-            vehicle += [sign * inputs.axis(axis, _VEHICLE_DEAD_ZONE) for *_, axis, sign in _VEHICLE]
-        if inputs.key("h") or (on_arm and inputs.button("start")):
-            arm = self._homeward(seen["joint_position"])
-        jaws = inputs.key("z", "x") + on_arm * inputs.button("b", "x")
-        # Jaws that closed on a plug keep squeezing until they are told to open.
-        self._grip = jaws <= 0 and (self._grip or (jaws < 0 and bool(seen["held"].any())))
-        return np.concatenate([arm, vehicle, [-1.0 if self._grip else jaws]])
 
-    def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:
-        thing = "target" if self._flies else "socket"
-        error = self._steadied(seen[f"{thing}_position"], seen[f"{thing}_rotation"])
-        hints = {SLOW.label: Hint(f"push {round(-seen['force'][0])} N")}
-        if self._by_joint:
-            angles = np.degrees(seen["joint_position"])
-            hints |= {
-                control.label: Hint(f"{angle:.0f}°")
-                for control, angle in zip(self._arm, angles, strict=True)
-            }
-        else:
-            for number, (control, value) in enumerate(zip(self._arm, error, strict=True)):
-                text = (
-                    f"{100 * abs(value):.1f} cm"
-                    if number < 3
-                    else f"{math.degrees(abs(value)):.0f}°"
-                )
-                hints[control.label] = _hint(control, value, _CLOSE[number // 3], text)
+        vehicle = keyed(inputs, self._vehicle)
+        if not (left_bumper or right_bumper):
+            vehicle += _sticks(inputs, _VEHICLE, _VEHICLE_DEAD_ZONE)
+        if inputs.key("h") or (sticks_on_arm and inputs.button("start")):
+            arm = self._homeward(seen["joint_position"])
+
+        # Jaws that closed on a plug keep squeezing until they are told to open.
+        jaws = inputs.key("z", "x") + sticks_on_arm * inputs.button("b", "x")
+        if jaws > 0:
+            self._squeezing = False
+        elif jaws < 0 and seen["held"].any():
+            self._squeezing = True
+        return np.concatenate([arm, vehicle, [-1.0 if self._squeezing else jaws]])
+
+    def readings(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        push = -seen["force"][0]
+        hints = {SLOW.label: Hint(f"push {round(push)} N")}
+        hints.update(self._joint_hints(seen) if self._by_joint else self._tool_hints(seen))
         if self._flies:
-            for control, value in zip(
-                self._vehicle, seen["target_level"] - seen["tool_level"], strict=False
-            ):
-                hints[control.label] = _hint(control, value, _CLOSE[2], f"{abs(value):.2f} m")
-            turn, heading = self._vehicle[3], -seen["vehicle_pose"][3]
-            hints[turn.label] = _hint(
-                turn, heading, 2 * _CLOSE[1], f"{math.degrees(abs(heading)):.0f}°"
-            )
-            hints[_JAWS.label] = Hint(
-                "holding" if seen["held"].any() else f"{math.degrees(seen['jaws'][0]):.0f}°"
-            )
-            room = np.abs(self.task.rov.arm.range - seen["joint_position"][:, None]).min(axis=1)
-            if room.min() < _NEAR_LIMIT:
-                hints[_HOME.label] = Hint(f"{_JOINTS[int(room.argmin())][0]} limit", "h")
+            hints.update(self._vehicle_hints(seen))
+            hints.update(self._gripper_hints(seen))
         return hints
 
-    def _steadied(self, position: np.ndarray, rotation: np.ndarray) -> np.ndarray:
-        """The way to the target, which is averaged at the site, so that the tool's own motion shows without lag."""
-        rov, target = self.task.rov, self._target
-        place = rov.tool_position[0] + rotations.rotate(rov.tool_attitude[0], position)
-        attitude = rotations.multiply(rov.tool_attitude[0], rotations.from_rotvec(rotation))
-        self._averaged = 1 + self._averaged * (math.dist(place, target[:3]) < _JUMP)
-        weight = max(1 / self._averaged, min(self.task.dt / _SMOOTHING, 1))
-        target += weight * (
-            np.concatenate([place, attitude * math.copysign(1, attitude @ target[3:])]) - target
-        )
-        target[3:] /= np.linalg.norm(target[3:])
-        return np.hstack(rov.relative_to_tool(target[None]))[0]
+    def _joint_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        angles = np.degrees(seen["joint_position"])
+        pairs = zip(self._arm, angles, strict=True)
+        return {control.label: Hint(f"{angle:.0f}°") for control, angle in pairs}
 
-    def _homeward(self, joints: np.ndarray) -> np.ndarray:
-        error = site.CRUISE_POSTURE - joints
-        if not self._by_joint:  # the tool's motion under a small move of the joints towards home
-            now, then = self.task.rov.arm.tool_pose(np.stack([joints, joints + 0.01 * error]))
-            turn = rotations.to_rotvec(rotations.multiply(rotations.conjugate(now[3:]), then[3:]))
-            error = np.concatenate([rotations.unrotate(now[3:], then[:3] - now[:3]), turn]) / 0.01
-            error *= site.TOOL_SPEED[0] / site.TOOL_SPEED
+    def _tool_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        goal = "target" if self._flies else "socket"
+        offsets, turns = self._steadied(seen[f"{goal}_position"], seen[f"{goal}_rotation"])
+        hints = {}
+        for control, offset in zip(self._arm[:3], offsets, strict=True):
+            hints[control.label] = _hint(control, offset, _TOOL_CLOSE, _centimetres(offset))
+        for control, turn in zip(self._arm[3:], turns, strict=True):
+            hints[control.label] = _hint(control, turn, _TOOL_ALIGNED, _degrees(turn))
+        return hints
+
+    def _vehicle_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        *travel, turning = self._vehicle
+        offsets = seen["target_level"] - seen["tool_level"]
+        hints = {}
+        for control, offset in zip(travel, offsets, strict=True):
+            hints[control.label] = _hint(control, offset, _VEHICLE_CLOSE, f"{abs(offset):.2f} m")
+        *_, heading = seen["vehicle_pose"]
+        hints[turning.label] = _hint(turning, -heading, _VEHICLE_ALIGNED, _degrees(heading))
+        return hints
+
+    def _gripper_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        opening, _ = seen["jaws"]
+        jaws = "holding" if seen["held"].any() else f"{math.degrees(opening):.0f}°"
+        hints = {_JAWS.label: Hint(jaws)}
+        room = np.abs(self.task.rov.arm.range - seen["joint_position"][:, None]).min(axis=1)
+        if room.min() < _NEAR_LIMIT:
+            hints[_HOME.label] = Hint(f"{self._robot.joints[room.argmin()]} limit", "h")
+        return hints
+
+    def _steadied(self, position: Floats, rotation: Floats) -> tuple[Floats, Floats]:
+        """The target's position and rotation vector in the tool frame, with less noise.
+
+        It is averaged at the site, so that the tool's own motion shows without lag.
+        """
+        tool = self.task.rov.tool[0]
+        estimate = tool @ Pose(position, rotations.from_rotvec(rotation))
+        average = self._target
+        if math.dist(estimate.position, average.position) >= _JUMP:
+            self._estimates_averaged = 0
+        self._estimates_averaged += 1
+        weight = max(1 / self._estimates_averaged, min(self.task.dt / _SMOOTHING, 1))
+
+        # A quaternion and its negative are one attitude: take the one nearer to the average.
+        nearer = estimate.attitude * math.copysign(1, estimate.attitude @ average.attitude)
+        attitude = average.attitude + weight * (nearer - average.attitude)
+        self._target = Pose(
+            average.position + weight * (estimate.position - average.position),
+            attitude / np.linalg.norm(attitude),
+        )
+        from_tool = self._target.relative_to(tool)
+        return from_tool.position, rotations.to_rotvec(from_tool.attitude)
+
+    def _homeward(self, joints: Floats) -> Floats:
+        """The arm's action that takes it towards its cruising posture."""
+        error = self._robot.cruise_posture - joints
+        if not self._by_joint:
+            # Follow the tool's motion under a small move of the joints towards home.
+            poses = self.task.rov.tool_on_arm(np.stack([joints, joints + _HOMING_PROBE * error]))
+            move = poses[1].relative_to(poses[0])
+            twist = np.concatenate([move.position, rotations.to_rotvec(move.attitude)])
+            tool_speed = self._robot.tool_speed
+            error = twist / _HOMING_PROBE * (tool_speed[0] / tool_speed)
         return error * _HOMING_GAIN / max(_HOMING_GAIN * np.abs(error).max(), 1.0)
 
 
-def _hint(control: Control, value: float, close: float, text: str) -> Hint:
-    return Hint(text, control.keys[int(value < 0)] if abs(value) > close else "")
+def _controls(bindings: Mapping[str, _Binding], bumper: str = "") -> list[Control]:
+    return [
+        Control(label, binding.keys, bumper + _AXIS_NAMES[binding.axis])
+        for label, binding in bindings.items()
+    ]
+
+
+def _sticks(inputs: Inputs, bindings: Mapping[str, _Binding], dead_zone: float) -> Sequence[float]:
+    return [each.sign * inputs.axis(each.axis, dead_zone) for each in bindings.values()]
+
+
+def _hint(control: Control, error: float, close: float, text: str) -> Hint:
+    """A reading, with the key that mends the error unless it is small."""
+    if abs(error) <= close:
+        return Hint(text, "")
+    positive, negative = control.keys
+    return Hint(text, negative if error < 0 else positive)
+
+
+def _centimetres(metres: float) -> str:
+    return f"{100 * abs(metres):.1f} cm"
+
+
+def _degrees(radians: float) -> str:
+    return f"{math.degrees(abs(radians)):.0f}°"

@@ -1,6 +1,12 @@
 """An ROV with an arm mates electrical plugs on the seabed."""
 
-from fieldgym.envs.core.registry import register
+from fieldgym.envs.core.registry import register, register_view
+
+_MISSIONS = {
+    "PlugMission": "Fetch a plug from a shelf, mate it, and back away",
+    "PlugExtract": "Grasp a mated plug and pull it clear",
+    "PlugPanel": "Take the right plug to the right one of three sockets",
+}
 
 register(
     "fieldgym/PlugInsert-v0",
@@ -8,17 +14,17 @@ register(
     scripted="fieldgym.agents.subsea.insert:PlugInsertPolicy",
     summary="Mate a held plug from a floating ROV",
 )
-for _name, _summary in {
-    "PlugMission": "Fetch a plug from a shelf, mate it, and back away",
-    "PlugExtract": "Grasp a mated plug and pull it clear",
-    "PlugPanel": "Take the right plug to the right one of three sockets",
-}.items():
+register_view("fieldgym/PlugInsert-v0", "fieldgym.envs.subsea.view.base:SubseaView")
+
+for _name, _summary in _MISSIONS.items():
     register(
         f"fieldgym/{_name}-v0",
         f"fieldgym.envs.subsea.missions:{_name}",
         scripted="fieldgym.agents.subsea.job:PlugJobPolicy",
         summary=_summary,
     )
+    register_view(f"fieldgym/{_name}-v0", "fieldgym.envs.subsea.view.job:JobView")
+
 register(
     "fieldgym/PlugTeam-v0",
     "fieldgym.envs.subsea.team:PlugTeam",
@@ -26,3 +32,4 @@ register(
     team=True,
     summary="Mate a plug in turbid water, guided by a second vehicle over an acoustic link",
 )
+register_view("fieldgym/PlugTeam-v0", "fieldgym.envs.subsea.view.team:TeamView")

@@ -1,25 +1,25 @@
-"""What the subsea tasks share: the site, the ROV, the latch, latency, pose estimates and the reward's form."""
+"""What the subsea tasks share: site, ROV, latch, latency, pose estimates and the reward's form."""
 
 import functools
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
-from fieldgym.envs.subsea import display, site
+from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
-from fieldgym.envs.subsea.rov import JOINTS, Rov
+from fieldgym.envs.subsea.equipment import Connector
+from fieldgym.envs.subsea.rov import Rov
 from fieldgym.physics.mating import Mating, Socket, add_socket
 from fieldgym.physics.mating.gauge import ImpactGauge
-from fieldgym.robots import rexrov
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import load_mjcf
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Scene
 
 ConfigT = TypeVar("ConfigT", bound=SubseaConfig)
 
@@ -28,8 +28,18 @@ NEAR = 0.03
 
 
 class SubseaTask(Task[ConfigT]):
+    """A task for an ROV before a panel of sockets.
+
+    Attributes:
+        robot: the description of the vehicle and its arm.
+        rov: that robot in the water.
+        socket_poses: of each socket, at the site.
+        mating: the sockets' latches. A subclass makes it in `build`, with `gauge`.
+        gauge: the contact force on the panel that `force_limit` and the reward judge.
+        commands: (worlds, steps, action size), the latest actions, the newest first.
+    """
+
     presets = PRESETS
-    fog = True
     observation_camera = "wrist"
     reward_terms = {
         "success": "`reward.success`, once",
@@ -43,179 +53,235 @@ class SubseaTask(Task[ConfigT]):
     mating: Mating
     gauge: ImpactGauge
 
-    def potential(self) -> np.ndarray:
-        """A measure of how far each world's job has come, from the true state."""
+    def __init__(self, config: ConfigT) -> None:
+        super().__init__(config)
+        self.robot = config.equipment.robot
+
+    def potential(self) -> Floats:
+        """(worlds,): a measure of how far the job has come, from the true state."""
         raise NotImplementedError
 
-    def socket_in_play(self) -> np.ndarray:
-        """The index of the socket that each world is working on."""
+    def socket_in_play(self) -> Ints:
+        """(worlds,): the index of the socket that is being worked on."""
         return np.zeros(self.worlds.count, int)
 
-    def build_site(
-        self, sockets: Mapping[str, tuple[str, Any]]
-    ) -> tuple[mujoco.MjSpec, list[Socket]]:
-        spec = load_mjcf("subsea/scene.xml")
-        added = [
-            add_socket(
-                spec,
-                name,
-                gender,
-                "panel",
-                position,
-                site.SOCKET_ATTITUDE,
-                self.config.latch_of(name),
-            )
-            for name, (gender, position) in sockets.items()
-        ]
-        self.socket_poses = np.array(
-            [[*position, *site.SOCKET_ATTITUDE] for _, position in sockets.values()]
-        )
-        self.rov = Rov(spec)
+    def contact_force(self) -> Floats:
+        """(worlds,): N with which the robot, or a plug that it moves, presses on the panel."""
+        return self.gauge.force
+
+    def build_site(self, mounts: Mapping[str, site.Mount]) -> tuple[mujoco.MjSpec, list[Socket]]:
+        """The model of the seabed, the robot and a panel with these sockets, and the sockets."""
+        spec = load_mjcf(self.robot.scene)
+        sockets = []
+        for name, (gender, position) in mounts.items():
+            latch = self.config.latch_of(name)
+            socket = add_socket(spec, name, gender, "panel", position, site.SOCKET_ATTITUDE, latch)
+            sockets.append(socket)
+        positions = [mount.position for mount in mounts.values()]
+        self.socket_poses = Pose(positions, np.tile(site.SOCKET_ATTITUDE, (len(mounts), 1)))
+        self.rov = Rov(spec, self.robot)
         self.parts += self.rov.parts
-        return spec, added
+        return spec, sockets
 
     def arm_channels(self) -> Sequence[Channel]:
+        """The actions that move the arm."""
         if self.config.control == "joint":
-            return [Channel("joint_speed", 6, "shares of the top speeds of " + ", ".join(JOINTS))]
+            joints = self.robot.joints
+            meaning = "shares of the top speeds of " + ", ".join(joints)
+            return [Channel("joint_speed", len(joints), meaning)]
+        speed, spin = self.robot.tool_speed[[0, 3]]
         return [
             Channel(
-                "tool_velocity", 3, "shares of 0.1 m/s relative to the vehicle, in the tool frame"
+                "tool_velocity",
+                3,
+                f"shares of {speed:g} m/s relative to the vehicle, in the tool frame",
             ),
-            Channel("tool_spin", 3, "shares of 0.2 rad/s about the tool point, in the tool frame"),
+            Channel(
+                "tool_spin",
+                3,
+                f"shares of {spin:g} rad/s about the tool point, in the tool frame",
+            ),
         ]
 
+    @property
+    def arm_action_size(self) -> int:
+        """How many numbers of an action move the arm. They come first."""
+        return sum(channel.size for channel in self.arm_channels())
+
     def setup(self) -> None:
-        worlds, size = self.worlds, sum(channel.size for channel in self.action_channels())
+        worlds = self.worlds
         self.rov.bind(worlds)
-        self.commands = worlds.array(
-            "commands", (int(MAX_LATENCY / self.dt) + 2, size)
-        )  # the newest first
-        self._potential, self._gain = worlds.array("potential"), worlds.array("gain")
+        action_size = sum(channel.size for channel in self.action_channels())
+        steps_remembered = int(MAX_LATENCY / self.dt) + 2
+        self.commands = worlds.array("commands", (steps_remembered, action_size))
+        self._potential = worlds.array("potential")
+        self._potential_gain = worlds.array("gain")
         self._friction = worlds.model_field("geom_friction")
 
-    def vary(self, ids: np.ndarray) -> np.ndarray:
-        """Draw the current, masses, friction and mating force. Returns the factor on each body's mass.
+    def randomise_physics(self, ids: Ints) -> Floats:
+        """Draw the current, masses, friction and mating force of some worlds.
 
         A body's displacement scales with its mass, as if the vehicle had been trimmed for the dive.
+
+        Returns:
+            (len(ids), bodies), the factor on each body's mass.
         """
-        worlds, config = self.worlds, self.config
-        self.rov.stir(ids, config.sea)
-        factors = 1 + worlds.random.uniform(
-            ids, -config.variation, config.variation, (worlds.model.nbody + 2,)
-        )
-        masses = factors[:, :-2]
-        worlds.model_field("body_mass")[ids] *= masses
-        worlds.model_field("body_inertia")[ids] *= masses[..., None]
-        if config.variation:
+        worlds = self.worlds
+        variation = self.config.variation
+        self.rov.randomise_current(ids, self.config.sea)
+
+        bodies = worlds.model.nbody
+        factors = 1 + worlds.random.uniform(ids, -variation, variation, (bodies + 2,))
+        mass_factors = factors[:, :bodies]
+        mating_factor, friction_factor = factors[:, bodies:].T
+
+        worlds.model_field("body_mass")[ids] *= mass_factors
+        worlds.model_field("body_inertia")[ids] *= mass_factors[..., None]
+        if variation:
             worlds.set_const(ids)
-        self._friction[ids] *= factors[:, -1, None, None]
+        self.rov.trim(ids, mass_factors)
+        self._friction[ids] *= friction_factor[:, None, None]
+
         for socket in self.mating.sockets:
-            self.mating.configure(config.latch_of(socket.body), ids, socket.body)
-        self.mating.setting("mating_force")[ids] *= factors[:, -2, None]
+            self.mating.configure(self.config.latch_of(socket.body), ids, socket.body)
+        self.mating.setting("mating_force")[ids] *= mating_factor[:, None]
         self.mating.reset(ids)
-        self.rov.water.volume[ids] = (
-            rexrov.HYDRODYNAMICS.volume * masses[:, worlds.model.body("rov").id]
-        )
-        self.rov.water.reset(ids)
-        return masses
+        return mass_factors
 
-    def draw_bias(self, ids: np.ndarray) -> np.ndarray:
-        """An episode's error in one pose estimate: an offset and a rotation vector."""
-        random, sensing = self.worlds.random, self.config.sensing
-        return np.hstack(
-            [random.in_ball(ids, sensing.position_bias), random.in_ball(ids, sensing.angle_bias)]
-        )
+    def draw_bias(self, ids: Ints) -> Floats:
+        """(len(ids), 6): an episode's error in one estimate, an offset and a rotation vector."""
+        sensing = self.config.sensing
+        offset = self.worlds.random.in_ball(ids, sensing.position_bias)
+        turn = self.worlds.random.in_ball(ids, sensing.angle_bias)
+        return np.hstack([offset, turn])
 
-    def estimate(self, ids: np.ndarray, pose: np.ndarray, bias: np.ndarray) -> np.ndarray:
-        """Poses (worlds, things, 7) with their biases and fresh noise."""
-        sensing, noise = self.episode.sensing, self.worlds.random.normal(ids, bias.shape[1:])
+    def estimate(self, ids: Ints, true_poses: Floats, bias: Floats) -> Floats:
+        """Poses as the robot believes them to be, with their biases and fresh noise.
+
+        Args:
+            ids: the worlds.
+            true_poses: positions and quaternions at the site, (len(ids), things, 7) or (things, 7).
+            bias: (len(ids), things, 6), from `draw_bias`.
+
+        Returns:
+            (len(ids), things, 7).
+        """
+        sensing = self.episode.sensing
+        noise = self.worlds.random.normal(ids, bias.shape[1:])
         poses = np.empty((*bias.shape[:2], 7))
-        poses[...] = pose
-        return _blur(
+        poses[...] = true_poses
+        _add_errors(
             poses,
             np.ascontiguousarray(bias),
             noise,
             sensing.position_noise[ids],
             sensing.angle_noise[ids],
         )
+        return poses
 
-    def begin_step(self, action: np.ndarray) -> np.ndarray:
-        """Send an action, and return the one that arrives now. A latency between two steps blends their actions."""
+    def send_command(self, action: Floats) -> Floats:
+        """Begin a step: send an action, and return the one that arrives now.
+
+        A latency that lies between two steps blends their actions.
+        """
         self.mating.peak_force[...] = 0.0
         self.commands[:, 1:] = self.commands[:, :-1]
         self.commands[:, 0] = action
-        steps, rows = self.episode.latency / self.dt, self.worlds.all
-        whole = steps.astype(int)
-        newer, older = self.commands[rows, whole], self.commands[rows, whole + 1]
-        return newer + (older - newer) * (steps - whole)[:, None]
 
-    def drive_arm(self, action: np.ndarray) -> None:
+        delay = self.episode.latency / self.dt  # steps
+        whole_steps = delay.astype(int)
+        newer = self.commands[self.worlds.all, whole_steps]
+        older = self.commands[self.worlds.all, whole_steps + 1]
+        return newer + (older - newer) * (delay - whole_steps)[:, None]
+
+    def drive_arm(self, action: Floats) -> None:
+        """Apply the actions of `arm_channels`."""
         if self.config.control == "joint":
             self.rov.arm.drive_joints(action)
         else:
-            self.rov.arm.drive_tool(action * site.TOOL_SPEED)
+            self.rov.arm.drive_tool(action * self.robot.tool_speed)
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         if self.config.sensing.force:
-            self.rov.read_wrist(
-                ids,
-                self.worlds.random.normal(ids, (6,)) * self.episode.sensing.force_noise[ids, None],
-            )
+            spread = self.episode.sensing.force_noise[ids, None]
+            self.rov.wrist.read(ids, self.worlds.random.normal(ids, (6,)) * spread)
         potential = self.potential()[ids]
-        self._gain[ids], self._potential[ids] = potential - self._potential[ids], potential
+        self._potential_gain[ids] = potential - self._potential[ids]
+        self._potential[ids] = potential
 
-    def outcome(self, success: np.ndarray, failures: dict[str, np.ndarray]) -> Outcome:
-        weights, limit = self.episode.reward, self.episode.force_limit
-        failures["rammed"] = self.gauge.peak > limit
+    def outcome(self, success: Bools, own_failures: Mapping[str, Bools]) -> Outcome:
+        """Score a step, given where the task is done and how else than by ramming it has failed."""
+        weights = self.episode.reward
+        force_limit = self.episode.force_limit
+        failures = {**own_failures, "rammed": self.gauge.peak > force_limit}
         failed = functools.reduce(np.logical_or, failures.values())
-        change = self.commands[:, 0] - self.commands[:, 1]
+
+        force_margin = force_limit / 2 - self.gauge.force
+        action_change = self.commands[:, 0] - self.commands[:, 1]
+        roughness = (action_change * action_change).sum(axis=1)
         shaping = {
             "failure": -weights.failure * failed,
-            "progress": weights.progress * self._gain,
+            "progress": weights.progress * self._potential_gain,
             "time": weights.time * -self.dt,
-            "force": weights.force * np.minimum(limit / 2 - self.gauge.force, 0) * self.dt,
-            "roughness": weights.roughness * (change * change).sum(axis=1) * -self.dt,
+            "force": weights.force * np.minimum(force_margin, 0) * self.dt,
+            "roughness": weights.roughness * roughness * -self.dt,
         }
         if self.config.reward.kind == "sparse":
             shaping = dict.fromkeys(shaping, np.zeros(len(failed)))
-        return Outcome(
-            {"success": weights.success * (success & ~failed), **shaping}, success, failures
-        )
+        rewards = {"success": weights.success * (success & ~failed), **shaping}
+        return Outcome(rewards, success, failures)
 
     def signals(self) -> Mapping[str, np.ndarray]:
-        rows, socket = self.worlds.all, self.socket_in_play()
+        in_play = (self.worlds.all, self.socket_in_play())
         return {
-            "applied force, N": self.mating.peak_force[rows, socket],
-            "contact force, N": self.gauge.force,
-            "latch: 0 free / 1 joined / 2 fixed": self.mating.state[rows, socket],
+            "applied force, N": self.mating.peak_force[in_play],
+            "contact force, N": self.contact_force(),
+            "latch: 0 free / 1 joined / 2 fixed": self.mating.state[in_play],
         }
 
-    def decorate(self, world: int, scene: Scene) -> None:
-        display.add_marine_snow(
-            scene, self.rov.current.velocity[world], self.steps[world] * self.dt
-        )
+    def obstacles_to_mating(self, socket: str, connector: Connector) -> Iterator[str]:
+        """A sentence for each setting that keeps a plug from ever locking in a socket."""
+        config = self.config
+        latch = config.latch_of(socket)
+        needed = latch.mating_force * (1 + config.variation)
+        need = f"the {needed:g} N that mating needs (mating_force"
+        need += ", with variation)" if config.variation else ")"
+        if config.force_limit <= needed:
+            yield f"force_limit is {config.force_limit:g} N, which does not allow {need}"
 
-    def insets(self) -> Mapping[str, tuple[float, float, float, float]]:
-        return {"wrist": display.WRIST_BOX}
+        push = -rotations.rotate(site.SOCKET_ATTITUDE, site.X_AXIS)
+        thrust = self.rov.thrust_limit(rotations.unrotate(site.FACING_PANEL, push))
+        if thrust < needed:
+            yield f"the thrusters give {thrust:.0f} N along the socket's axis, less than {need}"
+        stall = self.rov.arm_push_limit()
+        if stall < needed:
+            yield f"the arm stalls at a push of about {stall:.0f} N, less than {need}"
 
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        socket, current = int(self.socket_in_play()[world]), self.rov.current.velocity[world]
-        display.draw_latch(
-            overlay, self.mating, world, socket, history, float(rotations.length(current))
-        )
+        wait = latch.start_hold_off + latch.dwell
+        if config.time_limit <= wait:
+            yield (
+                f"time_limit is {config.time_limit:g} s, and the latch captures a plug only after "
+                f"{wait:g} s (dwell and start_hold_off)"
+            )
+        if latch.range <= connector.seat:
+            yield (
+                f"the latch's range is {latch.range:g} m, and a plug comes no nearer than "
+                f"{connector.seat:g} m, so it is never captured"
+            )
+        if 0 in (latch.roll_tolerance, latch.pitch_tolerance, latch.yaw_tolerance, latch.cone):
+            yield "a tolerance or the cone of the latch is 0 rad, so no plug is ever captured"
 
 
 @k.kernel
-def _blur(poses: Any, bias: Any, noise: Any, position_noise: Any, angle_noise: Any) -> Any:
-    for i in range(len(poses)):
-        for n in range(poses.shape[1]):
-            shift = k.add(k.vec(bias[i, n], 0), k.scale(k.vec(noise[i, n], 0), position_noise[i]))
-            turn = k.from_rotvec(
-                k.add(k.vec(bias[i, n], 3), k.scale(k.vec(noise[i, n], 3), angle_noise[i]))
-            )
-            k.put(
-                poses[i, n],
-                0,
-                k.add(k.vec(poses[i, n], 0), shift) + k.multiply(turn, k.quat(poses[i, n], 3)),
-            )
-    return poses
+def _add_errors(
+    poses: Floats, bias: Floats, noise: Floats, position_noise: Floats, angle_noise: Floats
+) -> None:
+    for row in range(len(poses)):
+        for thing in range(poses.shape[1]):
+            pose = poses[row, thing]
+            jitter = k.scale(k.vec(noise[row, thing], 0), position_noise[row])
+            wobble = k.scale(k.vec(noise[row, thing], 3), angle_noise[row])
+            shift = k.add(k.vec(bias[row, thing], 0), jitter)
+            turn = k.from_rotvec(k.add(k.vec(bias[row, thing], 3), wobble))
+            k.put(pose, 0, k.add(k.vec(pose, 0), shift))
+            k.put(pose, 3, k.multiply(turn, k.quat(pose, 3)))

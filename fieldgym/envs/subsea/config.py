@@ -5,6 +5,7 @@ import math
 from typing import Any, Literal
 
 from fieldgym.envs.core.task import TaskConfig
+from fieldgym.envs.subsea.equipment import STANDARD_EQUIPMENT, Equipment
 from fieldgym.io.config import Config, setting
 from fieldgym.physics.mating import LatchConfig
 
@@ -13,6 +14,8 @@ MAX_LATENCY = 0.5  # s
 
 @dataclasses.dataclass(frozen=True)
 class SeaConfig(Config):
+    """The current."""
+
     speed: tuple[float, float] = setting(
         (0.0, 0.25), "m/s, range of the mean current, from any side", least=0, most=2
     )
@@ -25,6 +28,8 @@ class SeaConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class SensingConfig(Config):
+    """The errors of pose estimates and of the wrist's sensor."""
+
     position_noise: float = setting(
         0.003, "m, standard deviation on each axis of a pose estimate", least=0
     )
@@ -41,6 +46,8 @@ class SensingConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class RewardConfig(Config):
+    """The weights of the reward's terms."""
+
     kind: Literal["dense", "sparse"] = setting(
         "dense", "sparse keeps the success term only", fixed=True
     )
@@ -54,6 +61,8 @@ class RewardConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class SubseaConfig(TaskConfig):
+    """The settings that every subsea task has."""
+
     control: Literal["tool", "joint"] = setting(
         "tool", "what the arm's six actions are speeds of", fixed=True
     )
@@ -69,7 +78,13 @@ class SubseaConfig(TaskConfig):
     latch: LatchConfig = setting(LatchConfig())
     reward: RewardConfig = setting(RewardConfig())
 
+    @property
+    def equipment(self) -> Equipment:
+        """The robot and the connectors that the task is done with."""
+        return STANDARD_EQUIPMENT
+
     def latch_of(self, socket: str) -> LatchConfig:
+        """The settings of a socket's latch, by the socket's name."""
         return self.latch
 
 

@@ -4,21 +4,26 @@ from collections.abc import Mapping, Sequence
 
 from fieldgym.io.errors import InputError, unknown
 
-#: Places besides the sockets: out of its socket and clear of it, in the gripper; and standing on the shelf.
-CLEAR, SHELF = "clear", "shelf"
+#: A place besides the sockets: in the gripper, out of its socket and clear of it.
+CLEAR = "clear"
+#: Another: standing on the shelf.
+SHELF = "shelf"
 MAX_GOALS = 16
 
 
-def fits(plug: str, socket_gender: str) -> bool:
-    """A plug's name is its gender."""
-    return plug != socket_gender
-
-
 def check_goal(plug: str, place: str, plugs: Sequence[str], sockets: Mapping[str, str]) -> None:
-    """`sockets` gives each socket's gender."""
+    """Raise `InputError` unless a plug can be taken to a place.
+
+    Args:
+        plug: a plug's name, which is its gender.
+        place: a socket's name, `CLEAR` or `SHELF`.
+        plugs: the plugs of the scene.
+        sockets: the gender of each of its sockets.
+    """
+    places = (*sockets, CLEAR, SHELF)
     if plug not in plugs:
         raise unknown("plug", plug, plugs)
-    if place not in (*sockets, CLEAR, SHELF):
-        raise unknown("socket or place", place, (*sockets, CLEAR, SHELF))
-    if place in sockets and not fits(plug, sockets[place]):
+    if place not in places:
+        raise unknown("socket or place", place, places)
+    if sockets.get(place) == plug:
         raise InputError(f"the {plug} plug does not fit {place}, which is {sockets[place]} too")

@@ -1,39 +1,42 @@
-"""PlugInsert: mate a plug that is already in the gripper, from a vehicle that holds station in a current."""
+"""PlugInsert: mate a plug that is already in the gripper, from a vehicle afloat in a current."""
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.subsea import rov, site
+from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.config import SubseaConfig
+from fieldgym.envs.subsea.jaws import fix_jaws
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.mating import Mating, State, add_plug
-from fieldgym.physics.mating.connectors import PLUGS
+from fieldgym.physics.mating import Mating, Plug, State, add_plug
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
 
-_PLUG = PLUGS["male"]
-_FREE, _FIXED = (
-    int(State.FREE),
-    int(State.FIXED),
-)  # NumPy compares with an enum several times slower
-_GRIP_ANGLE = 0.127  # rad, at which the pads lie on the bar
-_REACH = site.WRIST_TO_GRIP + _PLUG.bar - _PLUG.nose  # m from the wrist to the plug's nose
-# The vehicle's station puts the arm in this posture half way in. Every start and its seat are then within reach.
-_POSTURE = np.array([0.0, 0.7, -0.65, 0.0, math.pi / 4 - 0.05, math.pi / 2])
-_FACING_PANEL = site.HALF_TURN
+# Plain numbers, since NumPy compares with an enum several times slower.
+_FREE = int(State.FREE)
+_FIXED = int(State.FIXED)
+
+# The weights of the potential.
+_DEPTH_WEIGHT = 6  # per m from the seat
+_LATERAL_WEIGHT = 10  # per m off the axis
+_ANGLE_WEIGHT = 4  # per rad
+_CAPTURE_WEIGHT = 2  # for the whole dwell
 
 
 @dataclasses.dataclass(frozen=True)
 class StartConfig(Config):
+    """Where the plug starts, relative to its seat."""
+
     distance: tuple[float, float] = setting(
         (0.2, 0.5), "m along the axis from the seat", least=0.1, most=0.55
     )
@@ -43,11 +46,23 @@ class StartConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class PlugInsertConfig(SubseaConfig):
+    """The settings of PlugInsert."""
+
     start: StartConfig = setting(StartConfig())
 
 
 class PlugInsert(SubseaTask[PlugInsertConfig]):
-    """The tool point is the centre of the plug's nose. The tool frame has x forward along the plug, and z up."""
+    """Line the plug up, keep it there until the socket captures it, and push until it locks.
+
+    The agent moves the arm, and an autopilot holds the vehicle on station. The tool point is the
+    centre of the plug's nose. The tool frame has x forward along the plug, and z up.
+
+    Attributes:
+        connector: the description of the plug and its socket.
+        seated_pose: the tool's pose at the site when the plug is mated, as one row.
+        seat_estimate: that pose as the robot believes it to be, in each world.
+        bias: (worlds, 1, 6), the part of that estimate's error that is not noise.
+    """
 
     config_class: ClassVar[type[PlugInsertConfig]] = PlugInsertConfig
     failure_causes = {
@@ -55,21 +70,34 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     }
     stages = ("approach", "dwell", "joined", "fixed")
 
+    # The model
+
     def build(self) -> mujoco.MjSpec:
+        self.connector = self.config.equipment.connectors["male"]
         spec, sockets = self.build_site(site.LONE_SOCKET)
         spec.delete(spec.body("shelf"))
-        tool = spec.site("tool")
-        held = rotations.multiply(rotations.from_rpy((-math.pi / 2, 0, 0)), site.HALF_TURN)
-        plug = add_plug(spec, "plug", "male", "palm", (tool.pos[0] + _PLUG.bar, 0, 0), held)
-        spec.body("plug").gravcomp = (
-            _PLUG.hydrodynamics.density * _PLUG.hydrodynamics.volume / spec.body("plug").mass
-        )
-        tool.pos[0] += _PLUG.bar - _PLUG.nose
-        for joint in (spec.joint("left_finger"), spec.joint("right_finger")):
-            _weld_finger(spec, joint)
-        self.mating, self.gauge = Mating(sockets, [plug]), ImpactGauge("impact", ["rov"], "panel")
+        plug = self._add_held_plug(spec)
+        self.mating = Mating(sockets, [plug])
+        self.gauge = ImpactGauge("impact", [self.robot.body], "panel")
         self.parts += [self.mating, self.gauge]
         return spec
+
+    def _add_held_plug(self, spec: mujoco.MjSpec) -> Plug:
+        """Fix a plug between the jaws, and move the tool point to its nose."""
+        connector = self.connector
+        tool = spec.site(self.robot.tool)
+        position = (tool.pos[0] + connector.bar, 0, 0)
+        bar_across_jaws = rotations.from_rpy((-math.pi / 2, 0, 0))
+        attitude = rotations.multiply(bar_across_jaws, site.HALF_TURN)
+        plug = add_plug(spec, "plug", "male", self.robot.gripper.palm, position, attitude)
+        fix_jaws(spec, self.robot.gripper)
+        tool.pos[0] += connector.bar - connector.nose
+
+        # Buoyancy is the share of the plug's weight that the displaced water makes up for.
+        body = spec.body("plug")
+        displaced_mass = connector.hydrodynamics.density * connector.hydrodynamics.volume
+        body.gravcomp = displaced_mass / body.mass
+        return plug
 
     def observation_channels(self) -> Sequence[Channel]:
         return (
@@ -77,18 +105,18 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
                 "socket_position",
                 3,
                 "m to where the nose sits when mated, as estimated, in the tool frame",
-                3,
+                bound=3,
             ),
             Channel("socket_near", 3, f"tanh of that over {NEAR} m"),
             Channel(
                 "socket_rotation",
                 3,
                 "rad, the estimated turn that aligns the plug, as a rotation vector",
-                3.2,
+                bound=3.2,
             ),
-            *rov.CHANNELS,
+            *self.rov.channels(),
             Channel("joined", 1, "1 once the socket has captured the plug"),
-            Channel("last_action", 6, "the action before this observation"),
+            Channel("last_action", self.arm_action_size, "the action before this observation"),
         )
 
     def action_channels(self) -> Sequence[Channel]:
@@ -96,120 +124,144 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
 
     def setup(self) -> None:
         super().setup()
-        self._in_socket = self.mating.relative_pose("socket", "plug")
-        self._seat = site.tool_frame(self.socket_poses, _PLUG.seat + _PLUG.nose)
-        self._wrist_at_posture = _wrist(self.rov.arm.tool_pose(_POSTURE[None]))
-        self._bias, self._estimate = (
-            self.worlds.array("bias", (1, 6)),
-            self.worlds.array("estimate", (7,)),
-        )
+        connector = self.connector
+        self.seated_pose = site.tool_frame(self.socket_poses, connector.seat + connector.nose)
+        self._true_seat = self.seated_pose.to_array()
+        self._plug_in_socket = self.mating.relative_pose("socket", "plug")
+        ready_pose = self.rov.tool_on_arm(self.robot.ready_posture[None])
+        self._ready_wrist_position = self._wrist_position(ready_pose)
+
+        self.bias = self.worlds.array("bias", (1, 6))
+        self._estimate = self.worlds.array("estimate", (7,))
+        self.seat_estimate = Pose.from_array(self._estimate)
         self._stage = self.worlds.array("stage", dtype=np.int64)
 
-    def start(self, ids: np.ndarray) -> None:
-        random, start, arm = self.worlds.random, self.config.start, self.rov.arm
-        self.vary(ids)
-        self._bias[ids, 0] = self.draw_bias(ids)
-        offset = np.column_stack(
-            [
-                _PLUG.seat + random.uniform(ids, *start.distance),
-                random.in_ball(ids, start.offset, 2),
-            ]
-        )
-        turn = rotations.from_rpy(random.uniform(ids, -start.angle, start.angle, (3,)))
-        position = self.socket_poses[0, :3] + rotations.rotate(site.SOCKET_ATTITUDE, offset)
-        tool = site.tool_frame(
-            np.hstack([position, rotations.multiply(site.SOCKET_ATTITUDE, turn)]), _PLUG.nose
-        )
+    def obstacles(self) -> Iterable[str]:
+        return self.obstacles_to_mating("socket", self.connector)
 
-        base = (_wrist(tool) + _wrist(self._seat)) / 2 - rotations.rotate(
-            _FACING_PANEL, self._wrist_at_posture
-        )
-        attitude = rotations.multiply(rotations.conjugate(_FACING_PANEL), tool[:, 3:])
-        joints = arm.solve(
-            np.hstack([rotations.unrotate(_FACING_PANEL, tool[:, :3] - base), attitude]), _POSTURE
-        )
-        vehicle = tool[:, :3] - rotations.rotate(
-            _FACING_PANEL, site.ARM_BASE + arm.tool_pose(joints)[:, :3]
-        )
-        self.rov.settle(ids, np.hstack([vehicle, np.tile(_FACING_PANEL, (len(ids), 1))]), joints)
+    # The start of an episode
 
-    def act(self, action: np.ndarray) -> None:
-        self.drive_arm(self.begin_step(action))
+    def start(self, ids: Ints) -> None:
+        self.randomise_physics(ids)
+        self.bias[ids, 0] = self.draw_bias(ids)
+        start_pose = self._draw_start_pose(ids)
 
-    def sense(self, ids: np.ndarray) -> None:
+        # Park the vehicle so that the arm is in its ready posture half way through the insertion.
+        midway = (self._wrist_position(start_pose) + self._wrist_position(self.seated_pose)) / 2
+        reach = rotations.rotate(site.FACING_PANEL, self._ready_wrist_position)
+        arm_base = Pose(midway - reach, site.FACING_PANEL)
+        wanted = start_pose.relative_to(arm_base)
+        joints = self.rov.arm.solve(wanted.to_array(), self.robot.ready_posture)
+
+        # Where the joints fall short of that, the vehicle makes up the difference.
+        tool_on_vehicle = self.robot.arm_base + self.rov.tool_on_arm(joints).position
+        position = start_pose.position - rotations.rotate(site.FACING_PANEL, tool_on_vehicle)
+        self.rov.place(ids, Pose(position, site.FACING_PANEL), joints)
+
+    def _draw_start_pose(self, ids: Ints) -> Pose:
+        """The tool's pose at the site, with the plug somewhere in front of the socket."""
+        random = self.worlds.random
+        start = self.config.start
+        along_axis = self.connector.seat + random.uniform(ids, *start.distance)
+        off_axis = random.in_ball(ids, start.offset, dimensions=2)
+        angles = random.uniform(ids, -start.angle, start.angle, (3,))
+        plug_in_socket = Pose(np.column_stack([along_axis, off_axis]), rotations.from_rpy(angles))
+        return site.tool_frame(self.socket_poses[0] @ plug_in_socket, self.connector.nose)
+
+    def _wrist_position(self, tool: Pose) -> Floats:
+        wrist_to_nose = self.robot.wrist_to_grip + self.connector.bar - self.connector.nose
+        return tool.apply((-wrist_to_nose, 0.0, 0.0))
+
+    # A step
+
+    def act(self, action: Floats) -> None:
+        self.drive_arm(self.send_command(action))
+
+    def sense(self, ids: Ints) -> None:
         super().sense(ids)
-        self._estimate[ids] = self.estimate(ids, self._seat, self._bias[ids])[:, 0]
-        stage = self.mating.state[ids, 0] + (self.mating.capture_progress()[ids, 0] > 0)
+        self._estimate[ids] = self.estimate(ids, self._true_seat, self.bias[ids])[:, 0]
+        dwell_has_begun = self.mating.capture_progress()[ids, 0] > 0
+        stage = self.mating.state[ids, 0] + dwell_has_begun
         self._stage[ids] = np.maximum(self._stage[ids], stage)
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        position, rotation = self.rov.relative_to_tool(self._estimate)
-        return self.rov.observe() | {
+        position, rotation = self.rov.relative_to_tool(self.seat_estimate)
+        return {
             "socket_position": position,
             "socket_near": np.tanh(position / NEAR),
             "socket_rotation": rotation,
+            **self.rov.observe(),
             "joined": self.mating.state[:, 0] != _FREE,
             "last_action": self.commands[:, 0],
         }
 
-    def judge(self) -> Outcome:
-        return self.outcome(self.mating.state[:, 0] == _FIXED, {})
+    def is_mated(self) -> Bools:
+        """(worlds,): whether the plug is locked in the socket."""
+        return self.mating.state[:, 0] == _FIXED
 
-    def potential(self) -> np.ndarray:
+    def judge(self) -> Outcome:
+        return self.outcome(self.is_mated(), own_failures={})
+
+    def potential(self) -> Floats:
         depth, lateral, angle = self._errors()
-        pushed = self.mating.mean_force[:, 0] / np.maximum(
-            self.mating.setting("mating_force")[:, 0], 1
+        misfit = (
+            _DEPTH_WEIGHT * np.abs(depth)
+            + _LATERAL_WEIGHT * lateral
+            + _ANGLE_WEIGHT * angle
+            + np.tanh(lateral / NEAR)
         )
-        locking = np.where(self.mating.state[:, 0] == _FIXED, 1.0, np.minimum(pushed, 1))
-        approach = 6 * np.abs(depth) + 10 * lateral + 4 * angle + np.tanh(lateral / NEAR)
-        return 2 * self.mating.capture_progress()[:, 0] + locking - approach
+        capture = self.mating.capture_progress()[:, 0]
+        mating_force = np.maximum(self.mating.setting("mating_force")[:, 0], 1)  # it may be zero
+        share_of_push = np.minimum(self.mating.mean_force[:, 0] / mating_force, 1)
+        locking = np.where(self.is_mated(), 1.0, share_of_push)
+        return _CAPTURE_WEIGHT * capture + locking - misfit
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         depth, lateral, angle = self._errors()
-        errors = {"depth_error": depth, "lateral_error": lateral, "angle_error": angle}
-        return errors | {"peak_force": self.gauge.peak, "stage": self._stage}
+        return {
+            "depth_error": depth,
+            "lateral_error": lateral,
+            "angle_error": angle,
+            "peak_force": self.gauge.peak,
+            "stage": self._stage,
+        }
 
-    def true_state(self) -> np.ndarray:
-        hidden = (
-            self._in_socket,
-            self._bias[:, 0],
-            self.rov.current.velocity,
-            self.mating.capture_progress(),
+    def true_state(self) -> Floats:
+        return np.hstack(
+            [
+                super().true_state(),
+                self._plug_in_socket,
+                self.bias[:, 0],
+                self.rov.current.velocity,
+                self.mating.capture_progress(),
+            ]
         )
-        return np.hstack([super().true_state(), *hidden])
 
-    def _errors(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """How far the plug is from its seat, its nose from the axis, and its attitude from the socket's."""
-        return _errors(self._in_socket, _PLUG.nose, _PLUG.seat)
+    def _errors(self) -> tuple[Floats, Floats, Floats]:
+        return _seating_errors(self._plug_in_socket, self.connector.nose, self.connector.seat)
 
 
 @k.kernel
-def _errors(pose: Any, nose: float, seat: float) -> Any:
-    depth, lateral, angle = np.empty(len(pose)), np.empty(len(pose)), np.empty(len(pose))
-    for i in range(len(pose)):
-        q = k.quat(pose[i], 3)
-        tip = k.add(k.vec(pose[i], 0), k.rotate(q, (nose, 0.0, 0.0)))
-        depth[i], lateral[i], angle[i] = (
-            pose[i, 0] - seat,
-            math.hypot(tip[1], tip[2]),
-            k.norm(k.to_rotvec(q)),
-        )
+def _seating_errors(plug: Floats, nose: float, seat: float) -> tuple[Floats, Floats, Floats]:
+    """How far plugs are from being mated.
+
+    Args:
+        plug: (worlds, 7), position and quaternion in the socket's frame.
+        nose: m along the plug's axis.
+        seat: m along the socket's axis, of a mated plug.
+
+    Returns:
+        The plug's m from its seat, its nose's m from the axis, and its rad from the socket's
+        attitude, each (worlds,).
+    """
+    depth = np.empty(len(plug))
+    lateral = np.empty(len(plug))
+    angle = np.empty(len(plug))
+    for world in range(len(plug)):
+        position = k.vec(plug[world], 0)
+        attitude = k.quat(plug[world], 3)
+        _, nose_y, nose_z = k.add(position, k.rotate(attitude, (nose, 0.0, 0.0)))
+        depth[world] = position[0] - seat
+        lateral[world] = math.hypot(nose_y, nose_z)
+        angle[world] = k.norm(k.to_rotvec(attitude))
     return depth, lateral, angle
-
-
-def _wrist(tool: np.ndarray) -> np.ndarray:
-    return tool[:, :3] - rotations.rotate(tool[:, 3:], (_REACH, 0.0, 0.0))
-
-
-def _weld_finger(spec: mujoco.MjSpec, joint: mujoco.MjsJoint) -> None:
-    """Fix a finger where it grips the bar."""
-    finger = joint.parent
-    finger.alt.euler = (
-        finger.alt.euler[0],
-        0,
-        math.degrees(_GRIP_ANGLE) * (-1 if finger.alt.euler[0] else 1),
-    )
-    finger.alt.type = mujoco.mjtOrientation.mjORIENTATION_EULER
-    for element in (spec.actuator("jaws"), spec.equality("jaws"), joint):
-        if element is not None:
-            spec.delete(element)

@@ -1,312 +1,302 @@
-"""A whole job with free plugs: fly, grasp, carry, mate, unmate, stow. `missions.py` gives it its scenes."""
+"""A whole job with free plugs: fly, grasp, carry, mate, unmate, stow.
 
-import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+`missions.py` gives it its scenes.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.subsea import display, goals, rov, site
+from fieldgym.envs.subsea import goals, job_channels, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
-from fieldgym.envs.subsea.config import SubseaConfig
+from fieldgym.envs.subsea.jaws import Jaws
+from fieldgym.envs.subsea.job_config import JobConfig
+from fieldgym.envs.subsea.load import GAUGE, RobotLoad
 from fieldgym.envs.subsea.pads import Pads
 from fieldgym.envs.subsea.plugs import FreePlugs
 from fieldgym.envs.subsea.progress import STAGES, Progress
-from fieldgym.io.config import Config, setting
-from fieldgym.io.errors import InputError
-from fieldgym.physics.marine.lead import LeadConfig
 from fieldgym.physics.mating import Mating
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.sim import rotations
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
 
-_OPEN_JAWS = 0.45  # rad, at the start
+# The weights of the potential.
+_DISTANCE_WEIGHT = 2  # per m to the target
+_HELD = 8
+_LATCHING = 2.0  # for the whole dwell, or for a plug that is pulled free
+_DELIVERED = 14
+_GOAL_REACHED = 20
 
-
-@dataclasses.dataclass(frozen=True)
-class StartConfig(Config):
-    distance: tuple[float, float] = setting(
-        (2.0, 3.0), "m over the ground from the vehicle's bow to its plug", least=2, most=20
-    )
-    bearing: float = setting(
-        0.5, "rad, the most by which the vehicle lies off to one side", least=0, most=0.8
-    )
-    heading: float = setting(
-        0.3, "rad, the most by which it faces away from the panel's front", least=0, most=1
-    )
-    plug_offset: float = setting(
-        0.2, "m, the most by which a plug is off its place on the shelf", least=0, most=0.25
-    )
-    plug_yaw: float = setting(0.5, "rad, the most by which it is turned", least=0, most=1.5)
-
-
-@dataclasses.dataclass(frozen=True)
-class JobConfig(SubseaConfig):
-    #: The scene: each socket's gender, the plugs, and the sockets in which plugs start.
-    sockets: ClassVar[Mapping[str, str]]
-    plugs: ClassVar[tuple[str, ...]]
-    mated: ClassVar[Mapping[str, str]] = {}
-
-    time_limit: float = setting(100.0, "s, after which an episode is truncated", above=0)
-    goals: tuple[tuple[str, str], ...] = setting(
-        (),
-        'pairs of a plug and a socket, "clear" or "shelf", to reach in order; if empty, the task chooses',
-    )
-    clearance: float = setting(
-        0.3, "m that the gripper must back off, or a pulled plug must come out", above=0, most=2
-    )
-    settle_time: float = setting(1.0, "s for which the last goal must hold", least=0)
-    start: StartConfig = setting(StartConfig())
-    lead: LeadConfig = setting(LeadConfig(), fixed=True)
-    tactile: Literal["force", "events", "none"] = setting(
-        "none", "what taxels on the jaws report", fixed=True
-    )
-
-    def check(self) -> None:
-        super().check()
-        if len(self.goals) > goals.MAX_GOALS:
-            raise InputError(f"at most {goals.MAX_GOALS} goals are allowed, got {len(self.goals)}")
-        for plug, place in self.goals:
-            goals.check_goal(plug, place, self.plugs, self.sockets)
+_NO_GOAL = -1
+_ROUNDING = 1e-9  # s, so that a sum of steps equals the duration that it should
 
 
 class PlugJob(SubseaTask[JobConfig]):
-    """The tool point lies between the jaws, where a held bar's centre is. The level frame is the hull's, untilted."""
+    """Take plugs to the places that a list of goals names, one after another.
 
-    layout: ClassVar[Mapping[str, tuple[str, Any]]]
+    The tool point lies between the jaws, where a held bar's centre is. The level frame is the
+    hull's, untilted.
+
+    Attributes:
+        layout: the sockets on the panel.
+        default_goals: the plugs and places among which an episode without `goals` draws one.
+        places: the names of the sockets, then "clear" and "shelf".
+        stage: (worlds,), the furthest of `stages` that the present goal has reached.
+        bias: (worlds, plugs and sockets, 6), the part of each estimate's error that is not noise.
+    """
+
+    layout: ClassVar[Mapping[str, site.Mount]]
     default_goals: ClassVar[Sequence[tuple[str, str]]]
 
     stages = STAGES
     failure_causes = {
-        "rammed": "the vehicle, the arm or a plug pressed on the panel or the shelf with more than `force_limit`",
+        "rammed": "the vehicle, the arm or a plug pressed on the panel or the shelf "
+        "with more than `force_limit`",
         "dropped": "a loose plug fell over or off the shelf",
         "recaptured": "the socket caught a plug again that was to come out",
     }
 
+    # The model
+
     def build(self) -> mujoco.MjSpec:
+        config = self.config
         spec, sockets = self.build_site(self.layout)
-        # Only this integrator solves contacts together with the servos' damping, which a pinched plug needs.
+        # Only this integrator solves contacts with the servos' damping, as a pinched plug needs.
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
-        # Soft friction creeps under a steady pull, in inverse proportion to impratio, which needs elliptic cones.
-        spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 100
-        self.plugs = FreePlugs(spec, self.config.plugs, self.config.lead, self.rov.current)
-        self.mating = Mating(sockets, self.plugs.plugs, rov.FINGERS)
-        self.gauge = ImpactGauge("impact", ["rov", *self.config.plugs], "panel")
-        self.parts += [*self.plugs.parts, self.mating, self.gauge]
-        self.pads = None if self.config.tactile == "none" else Pads(spec, self.config.tactile)
-        if self.pads:
+        # Soft friction creeps under a steady pull, in inverse proportion to impratio, which needs
+        # elliptic cones.
+        spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+        spec.option.impratio = 100
+
+        self.places = (*self.layout, goals.CLEAR, goals.SHELF)
+        self.plugs = FreePlugs(spec, config, self.rov.current)
+        self.mating = Mating(sockets, self.plugs.plugs, self.robot.gripper.fingers)
+        self.gauge = ImpactGauge(GAUGE, [self.robot.body, *config.plugs], "panel")
+        self.load = RobotLoad(self.gauge, self.robot, config.plugs)
+        self.parts += [*self.plugs.parts, self.mating, self.gauge, self.load]
+        self._jaw_speed = spec.actuator(self.robot.gripper.actuator).ctrlrange[1]
+        self.pads = None
+        if config.tactile != "none":
+            self.pads = Pads(spec, self.robot.gripper, config.tactile)
             self.parts.append(self.pads.skin)
-        self._places = (*self.layout, goals.CLEAR, goals.SHELF)
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
-        plugs, sockets = self.config.plugs, tuple(self.layout)
         return (
-            Channel("goal_plug", len(plugs), "one-hot: " + ", ".join(plugs)),
-            Channel("goal_place", len(self._places), "one-hot: " + ", ".join(self._places)),
-            Channel(
-                "goal_state",
-                3,
-                "whether that plug is held, is joined or fixed in a socket, and is fixed",
-            ),
-            Channel(
-                "target_position", 3, "m to where the tool is next needed, in the tool frame", 30
-            ),
-            Channel("target_near", 6, f"tanh of that over {NEAR} m, and over {10 * NEAR} m"),
-            Channel(
-                "target_rotation",
-                3,
-                "rad, the turn that the tool needs there, as a rotation vector",
-                3.2,
-            ),
-            Channel("target_level", 3, "m to that place from the vehicle, in the level frame", 30),
-            Channel("tool_level", 3, "m to the tool from the vehicle, in the level frame", 5),
-            *rov.CHANNELS,
-            Channel(
-                "vehicle_pose",
-                4,
-                "m of x, y and z at the site, and rad of heading away from facing the panel",
-                50,
-            ),
-            Channel("tool_pose", 7, "the tool's position and quaternion at the site", 50),
-            Channel("jaws", 2, "rad open, and N m of closing effort", 100),
-            Channel(
-                "plug_poses",
-                7 * len(plugs),
-                "each plug's estimated position and quaternion at the site",
-                50,
-            ),
-            Channel("socket_poses", 7 * len(sockets), "likewise for " + ", ".join(sockets), 50),
-            Channel("held", len(plugs), "1 for a plug that both jaws press on"),
-            Channel("latches", len(sockets), "each socket's state: 0 free, 1 joined, 2 fixed", 2),
+            *job_channels.goal_channels(self.config.plugs, self.places),
+            *self.rov.channels(),
+            *job_channels.scene_channels(self.config.plugs, tuple(self.layout)),
             *(self.pads.channels() if self.pads else ()),
         )
 
     def action_channels(self) -> Sequence[Channel]:
-        return (
-            *self.arm_channels(),
-            Channel(
-                "vehicle_velocity",
-                4,
-                "shares of 0.3 m/s forward, left and up, and of 0.2 rad/s to the left",
-            ),
-            Channel("jaws", 1, "share of 0.15 rad/s; positive opens"),
-        )
+        speed, _, _, turn = self.robot.vehicle_speed
+        others = job_channels.flight_and_jaw_channels(speed, turn, self._jaw_speed)
+        return (*self.arm_channels(), *others)
 
     def setup(self) -> None:
         super().setup()
-        worlds, model, things = (
-            self.worlds,
-            self.worlds.model,
-            len(self.config.plugs) + len(self.layout),
-        )
+        worlds = self.worlds
         self.plugs.bind(worlds)
         if self.pads:
             self.pads.bind(worlds)
-        jaws, finger = model.actuator("jaws"), model.joint("left_finger").qposadr[0]
-        self._fingers = worlds.field("qpos")[:, finger : finger + 2]
-        self._jaw_speed, self._jaw_target = (
-            worlds.field("ctrl")[:, jaws.id],
-            worlds.field("act")[:, jaws.actadr[0]],
-        )
-        self._jaw_effort = worlds.field("actuator_force")[:, jaws.id]
-        self._jaw_top_speed, self._jaw_lead = (
-            jaws.ctrlrange[1],
-            jaws.forcerange[1] / jaws.gainprm[0],
-        )
-        self._goals = worlds.array("goals", (goals.MAX_GOALS + 1, 2), np.int64, fill=-1)
-        self._reached = worlds.array("goals_reached", dtype=np.int64)
-        self._bias, self._estimates = (
-            worlds.array("bias", (things, 6)),
-            worlds.array("estimates", (things, 7)),
-        )
-        self._stage, self._settled = worlds.array("stage", dtype=np.int64), worlds.array("settled")
-        self._freed, self._socket = (
-            worlds.array("freed", dtype=bool),
-            worlds.array("socket", dtype=np.int64),
-        )
+        self.jaws = Jaws(worlds, self.robot.gripper)
+        self._arm_actions = self.arm_action_size
+        self._sockets_in_each_world = np.tile(self.socket_poses.to_array(), (worlds.count, 1, 1))
 
-    def start(self, ids: np.ndarray) -> None:
-        config, random = self.config, self.worlds.random
-        masses = self.vary(ids)
-        self.plugs.stand(ids, masses, config.start.plug_offset, config.start.plug_yaw)
+        things = len(self.config.plugs) + len(self.layout)
+        # A goal is the index of a plug and of a place.
+        self._goals = worlds.array("goals", (goals.MAX_GOALS + 1, 2), np.int64, fill=_NO_GOAL)
+        self._goals_passed = worlds.array("goals_reached", dtype=np.int64)
+        self.bias = worlds.array("bias", (things, 6))
+        self._estimates = worlds.array("estimates", (things, 7))
+        self.stage = worlds.array("stage", dtype=np.int64)
+        self._finished_for = worlds.array("settled")  # s
+        self._pulled_free = worlds.array("freed", dtype=bool)
+        self._socket = worlds.array("socket", dtype=np.int64)
+
+    def obstacles(self) -> Iterable[str]:
+        config = self.config
+        found: list[str] = []
+        sockets_of_plugs = dict(config.mated)
+        for plug, place in config.goals or self.default_goals:
+            socket = sockets_of_plugs.pop(plug, place)
+            if socket != place:
+                found += self._obstacles_to_unmating(socket)
+            if place in self.layout:
+                found += self.obstacles_to_mating(place, config.equipment.connectors[plug])
+                if config.goals:
+                    sockets_of_plugs[plug] = place
+
+        if config.time_limit < config.settle_time:
+            found.append(
+                f"time_limit is {config.time_limit:g} s, and the last goal must hold for "
+                f"{config.settle_time:g} s (settle_time)"
+            )
+        for plug, weight in self.plugs.nominal_wet_weights().items():
+            if plug not in config.mated and config.force_limit <= weight:
+                found.append(
+                    f"force_limit is {config.force_limit:g} N, and the {plug} plug presses on the "
+                    f"shelf with {weight:.0f} N of its own weight"
+                )
+        return list(dict.fromkeys(found))
+
+    def _obstacles_to_unmating(self, socket: str) -> Iterator[str]:
+        latch = self.config.latch_of(socket)
+        if latch.unmating_force > self.jaws.hold_limit:
+            yield (
+                f"unmating_force is {latch.unmating_force:g} N, and the plug slips from the jaws "
+                f"at about {self.jaws.hold_limit:.0f} N"
+            )
+        if self.config.time_limit <= latch.start_hold_off:
+            yield (
+                f"time_limit is {self.config.time_limit:g} s, and the latch lets go only after "
+                f"{latch.start_hold_off:g} s (start_hold_off)"
+            )
+
+    # The start of an episode
+
+    def start(self, ids: Ints) -> None:
+        config = self.config
+        mass_factors = self.randomise_physics(ids)
+        self.plugs.stand(ids, mass_factors, config.start.plug_offset, config.start.plug_yaw)
         for plug, socket in config.mated.items():
-            self.plugs.put_in(ids, plug, self.socket_poses[self._places.index(socket)])
+            self.plugs.put_in(ids, plug, self.socket_poses[self.places.index(socket)])
             self.mating.lock(socket, plug, ids)
-        self._bias[ids] = np.stack(
-            [self.draw_bias(ids) for _ in range(self._bias.shape[1])], axis=1
+        for thing in range(self.bias.shape[1]):
+            self.bias[ids, thing] = self.draw_bias(ids)
+        self._set_goals(ids)
+        self.jaws.open(ids)
+        joints = np.tile(self.robot.cruise_posture, (len(ids), 1))
+        self.rov.place(ids, self._draw_vehicle_pose(ids), joints)
+
+    def _set_goals(self, ids: Ints) -> None:
+        config = self.config
+        named = config.goals or self.default_goals
+        listed = np.array(
+            [(config.plugs.index(plug), self.places.index(place)) for plug, place in named]
         )
-        listed = [
-            (config.plugs.index(plug), self._places.index(place))
-            for plug, place in config.goals or self.default_goals
-        ]
         if config.goals:
             self._goals[ids, : len(listed)] = listed
         else:
-            self._goals[ids, 0] = np.array(listed)[random.integers(ids, len(listed))]
+            self._goals[ids, 0] = listed[self.worlds.random.integers(ids, len(listed))]
 
-        start = config.start
-        low, high = (
-            (start.distance[0], -start.bearing, -start.heading, 2.8),
-            (start.distance[1], start.bearing, start.heading, 3.2),
+    def _draw_vehicle_pose(self, ids: Ints) -> Pose:
+        """Somewhere in front of the plug of the first goal."""
+        start = self.config.start
+        low, high = zip(
+            start.distance,
+            (-start.bearing, start.bearing),
+            (-start.heading, start.heading),
+            self.robot.start_height,
+            strict=True,
         )
-        distance, bearing, heading, height = random.uniform(ids, low, high, (4,)).T
-        plug = self.plugs.poses[ids, self._goals[ids, 0, 0]]
-        distance += site.ARM_BASE[0]
-        position = np.column_stack(
-            [
-                plug[:, 0] + distance * np.cos(bearing),
-                plug[:, 1] + distance * np.sin(bearing),
-                height,
-            ]
-        )
-        attitude = rotations.from_rotvec(np.outer(np.pi + heading, (0, 0, 1)))
-        self._fingers[ids] = self._jaw_target[ids] = _OPEN_JAWS
-        self.rov.settle(
-            ids, np.hstack([position, attitude]), np.tile(site.CRUISE_POSTURE, (len(ids), 1))
-        )
+        from_bow, bearing, heading, height = self.worlds.random.uniform(ids, low, high, (4,)).T
+        distance = from_bow + self.robot.arm_base[0]
+        first_plug = self._goals[ids, 0, 0]
+        plug_x, plug_y, _ = self.plugs.poses.position[ids, first_plug].T
+        x = plug_x + distance * np.cos(bearing)
+        y = plug_y + distance * np.sin(bearing)
+        return Pose(np.column_stack([x, y, height]), site.level_attitude(heading))
 
-    def act(self, action: np.ndarray) -> None:
-        action, jaws = self.begin_step(action), self._fingers[:, 0]
-        self.drive_arm(action[:, :6])
-        self.rov.autopilot.velocity[...] = action[:, 6:10] * site.VEHICLE_SPEED
-        self._jaw_speed[...] = action[:, 10] * self._jaw_top_speed
-        self._jaw_target[...] = np.clip(
-            self._jaw_target, jaws - self._jaw_lead, jaws + self._jaw_lead
-        )
+    # A step
+
+    def act(self, action: Floats) -> None:
+        command = self.send_command(action)
+        self.drive_arm(command[:, : self._arm_actions])
+        flight = command[:, self._arm_actions : -1]
+        self.rov.autopilot.velocity[...] = flight * self.robot.vehicle_speed
+        self.jaws.drive(command[:, -1])
         if self.pads:
             self.pads.begin_step()
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         self.plugs.feel(ids)
-        count = len(self.config.plugs)
-        bias = self._bias[ids]
-        bias[:, :count] *= ~self.plugs.held[
-            ids, :, None
-        ]  # a held plug is at a known place in the wrist's view
-        sockets = np.broadcast_to(self.socket_poses, (len(ids), *self.socket_poses.shape))
-        self._estimates[ids] = self.estimate(
-            ids, np.concatenate([self.plugs.poses[ids], sockets], axis=1), bias
-        )
-
-        job = self._assess()
-        passed = ids[job.arrived[ids] & (self._goals[ids, self._reached[ids] + 1, 0] >= 0)]
-        if len(passed):
-            self._reached[passed] += 1
-            self._stage[passed], self._freed[passed] = 0, False
-            job = self._assess()
-        self._freed[ids] |= (job.to_clear & ~job.latched)[ids]
-        self._stage[ids] = np.maximum(self._stage, job.stage)[ids]
-        self._settled[ids] = ((self._settled + self.dt) * job.finished)[ids]
-        self._socket[ids] = job.socket[ids]
-        self._job = job  # derived afresh before each use, so snapshots need not carry it
+        self._estimate_poses(ids)
+        self._advance_goals(ids)
         super().sense(ids)
         if self.config.sensing.force:
             carried = self.plugs.held[ids] & ~self._in_sockets()[ids]
-            self.rov.tare(ids, *self.plugs.wet_weight(ids, carried))
+            weight, centre = self.plugs.wet_weight(ids, carried)
+            self.rov.wrist.tare(ids, weight, centre)
+
+    def _estimate_poses(self, ids: Ints) -> None:
+        bias = self.bias[ids]
+        # A held plug is at a known place in the wrist's view.
+        bias[:, : len(self.config.plugs)] *= ~self.plugs.held[ids, :, None]
+        plugs = self.plugs.poses[ids].to_array()
+        true_poses = np.concatenate([plugs, self._sockets_in_each_world[ids]], axis=1)
+        self._estimates[ids] = self.estimate(ids, true_poses, bias)
+
+    def _advance_goals(self, ids: Ints) -> None:
+        progress = self._assess()
+        has_next_goal = self._goals[ids, self._goals_passed[ids] + 1, 0] != _NO_GOAL
+        moving_on = ids[progress.arrived[ids] & has_next_goal]
+        if len(moving_on):
+            self._goals_passed[moving_on] += 1
+            self.stage[moving_on] = 0
+            self._pulled_free[moving_on] = False
+            progress = self._assess()
+        self._pulled_free[ids] |= (progress.to_clear & ~progress.latched)[ids]
+        self.stage[ids] = np.maximum(self.stage, progress.stage)[ids]
+        self._finished_for[ids] = ((self._finished_for + self.dt) * progress.finished)[ids]
+        self._socket[ids] = progress.socket[ids]
+        # It is derived afresh before each use, so snapshots need not carry it.
+        self._progress = progress
 
     def judge(self) -> Outcome:
-        dropped = (self.plugs.fallen() & ~self._in_sockets()).any(axis=1)
-        success = self._job.finished & (self._settled > self.episode.settle_time - 1e-9)
-        return self.outcome(
-            success, {"dropped": dropped, "recaptured": self._freed & self._job.latched}
-        )
+        settled = self._finished_for > self.episode.settle_time - _ROUNDING
+        failures = {
+            "dropped": (self.plugs.fallen() & ~self._in_sockets()).any(axis=1),
+            "recaptured": self._pulled_free & self._progress.latched,
+        }
+        return self.outcome(self._progress.finished & settled, failures)
 
-    def potential(self) -> np.ndarray:
-        job, rows = self._job, self.worlds.all
-        sockets = np.broadcast_to(self.socket_poses, (len(rows), *self.socket_poses.shape))
-        position, rotation = self.rov.relative_to_tool(job.target(self.plugs.poses, sockets))
+    def potential(self) -> Floats:
+        progress = self._progress
+        sockets = Pose.from_array(self._sockets_in_each_world)
+        position, rotation = self.rov.relative_to_tool(progress.target(self.plugs.poses, sockets))
         distance = rotations.length(position)
-        latching = np.where(
-            job.pulling, 2.0 * ~job.latched, 2 * self.mating.capture_progress()[rows, job.socket]
-        )
-        milestones = np.where(job.delivered, 14, job.held * (8 + latching)) + 20 * self._reached
-        return milestones - 2 * distance - np.tanh(distance / NEAR) - rotations.length(rotation)
+        angle = rotations.length(rotation)
+
+        capture = self.mating.capture_progress()[self.worlds.all, progress.socket]
+        latching = _LATCHING * np.where(progress.pulling, ~progress.latched, capture)
+        this_goal = np.where(progress.delivered, _DELIVERED, progress.held * (_HELD + latching))
+        milestones = this_goal + _GOAL_REACHED * self._goals_passed
+        return milestones - _DISTANCE_WEIGHT * distance - np.tanh(distance / NEAR) - angle
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        count, vehicle, job = len(self.config.plugs), self.rov.pose, self._job
-        target = job.target(self._estimates[:, :count], self._estimates[:, count:])
+        progress = self._progress
+        plug_count = len(self.config.plugs)
+        plugs = self._estimates[:, :plug_count]
+        sockets = self._estimates[:, plug_count:]
+        target = progress.target(Pose.from_array(plugs), Pose.from_array(sockets))
         position, rotation = self.rov.relative_to_tool(target)
-        heading = rotations.to_rpy(rotations.multiply(site.HALF_TURN, vehicle[:, 3:]))[:, 2:]
-        level = rotations.from_rotvec((heading + np.pi) * (0, 0, 1))
-        return self.rov.observe() | {
-            "goal_plug": job.plug[:, None] == np.arange(count),
-            "goal_place": job.place[:, None] == np.arange(len(self._places)),
-            "goal_state": np.column_stack([job.held, job.latched, job.fixed]),
+        offsets = np.hstack([position / NEAR, position / job_channels.FAIRLY_NEAR])
+
+        vehicle = self.rov.pose
+        _, _, heading = rotations.to_rpy(rotations.multiply(site.HALF_TURN, vehicle.attitude)).T
+        level_frame = Pose(vehicle.position, site.level_attitude(heading))
+        return {
+            "goal_plug": progress.plug[:, None] == np.arange(plug_count),
+            "goal_place": progress.place[:, None] == np.arange(len(self.places)),
+            "goal_state": np.column_stack([progress.held, progress.latched, progress.fixed]),
             "target_position": position,
-            "target_near": np.tanh(np.hstack([position / NEAR, position / (10 * NEAR)])),
+            "target_near": np.tanh(offsets),
             "target_rotation": rotation,
-            "target_level": rotations.unrotate(level, target[:, :3] - vehicle[:, :3]),
-            "tool_level": rotations.unrotate(level, self.rov.tool_position - vehicle[:, :3]),
-            "vehicle_pose": np.hstack([vehicle[:, :3], heading]),
-            "tool_pose": self._tool(),
-            "jaws": np.column_stack([self._fingers[:, 0], -self._jaw_effort]),
-            "plug_poses": self._estimates[:, :count],
-            "socket_poses": self._estimates[:, count:],
+            "target_level": level_frame.locate(target.position),
+            "tool_level": level_frame.locate(self.rov.tool.position),
+            **self.rov.observe(),
+            "vehicle_pose": np.column_stack([vehicle.position, heading]),
+            "tool_pose": self.rov.tool.to_array(),
+            "jaws": self.jaws.observe(),
+            "plug_poses": plugs,
+            "socket_poses": sockets,
             "held": self.plugs.held,
             "latches": self.mating.state,
             **(self.pads.observe() if self.pads else {}),
@@ -314,43 +304,30 @@ class PlugJob(SubseaTask[JobConfig]):
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         return {
-            "stage": self._stage,
-            "goals_reached": self._reached + self._job.arrived,
-            "peak_force": self.gauge.peak,
+            "stage": self.stage,
+            "goals_reached": self._goals_passed + self._progress.arrived,
+            "peak_force": self.load.peak,
         }
 
-    def socket_in_play(self) -> np.ndarray:
+    def contact_force(self) -> Floats:
+        return self.load.force
+
+    def socket_in_play(self) -> Ints:
         return self._socket
 
-    def view(self, world: int, scene: Scene) -> str | Orbit:
-        x, y, z = scene.qpos[self.worlds.model.joint("rov").qposadr[0] :][:3]
-        return Orbit((0.75 * x - 0.35, y + 0.5, z - 0.65), 3.3 + 0.35 * x, 86, -11)
+    def present_goal(self, world: int) -> tuple[str, str]:
+        """The names of the plug that a world is working on, and of the place that it must reach."""
+        plug, place = self._goals[world, self._goals_passed[world]]
+        return self.config.plugs[plug], self.places[place]
 
-    def decorate(self, world: int, scene: Scene) -> None:
-        super().decorate(world, scene)
-        self.plugs.draw_leads(world, scene)
-
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        super().annotate(world, overlay, history)
-        plug, place = self._goals[world, self._reached[world]]
-        display.draw_goal(
-            overlay,
-            f"{self.config.plugs[plug]} plug → {self._places[place]}",
-            STAGES[self._stage[world]],
-        )
-        if self.pads:
-            self.pads.draw(world, overlay)
-
-    def _in_sockets(self) -> np.ndarray:
-        return (self.mating.partner[:, :, None] == np.arange(len(self.config.plugs))).any(axis=1)
-
-    def _tool(self) -> np.ndarray:
-        return np.hstack([self.rov.tool_position, self.rov.tool_attitude])
+    def _in_sockets(self) -> Bools:
+        """(worlds, plugs): whether a socket holds each plug."""
+        plugs = np.arange(len(self.config.plugs))
+        return (self.mating.partner[:, :, None] == plugs).any(axis=1)
 
     def _assess(self) -> Progress:
-        goal = np.maximum(
-            self._goals[self.worlds.all, self._reached], 0
-        )  # a world not yet started has none
+        # A world that has not yet started has no goal.
+        goal = np.maximum(self._goals[self.worlds.all, self._goals_passed], 0)
         return Progress(
-            self.plugs, self.mating, self.socket_poses, self._tool(), goal, self.episode.clearance
+            self.plugs, self.mating, self.socket_poses, self.rov.tool, goal, self.episode.clearance
         )

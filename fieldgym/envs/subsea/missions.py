@@ -4,14 +4,17 @@ import dataclasses
 
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.goals import CLEAR
-from fieldgym.envs.subsea.job import JobConfig, PlugJob
+from fieldgym.envs.subsea.job import PlugJob
+from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.io.config import setting
 from fieldgym.physics.mating import PRESETS, LatchConfig
 
 
 @dataclasses.dataclass(frozen=True)
 class PlugMissionConfig(JobConfig):
-    sockets = {name: gender for name, (gender, _) in site.LONE_SOCKET.items()}
+    """One socket, and one plug on the shelf."""
+
+    sockets = {name: mount.gender for name, mount in site.LONE_SOCKET.items()}
     plugs = ("male",)
 
 
@@ -25,6 +28,8 @@ class PlugMission(PlugJob):
 
 @dataclasses.dataclass(frozen=True)
 class PlugExtractConfig(PlugMissionConfig):
+    """One socket, with the plug in it."""
+
     mated = {"male": "socket"}
     time_limit: float = setting(60.0, "s, after which an episode is truncated", above=0)
 
@@ -39,7 +44,9 @@ class PlugExtract(PlugJob):
 
 @dataclasses.dataclass(frozen=True)
 class PlugPanelConfig(JobConfig):
-    sockets = {name: gender for name, (gender, _) in site.SOCKETS.items()}
+    """A socket and two receptacles, and a plug of each gender on the shelf."""
+
+    sockets = {name: mount.gender for name, mount in site.SOCKETS.items()}
     plugs = ("male", "female")
     latch: LatchConfig = setting(PRESETS["multi_socket_demo"])
     receptacle_latch: LatchConfig = setting(PRESETS["multi_socket_demo_receptacle"])

@@ -1,93 +1,130 @@
 """The loose plugs of a mission: in the water, on their leads, and between the jaws."""
 
-import itertools
-
 import mujoco
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.rov import FINGERS
+from fieldgym.envs.subsea.equipment import PlugLengths
+from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.physics.marine.current import Current
-from fieldgym.physics.marine.lead import Lead, LeadConfig
+from fieldgym.physics.marine.lead import Lead
 from fieldgym.physics.marine.water import Water
-from fieldgym.physics.mating import add_plug
-from fieldgym.physics.mating.connectors import PLUGS
+from fieldgym.physics.mating import Plug, add_plug
 from fieldgym.sim import rotations
-from fieldgym.sim.worlds import Worlds
-from fieldgym.viewing.render import Scene
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
+from fieldgym.sim.worlds import Part, Worlds
 
-_GLANDS = {"male": (0.115, 0, 0.03), "female": (0.21, 0, 0.03)}  # where the lead leaves each plug
-_COLOURS = {"male": (1.0, 0.45, 0.12, 1), "female": (0.3, 0.85, 0.45, 1)}
-_FIRM = 40.0  # N on each jaw, from which a plug counts as held
-_FALLEN = 0.3  # a loose plug whose axis points up by less than this, or that is this far below the shelf, is lost
+# A loose plug is lost once its axis points up by less than this, or it is this far below the shelf.
+_TOPPLED = 0.3
+_FALLEN = 0.15  # m
 
 
 class FreePlugs:
-    """A plug's name is its gender. `poses` is (worlds, plugs, 7), and `held` (worlds, plugs)."""
+    """Adds a scene's plugs to a spec. Their `parts` go to the task, and `bind` follows theirs.
 
-    def __init__(
-        self, spec: mujoco.MjSpec, names: tuple[str, ...], lead: LeadConfig, current: Current
-    ) -> None:
-        self.names, self.homes = names, site.home_poses(names)
-        self.nose, self.bar, self.seat = site.shapes(names)
-        self.plugs = [
-            add_plug(spec, name, name, pos=home[:3], quat=home[3:])
-            for name, home in zip(names, self.homes, strict=True)
-        ]
-        self.leads = [Lead(name, _GLANDS[name], site.REEL, lead, current) for name in names]
-        self._waters = [Water(name, PLUGS[name].hydrodynamics, current) for name in names]
-        self.parts = [*self.leads, *self._waters]
+    Attributes:
+        names: each plug's name, which is its gender.
+        lengths: the places along each one's axis.
+        homes: where each stands on the shelf.
+        poses: live, at the site, over (worlds, plugs).
+        held: (worlds, plugs), whether both jaws press on each.
+    """
+
+    def __init__(self, spec: mujoco.MjSpec, config: JobConfig, current: Current) -> None:
+        self.names = config.plugs
+        self.lengths = PlugLengths(config.equipment, self.names)
+        self.homes = site.home_poses(self.names, self.lengths.nose)
+        self._gripper = config.equipment.robot.gripper
+        self.plugs: list[Plug] = []
+        self.leads: list[Lead] = []
+        self._waters: list[Water] = []
+        for number, name in enumerate(self.names):
+            connector = config.equipment.connectors[name]
+            home = self.homes[number]
+            self.plugs.append(add_plug(spec, name, name, pos=home.position, quat=home.attitude))
+            self.leads.append(Lead(name, connector.gland, site.REEL, config.lead, current))
+            self._waters.append(Water(name, connector.hydrodynamics, current))
+        self.parts: list[Part] = [*self.leads, *self._waters]
 
     def bind(self, worlds: Worlds) -> None:
-        self._worlds, first = worlds, worlds.model.joint(self.names[0]).qposadr[0]
-        self.poses = worlds.field("qpos")[:, first : first + 7 * len(self.names)].reshape(
-            worlds.count, -1, 7
-        )
-        self._bodies = [worlds.model.body(name).id for name in self.names]
+        """Take live views of the plugs' state."""
+        self._worlds = worlds
+        first = worlds.model.joint(self.names[0]).qposadr[0]
+        qpos = worlds.field("qpos")[:, first : first + 7 * len(self.names)]
+        self.poses = Pose.from_array(qpos.reshape(worlds.count, -1, 7))
         self.held = worlds.array("held", (len(self.names),), bool)
-        self._squeezes = [
-            [worlds.sensor(f"{name}/{finger}/pull") for finger in FINGERS] for name in self.names
-        ]
+        self._bodies = [worlds.model.body(name).id for name in self.names]
+        self._jaw_forces = []
+        for name in self.names:
+            sensors = [f"{name}/{finger}/pull" for finger in self._gripper.fingers]
+            self._jaw_forces.append([worlds.sensor(sensor) for sensor in sensors])
 
-    def stand(self, ids: np.ndarray, masses: np.ndarray, offset: float, yaw: float) -> None:
-        """Stand the plugs near their places. `masses` are the factors by which each body's mass was varied."""
+    def stand(self, ids: Ints, mass_factors: Floats, max_offset: float, max_yaw: float) -> None:
+        """Stand the plugs near their homes.
+
+        Args:
+            ids: the worlds.
+            mass_factors: (len(ids), bodies), by which each body's mass was varied.
+            max_offset: m by which a plug may be off its home.
+            max_yaw: rad by which it may be turned.
+        """
         random = self._worlds.random
-        for number, (water, home) in enumerate(zip(self._waters, self.homes, strict=True)):
-            turn = rotations.from_rotvec(np.outer(random.uniform(ids, -yaw, yaw), (0, 0, 1)))
-            self.poses[ids, number] = home
-            self.poses[ids, number, :2] += random.in_ball(ids, offset, 2)
-            self.poses[ids, number, 3:] = rotations.multiply(turn, home[3:])
-            water.volume[ids] = water.hydrodynamics.volume * masses[:, self._bodies[number]]
+        for number, water in enumerate(self._waters):
+            home = self.homes[number]
+            yaw = random.uniform(ids, -max_yaw, max_yaw)
+            offset = random.in_ball(ids, max_offset, dimensions=2)
+            turn = rotations.from_rotvec(np.outer(yaw, site.Z_AXIS))
+            position = home.position + np.column_stack([offset, np.zeros(len(ids))])
+            self._put(ids, number, Pose(position, rotations.multiply(turn, home.attitude)))
+            water.volume[ids] = water.hydrodynamics.volume * mass_factors[:, self._bodies[number]]
             water.reset(ids)
 
-    def put_in(self, ids: np.ndarray, name: str, socket_pose: np.ndarray) -> None:
-        self.poses[ids, self.names.index(name)] = site.shifted(socket_pose, PLUGS[name].seat)
+    def put_in(self, ids: Ints, name: str, socket: Pose) -> None:
+        """Seat a plug of some worlds in the socket that has this pose."""
+        number = self.names.index(name)
+        self._put(ids, number, site.along_axis(socket, self.lengths.seat[number]))
 
-    def feel(self, ids: np.ndarray) -> None:
-        for number, (left, right) in enumerate(self._squeezes):
-            self.held[ids, number] = (
-                np.minimum(rotations.length(left[ids]), rotations.length(right[ids])) > _FIRM
-            )
+    def _put(self, ids: Ints, number: int, pose: Pose) -> None:
+        self.poses.position[ids, number] = pose.position
+        self.poses.attitude[ids, number] = pose.attitude
 
-    def wet_weight(self, ids: np.ndarray, carried: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weight in water of the plug that each world carries, if any, and its centre of mass at the site."""
-        model, which = self._worlds.model, carried.argmax(axis=1)
-        displaced = np.stack(
-            [water.hydrodynamics.density * water.volume[ids] for water in self._waters], axis=1
-        )
-        excess = self._worlds.model_field("body_mass")[ids][:, self._bodies] - displaced
-        pose = self.poses[ids, which]
-        centre = pose[:, :3] + rotations.rotate(pose[:, 3:], model.body_ipos[self._bodies][which])
-        return np.outer((excess * carried).sum(axis=1), model.opt.gravity), centre
+    def feel(self, ids: Ints) -> None:
+        """Bring `held` up to date in some worlds."""
+        for number, (left, right) in enumerate(self._jaw_forces):
+            weaker = np.minimum(rotations.length(left[ids]), rotations.length(right[ids]))
+            self.held[ids, number] = weaker > self._gripper.firm_force
 
-    def fallen(self) -> np.ndarray:
-        upward = rotations.rotate(self.poses[..., 3:], (1.0, 0.0, 0.0))[..., 2]
-        return ~self.held & (
-            (upward < _FALLEN) | (self.poses[..., 2] < site.SHELF_TOP - _FALLEN / 2)
-        )
+    def nominal_wet_weights(self) -> dict[str, float]:
+        """Each plug's weight in water, in N, before any variation."""
+        model = self._worlds.model
+        gravity = np.linalg.norm(model.opt.gravity)
+        weights = {}
+        for name, water in zip(self.names, self._waters, strict=True):
+            displaced = water.hydrodynamics.density * water.hydrodynamics.volume
+            weights[name] = float((model.body(name).mass[0] - displaced) * gravity)
+        return weights
 
-    def draw_leads(self, world: int, scene: Scene) -> None:
-        for lead in self.leads:
-            points = lead.curve(world, scene.qpos)
-            for start, end in itertools.pairwise(points):
-                scene.line(start, end, lead.config.diameter / 2, _COLOURS[lead.body])
+    def wet_weight(self, ids: Ints, carried: Bools) -> tuple[Floats, Floats]:
+        """The load of the plug that each of some worlds carries, if any.
+
+        Args:
+            ids: the worlds.
+            carried: (len(ids), plugs).
+
+        Returns:
+            Its weight in water in N, and its centre of mass at the site, each (len(ids), 3).
+        """
+        model = self._worlds.model
+        masses = self._worlds.model_field("body_mass")[ids][:, self._bodies]
+        displaced = [water.hydrodynamics.density * water.volume[ids] for water in self._waters]
+        wet_mass = ((masses - np.column_stack(displaced)) * carried).sum(axis=1)
+        plug = carried.argmax(axis=1)
+        centre = self.poses[ids, plug].apply(model.body_ipos[self._bodies][plug])
+        return np.outer(wet_mass, model.opt.gravity), centre
+
+    def fallen(self) -> Bools:
+        """(worlds, plugs): whether a plug that is not held lies on its side or below the shelf."""
+        upward = rotations.rotate(self.poses.attitude, site.X_AXIS)[..., 2]
+        height = self.poses.position[..., 2]
+        return ~self.held & ((upward < _TOPPLED) | (height < site.SHELF_TOP - _FALLEN))

@@ -1,55 +1,46 @@
-"""The ROV as the subsea tasks use it: in a current, on station, with its arm and its wrist sensor."""
-
-from typing import Any
+"""The ROV as the subsea tasks use it: in a current, on station, with its arm and wrist sensor."""
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.config import SeaConfig
+from fieldgym.envs.subsea.equipment import Robot
+from fieldgym.envs.subsea.wrist import WristSensor
 from fieldgym.physics.marine.arm import Arm
 from fieldgym.physics.marine.autopilot import Autopilot
 from fieldgym.physics.marine.current import Current, CurrentConfig
 from fieldgym.physics.marine.thrusters import Thrusters
 from fieldgym.physics.marine.water import Water
-from fieldgym.robots import rexrov
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Part, Worlds
 
-JOINTS = ("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist")
-FINGERS = ("left_finger_tip", "right_finger_tip")
-
-CHANNELS = (
-    Channel(
-        "force",
-        3,
-        "N on the gripper and what it carries, in the tool frame, less their weight",
-        1000,
-    ),
-    Channel("torque", 3, "N m, likewise, about the tool point", 300),
-    Channel("joint_position", 6, "rad: " + ", ".join(JOINTS), 7),
-    Channel("joint_velocity", 6, "rad/s", 5),
-    Channel("vehicle_tilt", 2, "rad of roll and pitch", 3.2),
-    Channel("vehicle_velocity", 6, "m/s and rad/s over the ground, in the vehicle's axes", 5),
-)
+_OPEN_WATER = (3, 0, 4)  # m, where the vehicle is until an episode places it
+_NUDGE = 1e-5  # rad by which a joint is moved to find its lever
 
 
 class Rov:
-    """Fits out the vehicle of a spec. Its `parts` go to the task; `bind` follows once they are bound."""
+    """Fits out the vehicle of a spec. Its `parts` go to the task, and `bind` follows theirs.
 
-    def __init__(self, spec: mujoco.MjSpec) -> None:
-        spec.body("rov").pos = (3, 0, 4)
-        for name in ("force", "torque"):
-            kind = getattr(mujoco.mjtSensor, f"mjSENS_{name.upper()}")
-            spec.add_sensor(
-                name=f"wrist_{name}", type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="tool"
-            )
+    Attributes:
+        pose: the hull's live pose at the site, in each world.
+        twist: (worlds, 6), live: m/s in the site's axes, and rad/s in the hull's.
+        tool: the tool's live pose at the site.
+    """
+
+    def __init__(self, spec: mujoco.MjSpec, robot: Robot) -> None:
+        self.robot = robot
+        spec.body(robot.body).pos = _OPEN_WATER
+        self.wrist = WristSensor(spec, robot)
         self.current = Current()
-        self.thrusters = Thrusters("rov", rexrov.THRUSTERS)
-        self.autopilot = Autopilot(self.thrusters, rexrov.INERTIA)
-        self.water = Water("rov", rexrov.HYDRODYNAMICS, self.current)
-        self.arm = Arm(JOINTS, "tool")
+        self.thrusters = Thrusters(robot.body, robot.thrusters)
+        self.autopilot = Autopilot(self.thrusters, robot.inertia)
+        self.water = Water(robot.body, robot.hydrodynamics, self.current)
+        self.arm = Arm(robot.joints, robot.tool)
         self.parts: list[Part] = [
             self.current,
             self.autopilot,
@@ -59,91 +50,123 @@ class Rov:
         ]
 
     def bind(self, worlds: Worlds) -> None:
-        model, self._worlds = worlds.model, worlds
-        joint, site = model.joint("rov"), model.site("tool").id
+        """Take live views of the vehicle's state."""
+        self._worlds = worlds
+        model = worlds.model
+        joint = model.joint(self.robot.body)
+        self._body = model.body(self.robot.body).id
         self._dofs = slice(joint.dofadr[0], joint.dofadr[0] + 6)
-        self.pose = worlds.field("qpos")[:, joint.qposadr[0] :][:, :7]
+        self.qpos_slice = slice(joint.qposadr[0], joint.qposadr[0] + 7)
+        self.pose = Pose.from_array(worlds.field("qpos")[:, self.qpos_slice])
         self.twist = worlds.field("qvel")[:, self._dofs]
-        self.tool_position, self.tool_attitude = (
-            worlds.field("site_xpos")[:, site],
-            worlds.field("site_xquat")[:, site],
-        )
-        self._bias, self._passive = worlds.field("qfrc_bias"), worlds.field("qfrc_passive")
-        self._applied = worlds.field("xfrc_applied")[:, model.body("rov").id]
-        self._force, self._torque = worlds.sensor("wrist_force"), worlds.sensor("wrist_torque")
-        self.wrench = worlds.array("wrist_reading", (6,))
-        self._payload = worlds.array(
-            "payload", (4,)
-        )  # mass beyond the wrist sensor, and its first moment
 
-        data, palm = mujoco.MjData(model), model.body("palm").id
-        mujoco.mj_kinematics(model, data)
-        self._carried = [palm, *np.flatnonzero(model.body_parentid == palm).tolist()]
-        centres = rotations.unrotate(
-            data.site_xquat[site], data.xipos[self._carried] - data.site_xpos[site]
-        )
-        self._moments = np.column_stack([np.ones(len(centres)), centres])
+        tool = model.site(self.robot.tool).id
+        self.tool = Pose(worlds.field("site_xpos")[:, tool], worlds.field("site_xquat")[:, tool])
+        self._bias_forces = worlds.field("qfrc_bias")
+        self._passive_forces = worlds.field("qfrc_passive")
+        self._applied_wrench = worlds.field("xfrc_applied")[:, self._body]
+        self.wrist.bind(worlds, self.tool)
 
-    def stir(self, ids: np.ndarray, sea: SeaConfig) -> None:
-        """Draw each world's current."""
-        mean = self._worlds.random.uniform(
-            ids, (sea.speed[0], -np.pi, 0), (sea.speed[1], np.pi, 0), (3,)
-        )
+    def randomise_current(self, ids: Ints, sea: SeaConfig) -> None:
+        """Draw a level current for some worlds, from any side."""
+        slowest, fastest = sea.speed
+        # Speed, heading and elevation.
+        mean = self._worlds.random.uniform(ids, (slowest, -np.pi, 0), (fastest, np.pi, 0), (3,))
         gusts = CurrentConfig(
-            spread=(sea.gust, sea.veer, 0), correlation_time=sea.gust_time, max_speed=max(sea.speed)
+            spread=(sea.gust, sea.veer, 0),
+            correlation_time=sea.gust_time,
+            max_speed=max(sea.speed),
         )
         self.current.configure(gusts, ids, mean)
 
-    def settle(self, ids: np.ndarray, pose: np.ndarray, joints: np.ndarray) -> None:
-        """Start at rest, as after hovering there for a while: thrusters and servos already bear the steady loads."""
-        self.pose[ids] = pose
+    def trim(self, ids: Ints, mass_factors: Floats) -> None:
+        """Scale the hull's displacement as its mass was scaled, by (len(ids), bodies) factors."""
+        self.water.volume[ids] = self.robot.hydrodynamics.volume * mass_factors[:, self._body]
+        self.water.reset(ids)
+
+    def place(self, ids: Ints, pose: Pose, joints: Floats) -> None:
+        """Start at rest, as after hovering: thrusters and servos already bear the steady loads.
+
+        Args:
+            ids: the worlds.
+            pose: of the hull at the site.
+            joints: (len(ids), joints), rad.
+        """
+        self.pose.position[ids] = pose.position
+        self.pose.attitude[ids] = pose.attitude
         self.arm.place(ids, joints)
         self._worlds.forward(ids)
-        load = self._bias[ids] - self._passive[ids]
-        self.arm.place(ids, joints, load[:, self.arm.dofs])
-        trim = load[:, self._dofs]
-        # Until the first step, stand in for the water and the thrusters, so that the wrist feels no free fall.
-        self._applied[ids] = np.hstack([trim[:, :3], rotations.rotate(pose[:, 3:], trim[:, 3:])])
-        trim[:, :3] = rotations.unrotate(pose[:, 3:], trim[:, :3])
-        self.autopilot.hold(ids, trim - self.water.resting_wrench(ids))
-        self.water.hold_still(ids, trim)
-        masses = self._worlds.model_field("body_mass")[ids][:, self._carried]
-        self._payload[ids] = sum(
-            masses[:, n, None] * moment for n, moment in enumerate(self._moments)
+
+        steady_load = self._bias_forces[ids] - self._passive_forces[ids]
+        self.arm.place(ids, joints, steady_load[:, self.arm.dofs])
+
+        # A free joint's force is in the site's axes, and its torque in the body's.
+        force, torque = np.hsplit(steady_load[:, self._dofs], 2)
+        in_site_axes = np.hstack([force, rotations.rotate(pose.attitude, torque)])
+        in_hull_axes = np.hstack([rotations.unrotate(pose.attitude, force), torque])
+        # Until the first step, stand in for water and thrusters, or the wrist would feel free fall.
+        self._applied_wrench[ids] = in_site_axes
+        self.autopilot.hold(ids, in_hull_axes - self.water.resting_wrench(ids))
+        self.water.hold_still(ids, in_hull_axes)
+        self.wrist.calibrate(ids)
+
+    def tool_on_arm(self, joints: Floats) -> Pose:
+        """The tool's pose in the frame of the arm's base, for (rows, joints) rad."""
+        return Pose.from_array(self.arm.tool_pose(joints))
+
+    def relative_to_tool(self, poses: Pose) -> tuple[Floats, Floats]:
+        """Poses at the site, one for each world or one row for all, as seen from the tool.
+
+        Returns:
+            Positions in m and rotation vectors in rad, each (worlds, 3).
+        """
+        return _relative(self.tool.position, self.tool.attitude, poses.position, poses.attitude)
+
+    def thrust_limit(self, direction: Floats) -> float:
+        """The N that all thrusters together can give along a unit vector of the hull's frame."""
+        layout = self.robot.thrusters
+        directions = np.array(layout.directions, float)
+        cosines = (directions * direction).sum(axis=1) / rotations.length(directions)
+        return float(layout.max_thrust * np.abs(cosines).sum())
+
+    def arm_push_limit(self) -> float:
+        """The N along the tool's axis at which a joint stalls, in the ready posture."""
+        posture = self.robot.ready_posture
+        tool = self.tool_on_arm(posture[None])
+        nudged = self.tool_on_arm(posture + _NUDGE * np.eye(len(posture)))
+        levers = np.abs((tool.locate(nudged.position) * site.X_AXIS).sum(axis=1)) / _NUDGE
+        model = self._worlds.model
+        efforts = [model.actuator(joint).forcerange[1] for joint in self.robot.joints]
+        return float(1 / np.max(levers / efforts))
+
+    def channels(self) -> tuple[Channel, ...]:
+        """What the robot senses of itself."""
+        joints = self.robot.joints
+        return (
+            Channel(
+                "force",
+                3,
+                "N on the gripper and what it carries, in the tool frame, less their weight",
+                bound=1000,
+            ),
+            Channel("torque", 3, "N m, likewise, about the tool point", bound=300),
+            Channel("joint_position", len(joints), "rad: " + ", ".join(joints), bound=7),
+            Channel("joint_velocity", len(joints), "rad/s", bound=5),
+            Channel("vehicle_tilt", 2, "rad of roll and pitch", bound=3.2),
+            Channel(
+                "vehicle_velocity",
+                6,
+                "m/s and rad/s over the ground, in the vehicle's axes",
+                bound=5,
+            ),
         )
 
-    def read_wrist(self, ids: np.ndarray, noise: np.ndarray) -> None:
-        gravity = self._worlds.model.opt.gravity
-        _read_wrist(
-            ids,
-            self.tool_attitude,
-            gravity,
-            self._payload,
-            self._force,
-            self._torque,
-            noise,
-            self.wrench,
-        )
-
-    def tare(self, ids: np.ndarray, force: np.ndarray, point: np.ndarray) -> None:
-        """Take a known load, acting at a point of the site, out of the reading."""
-        attitude = self.tool_attitude[ids]
-        self.wrench[ids, :3] -= rotations.unrotate(attitude, force)
-        self.wrench[ids, 3:] -= rotations.unrotate(
-            attitude, rotations.cross(point - self.tool_position[ids], force)
-        )
-
-    def relative_to_tool(self, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """World poses, one for each world or one for all, as a position and a rotation vector in the tool frame."""
-        poses = np.empty((self._worlds.count, 7))
-        poses[...] = pose
-        return _relative(self.tool_position, self.tool_attitude, poses)
-
-    def observe(self) -> dict[str, np.ndarray]:
-        tilt, velocity = _motion(self.pose, self.twist)
+    def observe(self) -> dict[str, Floats]:
+        """The values of `channels`."""
+        tilt, velocity = _tilt_and_velocity(self.pose.attitude, self.twist)
         return {
-            "force": self.wrench[:, :3],
-            "torque": self.wrench[:, 3:],
+            "force": self.wrist.force,
+            "torque": self.wrist.torque,
             "joint_position": self.arm.position,
             "joint_velocity": self.arm.velocity,
             "vehicle_tilt": tilt,
@@ -152,40 +175,30 @@ class Rov:
 
 
 @k.kernel
-def _read_wrist(
-    ids: Any,
-    attitude: Any,
-    gravity: Any,
-    payload: Any,
-    force: Any,
-    torque: Any,
-    noise: Any,
-    wrench: Any,
-) -> None:
-    """MuJoCo reports what the wrist exerts on the gripper, which balances its weight and its contacts."""
-    for row, i in enumerate(ids):
-        down = k.unrotate(k.quat(attitude[i], 0), k.vec(gravity, 0))
-        moment = k.cross(k.vec(payload[i], 1), down)
-        for c in range(3):
-            wrench[i, c] = noise[row, c] - force[i, c] - payload[i, 0] * down[c]
-            wrench[i, 3 + c] = noise[row, 3 + c] / 20 - torque[i, c] - moment[c]
+def _relative(
+    tool_position: Floats, tool_attitude: Floats, position: Floats, attitude: Floats
+) -> tuple[Floats, Floats]:
+    offsets = np.empty((len(tool_position), 3))
+    turns = np.empty((len(tool_position), 3))
+    for world in range(len(tool_position)):
+        row = world if len(position) > 1 else 0
+        tool = k.quat(tool_attitude[world], 0)
+        offset = k.sub(k.vec(position[row], 0), k.vec(tool_position[world], 0))
+        turn = k.multiply(k.conjugate(tool), k.quat(attitude[row], 0))
+        k.put(offsets[world], 0, k.unrotate(tool, offset))
+        k.put(turns[world], 0, k.to_rotvec(turn))
+    return offsets, turns
 
 
 @k.kernel
-def _relative(origin: Any, attitude: Any, pose: Any) -> Any:
-    position, rotation = np.empty((len(pose), 3)), np.empty((len(pose), 3))
-    for i in range(len(pose)):
-        q = k.quat(attitude[i], 0)
-        k.put(position[i], 0, k.unrotate(q, k.sub(k.vec(pose[i], 0), k.vec(origin[i], 0))))
-        k.put(rotation[i], 0, k.to_rotvec(k.multiply(k.conjugate(q), k.quat(pose[i], 3))))
-    return position, rotation
-
-
-@k.kernel
-def _motion(pose: Any, twist: Any) -> Any:
-    tilt, velocity = np.empty((len(pose), 2)), np.empty((len(pose), 6))
-    for i in range(len(pose)):
-        q = k.quat(pose[i], 3)
-        tilt[i, 0], tilt[i, 1], _ = k.to_rpy(q)
-        k.put(velocity[i], 0, k.unrotate(q, k.vec(twist[i], 0)) + k.vec(twist[i], 3))
+def _tilt_and_velocity(attitude: Floats, twist: Floats) -> tuple[Floats, Floats]:
+    tilt = np.empty((len(attitude), 2))
+    velocity = np.empty((len(attitude), 6))
+    for world in range(len(attitude)):
+        hull = k.quat(attitude[world], 0)
+        roll, pitch, _ = k.to_rpy(hull)
+        tilt[world, 0] = roll
+        tilt[world, 1] = pitch
+        k.put(velocity[world], 0, k.unrotate(hull, k.vec(twist[world], 0)))
+        k.put(velocity[world], 3, k.vec(twist[world], 3))
     return tilt, velocity

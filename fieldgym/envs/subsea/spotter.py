@@ -2,11 +2,11 @@
 
 import dataclasses
 import math
-from typing import Any
 
 import mujoco
 import numpy as np
 
+from fieldgym.envs.subsea import site
 from fieldgym.io.config import Config, setting
 from fieldgym.physics.marine.autopilot import Autopilot
 from fieldgym.physics.marine.current import Current
@@ -15,12 +15,17 @@ from fieldgym.physics.marine.water import SEA_WATER, Hydrodynamics, Water
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import load_mjcf
 from fieldgym.sim.worlds import Part, Worlds
 
-BODY, CAMERA = "spotter", "spotter/camera"
+BODY = "spotter"
+CAMERA = "spotter/camera"
 #: A full action: m/s forward, left and up, and rad/s to the left.
 SPEED = np.array([0.5, 0.5, 0.5, 0.8])
+#: m, the acoustic modem's place on the vehicle.
+TRANSDUCER = (-0.12, 0.0, 0.18)
 
 _HYDRODYNAMICS = Hydrodynamics(
     volume=13 / SEA_WATER,
@@ -30,22 +35,31 @@ _HYDRODYNAMICS = Hydrodynamics(
     quadratic_drag=(45, 60, 90, 1.2, 1.2, 1.5),
 )
 _INERTIA = (20.0, 22.0, 28.0, 0.5, 0.5, 0.7)  # with added mass
-_CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
+_CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))  # the signs of x and y
+# Four level thrusters at 45 degrees, then four upright ones.
 _THRUSTERS = ThrusterLayout(
-    positions=tuple(
-        (x * a, y * b, z)
-        for x, y, z in ((0.15, 0.1, -0.03), (0.12, 0.21, 0.07))
-        for a, b in _CORNERS
+    positions=(
+        *((0.15 * fore, 0.1 * left, -0.03) for fore, left in _CORNERS),
+        *((0.12 * fore, 0.21 * left, 0.07) for fore, left in _CORNERS),
     ),
-    directions=(*((1, -a * b, 0) for a, b in _CORNERS), *((0, 0, 1),) * 4),
+    directions=(
+        *((1, -fore * left, 0) for fore, left in _CORNERS),
+        *((0, 0, 1) for _ in _CORNERS),
+    ),
     max_thrust=40.0,
     lag=0.03,
 )
-_BANDWIDTH = 4.0  # rad/s
+_BANDWIDTH = 4.0  # rad/s, of the autopilot
+
+_OPEN_WATER = (1, 4, 3)  # m, where the vehicle is until an episode places it
+_START_AHEAD = (0.1, 0.8)  # m in front of the socket
+_START_ABOVE = (0.2, 0.9)  # m above it
 
 
 @dataclasses.dataclass(frozen=True)
 class SpotterConfig(Config):
+    """Where the spotter starts, and how well it sees."""
+
     distance: tuple[float, float] = setting(
         (2.0, 2.8), "m to either side of the socket at the start", least=1.5
     )
@@ -63,11 +77,17 @@ class SpotterConfig(Config):
 
 
 class Spotter:
-    """Adds the vehicle to a spec. Its `parts` go to the task, after the current; `bind` follows once they are bound."""
+    """Adds the vehicle to a spec. Its `parts` go to the task, and `bind` follows theirs.
+
+    Attributes:
+        pose: live, at the site, in each world.
+        twist: (worlds, 6), live: m/s in the site's axes, and rad/s in its own.
+        gauge: its contact force with anything.
+    """
 
     def __init__(self, spec: mujoco.MjSpec, current: Current) -> None:
         hull = load_mjcf("subsea/spotter.xml").body("hull")
-        body = spec.worldbody.add_frame(pos=(1, 4, 3)).attach_body(hull, f"{BODY}/")
+        body = spec.worldbody.add_frame(pos=_OPEN_WATER).attach_body(hull, f"{BODY}/")
         body.name = BODY
         body.add_freejoint(name=BODY)
         thrusters = Thrusters(BODY, _THRUSTERS)
@@ -77,80 +97,126 @@ class Spotter:
         self.parts: list[Part] = [self.autopilot, thrusters, self._water, self.gauge]
 
     def bind(self, worlds: Worlds, watched: tuple[str, ...]) -> None:
-        """Every solid can block the camera's view, but for those of the `watched` bodies."""
-        model, self._worlds = worlds.model, worlds
-        joint, camera = model.joint(BODY), model.camera(CAMERA)
-        self._body, self.address = model.body(BODY).id, int(joint.qposadr[0])
-        self.pose = worlds.field("qpos")[:, self.address :][:, :7]
-        self.twist = worlds.field("qvel")[:, joint.dofadr[0] :][:, :6]
-        self._lens, self._axis = camera.pos.copy(), rotations.rotate(camera.quat, (0.0, 0.0, -1.0))
-        self._cosine = math.cos(math.radians(camera.fovy[0]) / 2)
+        """Take live views. Every solid can block the camera, but those of the `watched` bodies."""
+        self._worlds = worlds
+        model = worlds.model
+        joint = model.joint(BODY)
+        self._body = model.body(BODY).id
+        self.qpos_slice = slice(joint.qposadr[0], joint.qposadr[0] + 7)
+        self.pose = Pose.from_array(worlds.field("qpos")[:, self.qpos_slice])
+        self.twist = worlds.field("qvel")[:, joint.dofadr[0] : joint.dofadr[0] + 6]
+
+        camera = model.camera(CAMERA)
+        self._lens = camera.pos.copy()
+        self._optical_axis = rotations.rotate(camera.quat, (0.0, 0.0, -1.0))
+        self._edge_cosine = math.cos(math.radians(camera.fovy[0]) / 2)
+
         ignored = [model.body(name).id for name in ("world", BODY, *watched)]
         solids = np.flatnonzero(~np.isin(model.geom_bodyid, ignored))
-        turns, (centres, halves) = model.geom_quat[solids], np.hsplit(model.geom_aabb[solids], 2)
-        self._boxes = np.hstack(
-            [model.geom_pos[solids] + rotations.rotate(turns, centres), turns, halves]
-        )
-        self._owners = model.geom_bodyid[solids].astype(np.int64)
-        self._frames = worlds.field("xpos"), worlds.field("xquat")
+        centres, self._half_sizes = np.hsplit(model.geom_aabb[solids], 2)
+        self._boxes = Pose(model.geom_pos[solids], model.geom_quat[solids]).shifted(centres)
+        self._box_bodies = model.geom_bodyid[solids].astype(np.int64)
+        self._body_poses = Pose(worlds.field("xpos"), worlds.field("xquat"))
 
     def launch(
-        self, ids: np.ndarray, masses: np.ndarray, socket: np.ndarray, config: SpotterConfig
+        self, ids: Ints, mass_factors: Floats, socket: Floats, config: SpotterConfig
     ) -> None:
-        """Start hovering to one side of the socket. `masses` are the factors by which each body's mass was varied."""
+        """Start hovering to one side of the socket.
+
+        Args:
+            ids: the worlds.
+            mass_factors: (len(ids), bodies), by which each body's mass was varied.
+            socket: (3,), m, its position at the site.
+            config: how far off to start.
+        """
         worlds = self._worlds
         side = 2 * worlds.random.integers(ids, 2) - 1
-        low, high = (
-            (0.1, config.distance[0], 0.2, -config.heading),
-            (0.8, config.distance[1], 0.9, config.heading),
-        )
-        x, y, z, heading = worlds.random.uniform(ids, low, high, (4,)).T
-        attitude = rotations.from_rotvec(np.outer(heading - side * np.pi / 2, (0, 0, 1)))
-        self.pose[ids] = np.hstack([socket + np.column_stack([x, side * y, z]), attitude])
-        self._water.volume[ids] = _HYDRODYNAMICS.volume * masses[:, self._body]
+        headings = (-config.heading, config.heading)
+        low, high = zip(_START_AHEAD, config.distance, _START_ABOVE, headings, strict=True)
+        ahead, aside, above, turn = worlds.random.uniform(ids, low, high, (4,)).T
+        heading = turn - side * np.pi / 2
+        self.pose.position[ids] = socket + np.column_stack([ahead, side * aside, above])
+        self.pose.attitude[ids] = rotations.from_rotvec(np.outer(heading, site.Z_AXIS))
+
+        self._water.volume[ids] = _HYDRODYNAMICS.volume * mass_factors[:, self._body]
         self._water.reset(ids)
-        trim = -self._water.resting_wrench(ids)
-        trim[:, :3] -= (
-            worlds.model_field("body_mass")[ids, self._body, None] * worlds.model.opt.gravity
-        )
-        self.autopilot.hold(ids, trim)
+        mass = worlds.model_field("body_mass")[ids, self._body, None]
+        force, torque = np.hsplit(self._water.resting_wrench(ids), 2)
+        self.autopilot.hold(ids, -np.hstack([force + mass * worlds.model.opt.gravity, torque]))
 
-    def lens(self, pose: np.ndarray) -> np.ndarray:
-        """Where the camera is, for poses (..., 7) of the vehicle."""
-        return pose[..., :3] + rotations.rotate(pose[..., 3:], self._lens)
+    def lens(self, pose: Pose) -> Floats:
+        """Where the camera is at the site, for poses of the vehicle."""
+        return pose.apply(self._lens)
 
-    def look(
-        self, ids: np.ndarray, points: np.ndarray, visibility: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Whether the camera sees points (worlds, points, 3) of the site, and how far they are."""
+    def look(self, ids: Ints, points: Floats, visibility: Floats) -> tuple[Bools, Floats]:
+        """Look for some points of the site.
+
+        Args:
+            ids: the worlds.
+            points: (len(ids), points, 3), m.
+            visibility: (len(ids),), m beyond which the camera sees nothing.
+
+        Returns:
+            Whether the camera sees each point, and its distance in m, each (len(ids), points).
+        """
         pose = self.pose[ids]
         lens = self.lens(pose)
         rays = points - lens[:, None]
         ranges = rotations.length(rays)
-        ahead = (rays * rotations.rotate(pose[:, 3:], self._axis)[:, None]).sum(axis=2)
-        seen = (ranges < visibility[:, None]) & (ahead > self._cosine * ranges)
-        _hide(ids, lens, rays, *self._frames, self._owners, self._boxes, seen)
+        optical_axis = rotations.rotate(pose.attitude, self._optical_axis)
+        ahead = (rays * optical_axis[:, None]).sum(axis=2)
+        seen = (ranges < visibility[:, None]) & (ahead > self._edge_cosine * ranges)
+        _hide_blocked(
+            ids,
+            lens,
+            rays,
+            self._body_poses.position,
+            self._body_poses.attitude,
+            self._box_bodies,
+            self._boxes.position,
+            self._boxes.attitude,
+            self._half_sizes,
+            seen,
+        )
         return seen, ranges
 
 
+@k.helper
+def _crosses_box(start: k.Vec, ray: k.Vec, half_size: Floats) -> bool:
+    """Whether a segment, in a box's frame, is at some point between all three pairs of faces."""
+    enter = 0.0
+    leave = 1.0
+    for axis in range(3):
+        along = ray[axis] if ray[axis] != 0 else 1e-12
+        at_lower_face = (-half_size[axis] - start[axis]) / along
+        at_upper_face = (half_size[axis] - start[axis]) / along
+        enter = max(enter, min(at_lower_face, at_upper_face))
+        leave = min(leave, max(at_lower_face, at_upper_face))
+    return enter < leave
+
+
 @k.kernel
-def _hide(
-    ids: Any, lens: Any, rays: Any, xpos: Any, xquat: Any, owners: Any, boxes: Any, seen: Any
+def _hide_blocked(
+    ids: Ints,
+    lens: Floats,
+    rays: Floats,
+    body_position: Floats,
+    body_attitude: Floats,
+    box_body: Ints,
+    box_position: Floats,
+    box_attitude: Floats,
+    half_sizes: Floats,
+    seen: Bools,
 ) -> None:
-    """Clear `seen` for each ray that crosses a box: a centre and a quaternion in its owner's frame, and half-sizes."""
-    for row in range(len(ids)):
-        for b in range(len(boxes)):
-            body, turn = k.quat(xquat[ids[row], owners[b]], 0), k.quat(boxes[b], 3)
-            in_body = k.unrotate(
-                body, k.sub(k.vec(lens[row], 0), k.vec(xpos[ids[row], owners[b]], 0))
-            )
-            start = k.unrotate(turn, k.sub(in_body, k.vec(boxes[b], 0)))
-            for r in range(rays.shape[1]):
-                ray = k.unrotate(turn, k.unrotate(body, k.vec(rays[row, r], 0)))
-                enter, leave = 0.0, 1.0
-                for c in range(3):
-                    along, half = ray[c] if ray[c] != 0 else 1e-12, boxes[b, 7 + c]
-                    near, far = (-half - start[c]) / along, (half - start[c]) / along
-                    enter, leave = max(enter, min(near, far)), min(leave, max(near, far))
-                if enter < leave:
-                    seen[row, r] = False
+    """Clear `seen` for each ray that crosses a box. A box's pose is in its body's frame."""
+    for row, world in enumerate(ids):
+        for box, body in enumerate(box_body):
+            body_turn = k.quat(body_attitude[world, body], 0)
+            box_turn = k.quat(box_attitude[box], 0)
+            from_body = k.sub(k.vec(lens[row], 0), k.vec(body_position[world, body], 0))
+            from_box = k.sub(k.unrotate(body_turn, from_body), k.vec(box_position[box], 0))
+            start = k.unrotate(box_turn, from_box)
+            for point in range(rays.shape[1]):
+                ray = k.unrotate(box_turn, k.unrotate(body_turn, k.vec(rays[row, point], 0)))
+                if _crosses_box(start, ray, half_sizes[box]):
+                    seen[row, point] = False

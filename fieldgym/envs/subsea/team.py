@@ -1,73 +1,61 @@
-"""PlugTeam: mate a plug in turbid water, by what a second vehicle sees and sends over an acoustic link."""
+"""PlugTeam: mate a plug in turbid water, by what a second vehicle sees and sends by sound."""
 
-import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 
 import mujoco
 import numpy as np
 
-from fieldgym.comms import AcousticMailbox, Modem
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.subsea import site, spotter, team_display
-from fieldgym.envs.subsea.config import PRESETS, RewardConfig, SensingConfig
-from fieldgym.envs.subsea.insert import PlugInsert, PlugInsertConfig
-from fieldgym.envs.subsea.spotter import Spotter, SpotterConfig
-from fieldgym.io.config import Config, setting
-from fieldgym.physics.mating import State
+from fieldgym.envs.subsea import site, spotter, team_link
+from fieldgym.envs.subsea.insert import PlugInsert
+from fieldgym.envs.subsea.spotter import Spotter
+from fieldgym.envs.subsea.team_config import TEAM_PRESETS, PlugTeamConfig
+from fieldgym.envs.subsea.team_link import LONG_AGO, ROLES, SPOTTER, WORKER, TeamLink
 from fieldgym.sim import rotations
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
 
-WORKER, SPOTTER = 0, 1
-#: s at which the channels that count time since a packet saturate.
-LONG_AGO = 3.0
+_SILT = (0.09, 0.22, 0.21)  # the water's colour
+_FOG = (0.2, 1.7)  # where it begins and ends, in units of the model's extent
 
-# What the camera must see: the socket's mouth, and the plug's body behind its nose. Both are m along their axes.
-_MOUTH, _PLUG_BODY = 0.09, -0.1
-_SILT = (0.09, 0.22, 0.21)
+_TOOL, _OWN_ESTIMATE = range(2)  # the poses in each entry of the worker's log
+_SPARE_LOG_ENTRIES = 3
 
-
-@dataclasses.dataclass(frozen=True)
-class LinkConfig(Config):
-    packets: int = setting(24, "that each vehicle may send in an episode", least=0)
-    size: int = setting(
-        32, "bytes of a packet: six numbers and a header", least=24, most=256, fixed=True
-    )
-    modem: Modem = setting(Modem(bitrate_bps=1000.0, extra_loss=0.25), fixed=True)
-
-
-@dataclasses.dataclass(frozen=True)
-class TeamRewardConfig(RewardConfig):
-    blind: float = setting(0.2, "cost per s in which the spotter has no fix")
-    packet: float = setting(0.01, "cost of sending a packet")
-
-
-@dataclasses.dataclass(frozen=True)
-class PlugTeamConfig(PlugInsertConfig):
-    time_limit: float = setting(30.0, "s, after which an episode is truncated", above=0)
-    sensing: SensingConfig = setting(SensingConfig(position_bias=0.15, angle_bias=0.25))
-    reward: TeamRewardConfig = setting(TeamRewardConfig())
-    drift: float = setting(
-        0.01, "m/s, the most at which the worker's own estimate slides away", least=0
-    )
-    spotter: SpotterConfig = setting(SpotterConfig())
-    link: LinkConfig = setting(LinkConfig())
+_SPOTTER_CHANNELS = (
+    Channel(
+        "spotter_position", 3, "m from the socket's charted place, in the site's axes", bound=20
+    ),
+    Channel("spotter_heading", 2, "cosine and sine of its heading"),
+    Channel("spotter_to_socket", 3, "m to that place, in its own axes", bound=20),
+    Channel("spotter_velocity", 6, "m/s and rad/s over the ground, in its own axes", bound=5),
+    Channel("in_view", 2, "whether its camera sees the plug, and the socket"),
+    Channel(
+        "fix",
+        6,
+        "the seat's position and rotation in the tool frame; zeros unless both",
+        bound=3.2,
+    ),
+)
 
 
 class PlugTeam(PlugInsert):
-    """PlugInsert's ROV is the worker. The other role's observations read zero, and its actions do nothing."""
+    """PlugInsert's ROV is the worker, whose own estimate of the socket is too poor to mate by.
+
+    A spotter measures the seat's pose in the tool frame, which is called a fix, and sends it. Both
+    agents have the same spaces. The other role's channels read zero, and its actions do nothing.
+
+    Attributes:
+        spotter: the second vehicle.
+        link: the two modems.
+        mouth: (3,), m, the place on the socket that the spotter must see.
+        in_view: (worlds, 2), whether it sees the plug, and the socket.
+    """
 
     config: PlugTeamConfig
     config_class = PlugTeamConfig
     observation_camera = ""
-    presets = {
-        "easy": PRESETS["easy"]
-        | {"drift": 0, "link": {"packets": 100, "modem": {"extra_loss": 0}}},
-        "hard": {name: value for name, value in PRESETS["hard"].items() if name != "sensing"}
-        | {"spotter": {"visibility": 1.0}, "link": {"packets": 18, "modem": {"extra_loss": 0.5}}},
-    }
+    presets = TEAM_PRESETS
     reward_terms = {
         **PlugInsert.reward_terms,
         "blind": "a cost on time in which the spotter does not see both plug and socket",
@@ -78,272 +66,218 @@ class PlugTeam(PlugInsert):
         "collided": "the spotter hit something with more than `spotter.force_limit`",
     }
 
+    # The model
+
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
         self.agents = ("worker_0", "spotter_0")
         self.spotter = Spotter(spec, self.rov.current)
         self.parts += self.spotter.parts
+
         water = spec.texture("water")
-        water.rgb1 = water.rgb2 = spec.visual.rgba.fog[:3] = _SILT
-        spec.visual.map.fogstart, spec.visual.map.fogend = 0.2, 1.7
+        water.rgb1 = _SILT
+        water.rgb2 = _SILT
+        spec.visual.rgba.fog[:3] = _SILT
+        spec.visual.map.fogstart, spec.visual.map.fogend = _FOG
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
         return (
-            Channel("role", 2, "one-hot: worker, spotter"),
+            Channel("role", len(ROLES), "one-hot: " + ", ".join(ROLES)),
             Channel("time", 1, "share of the time limit that has passed"),
-            Channel(
-                "modem",
-                3,
-                f"1 if it is free; share of packets left; time since it sent / {LONG_AGO:g} s",
-            ),
-            Channel(
-                "heard",
-                3,
-                f"1 if a packet ever arrived; 1 if in this step; the latest's age / {LONG_AGO:g} s",
-            ),
-            Channel("message", 6, "the latest packet from the other vehicle, as it was sent", 3.2),
-            *(each._replace(doc=f"worker: {each.doc}") for each in super().observation_channels()),
-            Channel(
-                "spotter_position",
-                3,
-                "spotter: m from the socket's charted place, in the site's axes",
-                20,
-            ),
-            Channel("spotter_heading", 2, "spotter: cosine and sine of its heading"),
-            Channel("spotter_to_socket", 3, "spotter: m to that place, in its own axes", 20),
-            Channel(
-                "spotter_velocity", 6, "spotter: m/s and rad/s over the ground, in its own axes", 5
-            ),
-            Channel("in_view", 2, "spotter: whether its camera sees the plug, and the socket"),
-            Channel(
-                "fix",
-                6,
-                "spotter: the seat's position and rotation in the tool frame; zeros unless both",
-                3.2,
-            ),
+            *team_link.CHANNELS,
+            *_of_role("worker", super().observation_channels()),
+            *_of_role("spotter", _SPOTTER_CHANNELS),
         )
 
     def action_channels(self) -> Sequence[Channel]:
+        speed, _, _, turn = spotter.SPEED
+        flight = f"shares of {speed:g} m/s forward, left and up, and {turn:g} rad/s leftward"
+        send = "above 0: send a packet, if the modem is free, one is left and there is news"
         return (
-            *(each._replace(doc=f"worker: {each.doc}") for each in self.arm_channels()),
-            Channel(
-                "spotter_velocity",
-                4,
-                "spotter: shares of 0.5 m/s forward, left and up, and 0.8 rad/s leftward",
-            ),
-            Channel(
-                "send",
-                1,
-                "above 0: send a packet, if the modem is free, one is left and there is news",
-            ),
+            *_of_role("worker", self.arm_channels()),
+            *_of_role("spotter", [Channel("spotter_velocity", 4, flight)]),
+            Channel("send", 1, send),
         )
 
     def setup(self) -> None:
         super().setup()
-        worlds, link = self.worlds, self.config.link
-        self.spotter.bind(worlds, ("plug", "socket"))
-        self.mailbox = AcousticMailbox(worlds, link.modem, 2, 6, self.dt, link.size)
-        self.mouth = site.shifted(self.socket_poses[0], _MOUTH)[:3]
-        self.in_view, self._fix = worlds.array("in_view", (2,), bool), worlds.array("fix", (6,))
-        self._asked, self._sending = (
-            worlds.array("asked", (2,), bool),
-            worlds.array("sending", (2,), bool),
-        )
-        self.sent, self.received = (
-            worlds.array(name, (2,), np.int64) for name in ("sent", "received")
-        )
-        self.since_sent = worlds.array("since_sent", (2,), fill=np.inf)
-        self._slide, self._correction = (
-            worlds.array("slide", (3,)),
-            worlds.array("correction", (6,)),
-        )
-        self._own = worlds.array("own_estimate", (7,))
-        # The tool's pose and the worker's own estimate, the newest first, back to the oldest packet that can arrive.
-        flight = link.modem.airtime(link.size) + link.modem.max_range_m / link.modem.sound_speed
-        self._log = worlds.array("log", (math.ceil(flight / self.dt) + 3, 2, 7))
+        worlds = self.worlds
+        self.spotter.bind(worlds, watched=("plug", "socket"))
+        self.link = TeamLink(worlds, self.config.link, self.dt)
+        self._socket_position = self.socket_poses[0].position
+        self.mouth = site.along_axis(self.socket_poses[0], self.connector.socket_mark).position
+        self._arm_actions = slice(0, self.arm_action_size)
+        self._flight_actions = slice(self.arm_action_size, -1)
 
-    def vary(self, ids: np.ndarray) -> np.ndarray:
-        masses = super().vary(ids)
-        self.spotter.launch(ids, masses, self.socket_poses[0, :3], self.config.spotter)
-        self._slide[ids] = self.worlds.random.in_ball(ids, self.config.drift)
-        return masses
+        self.in_view = worlds.array("in_view", (2,), bool)
+        self._fix = worlds.array("fix", (6,))
+        self._asked_to_send = worlds.array("asked", (len(ROLES),), bool)
+        self._drift_velocity = worlds.array("slide", (3,))
+        # What the latest fix adds to the worker's own estimate: an offset and a rotation vector.
+        self._correction = worlds.array("correction", (6,))
+        self._own_estimate = worlds.array("own_estimate", (7,))
+        # The newest entry first, back to the oldest packet that can arrive.
+        self._log = worlds.array("log", (self.link.longest_flight + _SPARE_LOG_ENTRIES, 2, 7))
 
-    def act(self, action: np.ndarray) -> None:
-        self._asked[...] = action[..., 10] > 0
-        motion = np.hstack(
-            [action[:, WORKER, :6], action[:, SPOTTER, 6:10], np.zeros((len(action), 1))]
-        )
-        motion = self.begin_step(motion)
-        self.drive_arm(motion[:, :6])
-        self.spotter.autopilot.velocity[...] = motion[:, 6:10] * spotter.SPEED
-        self._bias[:, 0, :3] += self._slide * self.dt
+    def randomise_physics(self, ids: Ints) -> Floats:
+        mass_factors = super().randomise_physics(ids)
+        self.spotter.launch(ids, mass_factors, self._socket_position, self.config.spotter)
+        self._drift_velocity[ids] = self.worlds.random.in_ball(ids, self.config.drift)
+        return mass_factors
 
-    def sense(self, ids: np.ndarray) -> None:
+    # A step
+
+    def act(self, action: Floats) -> None:
+        self._asked_to_send[...] = action[..., -1] > 0
+        # Only motion is subject to latency, and to the cost of roughness.
+        motion = np.zeros_like(action[:, WORKER])
+        motion[:, self._arm_actions] = action[:, WORKER, self._arm_actions]
+        motion[:, self._flight_actions] = action[:, SPOTTER, self._flight_actions]
+        command = self.send_command(motion)
+        self.drive_arm(command[:, self._arm_actions])
+        self.spotter.autopilot.velocity[...] = command[:, self._flight_actions] * spotter.SPEED
+        position_bias = self.bias[:, 0, :3]
+        position_bias += self._drift_velocity * self.dt
+
+    def sense(self, ids: Ints) -> None:
         super().sense(ids)
-        self._own[ids] = self._estimate[ids]
+        own = self.seat_estimate[ids]
+        self._own_estimate[ids] = own.to_array()
         self._log[ids, 1:] = self._log[ids, :-1]
-        self._log[ids, 0] = np.stack([self._tool()[ids], self._own[ids]], axis=1)
-        self._watch(ids)
-        if len(ids) and self.steps[ids[0]] > 0:
-            self._exchange()
-        self._estimate[ids] = _corrected(self._own[ids], self._correction[ids])
+        self._log[ids, 0, _TOOL] = self.rov.tool[ids].to_array()
+        self._log[ids, 0, _OWN_ESTIMATE] = self._own_estimate[ids]
+
+        self._take_fix(ids)
+        after_a_step = len(ids) > 0 and self.steps[ids[0]] > 0
+        if after_a_step:
+            self._exchange_packets()
+            self._apply_new_fixes()
+
+        offset, turn = np.hsplit(self._correction[ids], 2)
+        attitude = rotations.multiply(rotations.from_rotvec(turn), own.attitude)
+        self.seat_estimate.position[ids] = own.position + offset
+        self.seat_estimate.attitude[ids] = attitude
+
+    def watched_points(self, ids: Ints) -> Floats:
+        """(len(ids), 2, 3): the places on the plug and on the socket that the spotter must see."""
+        plug = site.along_axis(self.rov.tool[ids], self.connector.plug_mark).position
+        return np.stack([plug, np.broadcast_to(self.mouth, plug.shape)], axis=1)
+
+    def _take_fix(self, ids: Ints) -> None:
+        camera = self.episode.spotter
+        in_view, ranges = self.spotter.look(ids, self.watched_points(ids), camera.visibility[ids])
+        self.in_view[ids] = in_view
+
+        spread_at_1_m = np.column_stack([camera.position_noise[ids], camera.angle_noise[ids]])
+        farthest = ranges.max(axis=1, keepdims=True)
+        noise = self.worlds.random.normal(ids, (6,)) * spread_at_1_m.repeat(3, axis=1) * farthest**2
+        truth = np.hstack(self.rov.relative_to_tool(self.seated_pose))[ids]
+        self._fix[ids] = (truth + noise) * in_view.all(axis=1, keepdims=True)
+
+    def _exchange_packets(self) -> None:
+        """The spotter sends its fix, and the worker where its plug is."""
+        tool = self.rov.tool
+        plug_offset = tool.position - self._socket_position
+        plug = np.hstack([plug_offset, rotations.to_rotvec(tool.attitude)])
+        wanted = self._asked_to_send.copy()
+        wanted[:, SPOTTER] &= self.in_view.all(axis=1)
+        self.link.exchange(
+            messages=np.stack([plug, self._fix], axis=1),
+            wanted=wanted,
+            positions=np.stack([self.rov.pose.position, self.spotter.pose.position], axis=1),
+            ration=self.episode.link.packets,
+        )
+
+    def _apply_new_fixes(self) -> None:
+        """A fix is of an earlier instant, so the worker compares it with what it believed then."""
+        ids = np.flatnonzero(self.link.arrived()[:, WORKER])
+        if not len(ids):
+            return
+        steps_ago = np.rint(self.link.age()[ids, WORKER] / self.dt).astype(int)
+        tool = Pose.from_array(self._log[ids, steps_ago, _TOOL])
+        believed = Pose.from_array(self._log[ids, steps_ago, _OWN_ESTIMATE])
+        position, rotation = np.hsplit(self.link.messages()[ids, WORKER], 2)
+        measured = tool @ Pose(position, rotations.from_rotvec(rotation))
+
+        offset = measured.position - believed.position
+        turn = rotations.multiply(measured.attitude, rotations.conjugate(believed.attitude))
+        self._correction[ids] = np.hstack([offset, rotations.to_rotvec(turn)])
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        pose, twist, count = self.spotter.pose, self.spotter.twist, self.worlds.count
-        position, heading = (
-            pose[:, :3] - self.socket_poses[0, :3],
-            rotations.to_rpy(pose[:, 3:])[:, 2],
-        )
-        worker = {**super().observe(), "last_action": self.commands[:, 0, :6]}
-        watcher = {
-            "spotter_position": position,
+        count = self.worlds.count
+        roles = np.eye(len(ROLES))
+        share_of_time = self.steps * self.dt / self.episode.time_limit
+        observation = {
+            "role": np.broadcast_to(roles, (count, *roles.shape)),
+            "time": share_of_time.repeat(len(ROLES)),
+            **self.link.observe(self.episode.link.packets),
+        }
+        worker = {**super().observe(), "last_action": self.commands[:, 0, self._arm_actions]}
+        for role, channels in ((WORKER, worker), (SPOTTER, self._observe_spotter())):
+            for name, values in channels.items():
+                observation[name] = values.reshape(count, 1, -1) * roles[role, :, None]
+        return observation
+
+    def _observe_spotter(self) -> dict[str, np.ndarray]:
+        pose = self.spotter.pose
+        _, _, heading = rotations.to_rpy(pose.attitude).T
+        velocity, spin = np.hsplit(self.spotter.twist, 2)
+        return {
+            "spotter_position": pose.position - self._socket_position,
             "spotter_heading": np.column_stack([np.cos(heading), np.sin(heading)]),
-            "spotter_to_socket": rotations.unrotate(pose[:, 3:], -position),
-            "spotter_velocity": np.hstack(
-                [rotations.unrotate(pose[:, 3:], twist[:, :3]), twist[:, 3:]]
-            ),
+            "spotter_to_socket": pose.locate(self._socket_position),
+            "spotter_velocity": np.hstack([rotations.unrotate(pose.attitude, velocity), spin]),
             "in_view": self.in_view,
             "fix": self._fix,
-        }
-        observation = {
-            name: values.reshape(count, 1, -1) * role[:, None]
-            for role, channels in zip(np.eye(2), (worker, watcher), strict=True)
-            for name, values in channels.items()
-        }
-        age, left = (
-            _from_other(self.mailbox.age),
-            1 - self.sent / np.maximum(self.episode.link.packets, 1)[:, None],
-        )
-        waited, age_share = np.minimum(np.array([self.since_sent, age]) / LONG_AGO, 1)
-        return observation | {
-            "role": np.broadcast_to(np.eye(2), (count, 2, 2)),
-            "time": (self.steps * self.dt / self.episode.time_limit).repeat(2),
-            "modem": np.stack(
-                [self.mailbox.ready, left * (self.episode.link.packets > 0)[:, None], waited],
-                axis=2,
-            ),
-            "heard": np.stack([age < np.inf, _from_other(self.mailbox.arrived), age_share], axis=2),
-            "message": _from_other(self.mailbox.messages),
         }
 
     def judge(self) -> Outcome:
         collided = self.spotter.gauge.peak > self.episode.spotter.force_limit
-        outcome = self.outcome(self.mating.state[:, 0] == State.FIXED, {"collided": collided})
-        weights, dense = self.episode.reward, self.config.reward.kind == "dense"
-        costs = {
-            "blind": weights.blind * ~self.in_view.all(axis=1) * -self.dt * dense,
-            "packet": -weights.packet[:, None] * self._sending * dense,
+        outcome = self.outcome(self.is_mated(), {"collided": collided})
+        weights = self.episode.reward
+        dense = self.config.reward.kind == "dense"
+        blind = ~self.in_view.all(axis=1)
+        rewards = {
+            **outcome.rewards,
+            "blind": weights.blind * blind * -self.dt * dense,
+            "packet": -weights.packet[:, None] * self.link.sending * dense,
         }
-        return Outcome({**outcome.rewards, **costs}, outcome.success, outcome.failures)
+        return Outcome(rewards, outcome.success, outcome.failures)
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         return {
             **super().metrics(),
-            "fixes_sent": self.sent[:, SPOTTER],
-            "fixes_received": self.received[:, WORKER],
-            "estimate_error": self._error_of(self._estimate),
+            "fixes_sent": self.link.sent[:, SPOTTER],
+            "fixes_received": self.link.received[:, WORKER],
+            "estimate_error": self._error_of(self.seat_estimate),
         }
 
-    def true_state(self) -> np.ndarray:
-        age = np.minimum(_from_other(self.mailbox.age), LONG_AGO)
+    def true_state(self) -> Floats:
         return np.hstack(
-            [super().true_state(), self._slide, self._correction, self.in_view, self.sent, age]
+            [
+                super().true_state(),
+                self._drift_velocity,
+                self._correction,
+                self.in_view,
+                self.link.sent,
+                np.minimum(self.link.age(), LONG_AGO),
+            ]
         )
 
     def signals(self) -> Mapping[str, np.ndarray]:
-        counts = {
-            f"{name} {what}, packets": values[:, agent]
-            for agent, name in enumerate(team_display.ROLES)
-            for what, values in (("sent", self.sent), ("received", self.received))
-        }
-        errors = {"own error, cm": self._own, "corrected error, cm": self._estimate}
-        return {**super().signals(), **counts} | {
-            name: 100 * self._error_of(pose) for name, pose in errors.items()
-        }
+        signals = dict(super().signals())
+        for role, name in enumerate(ROLES):
+            signals[f"{name} sent, packets"] = self.link.sent[:, role]
+            signals[f"{name} received, packets"] = self.link.received[:, role]
+        signals["own error, cm"] = 100 * self._error_of(Pose.from_array(self._own_estimate))
+        signals["corrected error, cm"] = 100 * self._error_of(self.seat_estimate)
+        return signals
 
-    def view(self, world: int, scene: Scene) -> str | Orbit:
-        return team_display.view(self, scene)
-
-    def decorate(self, world: int, scene: Scene) -> None:
-        super().decorate(world, scene)
-        team_display.decorate(self, world, scene)
-
-    def insets(self) -> Mapping[str, tuple[float, float, float, float]]:
-        return {spotter.CAMERA: team_display.CAMERA_BOX}
-
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        super().annotate(world, overlay, history)
-        team_display.annotate(self, world, overlay, history)
-
-    def watched_points(self, ids: np.ndarray) -> np.ndarray:
-        """(worlds, 2, 3): the places on the plug and on the socket that the spotter must see."""
-        plug = site.shifted(self._tool()[ids], _PLUG_BODY)[:, :3]
-        return np.stack([plug, np.broadcast_to(self.mouth, plug.shape)], axis=1)
-
-    def _watch(self, ids: np.ndarray) -> None:
-        settings = self.episode.spotter
-        self.in_view[ids], ranges = self.spotter.look(
-            ids, self.watched_points(ids), settings.visibility[ids]
-        )
-        spread = np.column_stack([settings.position_noise[ids], settings.angle_noise[ids]]).repeat(
-            3, axis=1
-        )
-        noise = (
-            self.worlds.random.normal(ids, (6,)) * spread * ranges.max(axis=1, keepdims=True) ** 2
-        )
-        truth = np.hstack(self.rov.relative_to_tool(self._seat))[ids]
-        self._fix[ids] = (truth + noise) * self.in_view[ids].all(axis=1, keepdims=True)
-
-    def _exchange(self) -> None:
-        """The spotter sends its fix, and the worker where its plug is."""
-        mailbox, vehicles = (
-            self.mailbox,
-            np.stack([self.rov.pose[:, :3], self.spotter.pose[:, :3]], axis=1),
-        )
-        self._sending[...] = (
-            self._asked & mailbox.ready & (self.sent < self.episode.link.packets[:, None])
-        )
-        self._sending[:, SPOTTER] &= self.in_view.all(axis=1)
-        plug = [
-            self.rov.tool_position - self.socket_poses[0, :3],
-            rotations.to_rotvec(self.rov.tool_attitude),
-        ]
-        mailbox.exchange(
-            np.stack([np.hstack(plug), self._fix], axis=1), self._sending, np.nan_to_num(vehicles)
-        )
-        self.sent += self._sending
-        self.received += _from_other(mailbox.arrived)
-        self.since_sent[...] = np.where(self._sending, 0.0, self.since_sent + self.dt)
-
-        # A fix is of an earlier instant: the worker compares it with what it believed then.
-        ids = np.flatnonzero(mailbox.arrived[:, WORKER, SPOTTER])
-        if len(ids):
-            fix, back = (
-                mailbox.messages[ids, WORKER, SPOTTER],
-                np.rint(mailbox.age[ids, WORKER, SPOTTER] / self.dt),
-            )
-            tool, own = self._log[ids, back.astype(int)].swapaxes(0, 1)
-            attitude = rotations.multiply(tool[:, 3:], rotations.from_rotvec(fix[:, 3:]))
-            self._correction[ids, :3] = (
-                tool[:, :3] + rotations.rotate(tool[:, 3:], fix[:, :3]) - own[:, :3]
-            )
-            self._correction[ids, 3:] = rotations.to_rotvec(
-                rotations.multiply(attitude, rotations.conjugate(own[:, 3:]))
-            )
-
-    def _tool(self) -> np.ndarray:
-        return np.hstack([self.rov.tool_position, self.rov.tool_attitude])
-
-    def _error_of(self, estimate: np.ndarray) -> np.ndarray:
-        return rotations.length(estimate[:, :3] - self._seat[:, :3])
+    def _error_of(self, estimate: Pose) -> Floats:
+        """(worlds,): m from an estimate of the seat to the truth."""
+        return rotations.length(estimate.position - self.seated_pose.position)
 
 
-def _corrected(pose: np.ndarray, correction: np.ndarray) -> np.ndarray:
-    attitude = rotations.multiply(rotations.from_rotvec(correction[:, 3:]), pose[:, 3:])
-    return np.hstack([pose[:, :3] + correction[:, :3], attitude])
-
-
-def _from_other(inbox: np.ndarray) -> np.ndarray:
-    """(worlds, receiver, ...) from an inbox's (worlds, receiver, sender, ...)."""
-    return inbox[:, (WORKER, SPOTTER), (SPOTTER, WORKER)]
+def _of_role(role: str, channels: Sequence[Channel]) -> list[Channel]:
+    return [channel._replace(doc=f"{role}: {channel.doc}") for channel in channels]

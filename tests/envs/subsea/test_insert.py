@@ -70,11 +70,11 @@ def test_an_idle_vehicle_holds_station_and_feels_nothing():
         config={"sea": {"speed": (0.5, 0.5)}, "variation": 0.2, "sensing": {"force_noise": 0}},
     )
     observation, _ = env.reset(seed=0)
-    start = env.engine.task.rov.tool_position.copy()
+    start = env.engine.task.rov.tool.position.copy()
     for _ in range(50):
         assert np.abs(observation[:, env.observation_slices["force"]]).max() < 0.5
         observation = env.step(np.zeros((8, 6)))[0]
-    assert np.abs(env.engine.task.rov.tool_position - start).max() < 1e-3
+    assert np.abs(env.engine.task.rov.tool.position - start).max() < 1e-3
 
 
 def test_pushing_the_plug_pushes_the_vehicle_back_and_the_wrist_feels_it():
@@ -130,13 +130,13 @@ def test_ramming_at_full_thrust_neither_tunnels_nor_diverges(name):
     worlds.parts = tuple(part for part in worlds.parts if part is not task.rov.autopilot)
     for _ in range(60):
         aim = rotations.unrotate(
-            task.rov.pose[:, 3:], task.socket_poses[0, :3] - task.rov.tool_position
+            task.rov.pose.attitude, task.socket_poses[0].position - task.rov.tool.position
         )
         task.rov.thrusters.wrench[:, :3] = 2e4 * aim / rotations.length(aim)[:, None]
         worlds.step(10)
         geoms = worlds.field("geom_xpos")[
             :, worlds.model.geom_bodyid >= worlds.model.body("rov").id
         ]
-        in_face = rotations.unrotate(task.socket_poses[0, 3:], geoms - (0.2946, 0.45, 1.1006))
+        in_face = rotations.unrotate(task.socket_poses[0].attitude, geoms - (0.2946, 0.45, 1.1006))
         assert not (np.abs(in_face) < (0.19, 0.89, 0.33)).all(axis=-1).any()
     assert not worlds.diverged.any() and task.gauge.peak.min() > 1000

@@ -43,13 +43,13 @@ def scripted_until(env, condition, policy=None, observation=None):
 def test_the_grasp_holds_125_newtons_for_10_seconds_and_drops_the_plug_when_opened(timestep):
     env = gym.make("fieldgym/PlugMission-v0", difficulty="easy", timestep=timestep).unwrapped
     task = env.engine.task
-    scripted_until(env, lambda: task.plugs.held[0, 0] and task.rov.tool_position[0, 1] < 1.5)
+    scripted_until(env, lambda: task.plugs.held[0, 0] and task.rov.tool.position[0, 1] < 1.5)
     plug = env.engine.worlds.model.body("male").id
 
     def slip(pull, seconds):
         for _ in range(round(seconds / env.dt)):
             env.engine.worlds.external_forces[0, plug, :3] = rotations.rotate(
-                task.rov.tool_attitude[0], (pull, 0, 0)
+                task.rov.tool.attitude[0], (pull, 0, 0)
             )
             env.step(SQUEEZE)
         return task.rov.relative_to_tool(task.plugs.poses[:, 0])[0]
@@ -64,12 +64,15 @@ def test_the_grasp_holds_125_newtons_for_10_seconds_and_drops_the_plug_when_open
 
 def test_a_missed_grasp_is_tried_again():
     env = gym.make("fieldgym/PlugMission-v0", difficulty="easy").unwrapped
-    task, jaws = env.engine.task, env.engine.task._fingers
-    policy, observation = scripted_until(env, lambda: jaws[0, 0] < 0.39)
-    plug, task.plugs.poses[0, 0, 1] = task.plugs.poses[0, 0].copy(), 3.2
-    task._bias[0, 0, 1] = plug[1] - 3.2  # the estimate stays where the plug was
-    policy, observation = scripted_until(env, lambda: jaws[0, 0] < 0.07, policy, observation)
-    task._bias[:] = 0
+    task = env.engine.task
+    policy, observation = scripted_until(env, lambda: task.jaws.angle[0] < 0.39)
+    plug = task.plugs.poses.position[0, 0].copy()
+    task.plugs.poses.position[0, 0, 1] = 3.2
+    task.bias[0, 0, 1] = plug[1] - 3.2  # the estimate stays where the plug was
+    policy, observation = scripted_until(
+        env, lambda: task.jaws.angle[0] < 0.07, policy, observation
+    )
+    task.bias[:] = 0
     scripted_until(env, lambda: task.plugs.held[0, 0], policy, observation)
 
 
@@ -108,7 +111,7 @@ def test_the_panel_asks_for_every_pairing_that_fits_and_starts_as_stated():
     )
     assert set(zip(plug.tolist(), place.tolist(), strict=True)) == {(0, 1), (1, 0), (1, 2)}
     plugs = env.engine.task.plugs
-    assert rotations.length(plugs.poses[..., :3] - plugs.homes[:, :3]).max() == pytest.approx(
+    assert rotations.length(plugs.poses.position - plugs.homes.position).max() == pytest.approx(
         0.2, abs=0.005
     )
     with pytest.raises(InputError, match="the male plug does not fit receptacle1"):

@@ -37,7 +37,7 @@ def test_the_skin_comes_last_and_changes_nothing_else(runs, kind, added):
 
 
 def test_the_taxels_balance_the_jaws_effort(runs):
-    """The actuator's torque is the sum over both jaws of each taxel's force times its lever about the hinge."""
+    """The actuator's torque is the sum of each taxel's force times its lever about its hinge."""
     taxels, skin = channel(runs["force"], "taxels"), runs["force"][0].engine.task.pads.skin
     assert not taxels[:50].any() and channel(runs["force"], "held")[-1, 0] == 1
     levers = -np.cross(skin.positions, skin.normals)[:, 2]

@@ -14,7 +14,7 @@ LOSSLESS = {"link": {"modem": {"extra_loss": 0}}}
 
 
 def play(steps, worlds=4, change=lambda action: None, **keywords):
-    """Each channel as (steps, worlds, agents, size), under scripted actions that `change` may edit."""
+    """Each channel as (steps, worlds, agents, size), under scripted actions that `change` edits."""
     env = fieldgym.make_team_vec(ID, worlds, num_threads=1, **keywords)
     policy, seen, infos = agents.load("scripted", env), [env.reset(seed=0)[0]], []
     for _ in range(steps):
@@ -100,18 +100,18 @@ def test_the_view_is_blocked_where_mujocos_rays_are():
     for _ in range(300):
         x, y, z = offset = random.uniform((-2.5, -3, 0), (4, 3, 1.5))
         turn = (0, np.arctan2(z, np.hypot(x, y)) - 0.35, np.arctan2(-y, -x))
-        task.spotter.pose[0] = [*(task.mouth + offset), *rotations.from_rpy(turn)]
-        lens, (seen, ranges) = (
-            task.spotter.lens(task.spotter.pose[0]),
-            task.spotter.look(ids, points, np.array([9.0])),
-        )
+        task.spotter.pose.position[0] = task.mouth + offset
+        task.spotter.pose.attitude[0] = rotations.from_rpy(turn)
+        lens = task.spotter.lens(task.spotter.pose[0])
+        seen, ranges = task.spotter.look(ids, points, np.array([9.0]))
         ray = (task.mouth - lens) / ranges[0, 1]
         hit = mujoco.mj_ray(
             model, data, lens, ray, np.array([1, 1, 1, 1, 1, 0], np.uint8), True, -1, None
         )
         tally[int(seen[0, 1]), int(not 0 <= hit < ranges[0, 1])] += 1
         assert not task.spotter.look(ids, points, ranges.min(axis=1) - 0.01)[0].any()
-    # Round solids block as their boxes do, so a few clear rays are lost; no blocked one gets through.
+    # Round solids block as their boxes do, so a few clear rays are lost.
+    # No blocked one gets through.
     assert tally[1, 0] == 0 and tally[0, 1] < 20 and tally.diagonal().min() > 50
 
 
@@ -121,7 +121,7 @@ def test_a_vehicle_of_varied_mass_moves_alike_wherever_it_is():
         env = fieldgym.make_team_vec(ID, 4, num_threads=1, config={"variation": 0.2})
         env.reset(seed=0)
         spotter = env.engine.task.spotter
-        spotter.pose[:, 2] += height
+        spotter.pose.position[:, 2] += height
         spotter.autopilot.station[:, 2] += height
         action = np.zeros(env.action_space.shape)
         action[:, SPOTTER, 6:10] = 1

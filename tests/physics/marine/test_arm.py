@@ -3,7 +3,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fieldgym.envs.subsea.rov import JOINTS
+from fieldgym.envs.subsea.equipment import REXROV
 from fieldgym.physics import bind
 from fieldgym.physics.marine.arm import Arm
 from fieldgym.robots import rexrov
@@ -15,7 +15,7 @@ small = st.tuples(*[st.floats(-0.3, 0.3)] * 6)
 
 
 def posed(change):
-    data, arm = mujoco.MjData(MODEL), Arm(JOINTS, "tool")
+    data, arm = mujoco.MjData(MODEL), Arm(REXROV.joints, "tool")
     worlds = bind(data, arm)
     arm.place(worlds.all, POSTURE + change)
     worlds.forward()

@@ -1,0 +1,22 @@
+"""What every scripted subsea policy starts from."""
+
+from typing import Any
+
+from fieldgym.agents.policy import Policy
+from fieldgym.envs.core.engine import Engine
+from fieldgym.io.errors import InputError
+
+
+class SubseaPolicy(Policy):
+    """A policy that commands the tool.
+
+    Attributes:
+        highest: the task's settings with each range at its top. A policy is not told what an
+            episode drew, so it pushes, pulls, waits and backs off enough for any of them.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.highest: Any = engine.config.drawn(dict.fromkeys(engine.config.ranges(), 1.0))
+        if self.highest.control != "tool":
+            raise InputError('the scripted policy commands the tool: it needs control="tool"')
+        super().__init__(engine)

@@ -1,0 +1,1 @@
+"""How the subsea tasks are drawn. Boxes and points of the overlay are in its pixels."""

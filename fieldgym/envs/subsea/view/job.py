@@ -1,0 +1,81 @@
+"""What the mission tasks' pictures add: a camera that follows, the leads, the goal and the pads."""
+
+import itertools
+
+import numpy as np
+
+from fieldgym.envs.core.view import History
+from fieldgym.envs.subsea.job import PlugJob
+from fieldgym.envs.subsea.pads import Pads
+from fieldgym.envs.subsea.view.base import SubseaView
+from fieldgym.sim.pose import Pose
+from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
+from fieldgym.viewing.render import Orbit, Scene
+
+_LEAD_COLORS = {"male": (1.0, 0.45, 0.12, 1), "female": (0.3, 0.85, 0.45, 1)}
+_GOAL_BOX = (16, 106, 266, 30)
+
+_PADS_BOX = (794, 190, 150, 180)
+_TAXELS_ACROSS = 4  # in each row of a pad. The rows run from the palm to the tip.
+_BRIGHTEST_FORCE = 60.0  # N
+_BRIGHTEST_SPIKES = 4.0
+_UNLIT = np.array([44, 58, 70])
+
+
+class JobView(SubseaView[PlugJob]):
+    """The view of PlugMission, PlugExtract and PlugPanel."""
+
+    def camera(self, world: int, scene: Scene) -> Orbit:
+        """From the side, and further off the further the vehicle is from the panel."""
+        x, y, z = Pose.from_array(scene.qpos[self.task.rov.qpos_slice]).position
+        centre = (0.75 * x - 0.35, y + 0.5, z - 0.65)
+        return Orbit(centre, 3.3 + 0.35 * x, azimuth=86, elevation=-11)
+
+    def decorate(self, world: int, scene: Scene) -> None:
+        super().decorate(world, scene)
+        for lead in self.task.plugs.leads:
+            radius = lead.config.diameter / 2
+            for start, end in itertools.pairwise(lead.curve(world, scene.qpos)):
+                scene.line(start, end, radius, _LEAD_COLORS[lead.body])
+
+    def annotate(self, world: int, overlay: Overlay, history: History) -> None:
+        super().annotate(world, overlay, history)
+        task = self.task
+        plug, place = task.present_goal(world)
+        overlay.panel(_GOAL_BOX)
+        overlay.text((26, 121), f"{plug} plug → {place}", 13)
+        overlay.text((272, 121), task.stages[task.stage[world]], 13, AMBER, "rm", bold=True)
+        if task.pads:
+            _draw_pads(task.pads, world, overlay)
+
+
+def _draw_pads(pads: Pads, world: int, overlay: Overlay) -> None:
+    """Both pads as the agent observes them, with their tips at the bottom."""
+    seen = {name: values[world] for name, values in pads.observe().items()}
+    overlay.panel(_PADS_BOX)
+    if "taxels" in seen:
+        overlay.text((804, 204), "Taxel force", 13, bold=True)
+        amounts = seen["taxels"]
+        brightness = amounts / _BRIGHTEST_FORCE
+        colors = np.array(AMBER)
+        unit = " N"
+    else:
+        overlay.text((804, 204), "Spikes", 13, bold=True)
+        overlay.text((910, 204), "on", 12, AMBER, "rm")
+        overlay.text((934, 204), "off", 12, BLUE, "rm")
+        amounts = seen["spikes_on"] + seen["spikes_off"]
+        brightness = amounts / _BRIGHTEST_SPIKES
+        rising = seen["spikes_on"] >= seen["spikes_off"]
+        colors = np.where(rising[:, None], AMBER, BLUE)
+        unit = ""
+
+    glow = np.sqrt(np.minimum(brightness, 1))[:, None]
+    shades = (_UNLIT + (colors - _UNLIT) * glow).astype(int)
+    for pad, side in enumerate(("left", "right")):
+        taxels = pads.skin.slices[pad]
+        left = 804 + 70 * pad
+        overlay.text((left + 30, 228), side, 12, GREY, "mm")
+        overlay.text((left + 30, 354), f"{amounts[taxels].sum():.0f}{unit}", 12, anchor="mm")
+        for number, shade in enumerate(shades[taxels].tolist()):
+            row, column = divmod(number, _TAXELS_ACROSS)
+            overlay.dot((left + 7.5 + 15 * column, 250 + 16 * row), 6.5, tuple(shade))

@@ -1,0 +1,119 @@
+"""What PlugTeam's pictures add: the spotter's lines of sight, and each packet with its fate."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fieldgym.envs.core.view import Box, History
+from fieldgym.envs.subsea import spotter
+from fieldgym.envs.subsea.team import PlugTeam
+from fieldgym.envs.subsea.team_link import ROLES
+from fieldgym.envs.subsea.view.base import INSET_BOX, SubseaView
+from fieldgym.sim.arrays import Floats
+from fieldgym.sim.pose import Pose
+from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, Overlay
+from fieldgym.viewing.render import Orbit, Scene
+
+_SIGHT_RADIUS = 0.002  # m
+_SIGHT_COLOR = (0.45, 1.0, 0.65, 0.6)
+_BEADS = 14  # of a whole packet
+_BEAD_RADIUS = 0.016  # m
+_BEAD_COLOR = (1.0, 0.77, 0.25, 0.9)
+
+_ERROR_BOX = (16, 410, 408, 114)
+_ERROR_RANGE = (0, 25)  # cm
+_PACKETS_BOX = (604, 16, 340, 84)
+_LEGEND = ((822, "on the air", AMBER), (890, "received", GREEN), (934, "lost", RED))
+_TIMELINE = (668, 884)  # its left and right ends
+_TIMELINE_COLOR = (110, 125, 138)
+_TIMELINE_SPAN = 10.0  # s
+
+
+class TeamView(SubseaView[PlugTeam]):
+    """The view of PlugTeam."""
+
+    def camera(self, world: int, scene: Scene) -> Orbit:
+        """From the side away from the spotter, and so that it is in the picture as it comes."""
+        socket_y = self.task.mouth[1]
+        aside = self._spotter_pose(scene).position[1] - socket_y
+        centre = (1.0, socket_y + 0.25 * aside, 1.55)
+        return Orbit(centre, 2.7 + 0.1 * abs(aside), azimuth=np.sign(aside) * 75, elevation=-19)
+
+    def decorate(self, world: int, scene: Scene) -> None:
+        super().decorate(world, scene)
+        task = self.task
+        lens = task.spotter.lens(self._spotter_pose(scene))
+        points = task.watched_points(np.array([world]))[0]
+        for point in points[task.in_view[world]]:
+            scene.line(lens, point, _SIGHT_RADIUS, _SIGHT_COLOR)
+        self._add_packets_on_the_air(world, scene)
+
+    def _add_packets_on_the_air(self, world: int, scene: Scene) -> None:
+        """Sound crosses in about a millisecond, so the beads show the share of a packet sent."""
+        task = self.task
+        worker_pose = Pose.from_array(scene.qpos[task.rov.qpos_slice])
+        at_worker = worker_pose.apply(task.robot.transducer)
+        at_spotter = self._spotter_pose(scene).apply(spotter.TRANSDUCER)
+        elapsed = task.link.since_sent[world] + task.dt + scene.time_offset
+        shares_sent = elapsed / (task.link.airtime + task.dt)
+        paths = ((at_worker, at_spotter), (at_spotter, at_worker))
+        for share, (source, destination) in zip(shares_sent, paths, strict=True):
+            if not 0 < share <= 1:
+                continue
+            beads = int(np.ceil(share * _BEADS))
+            for along in np.linspace(0, 1, _BEADS)[:beads]:
+                place = source + along * (destination - source)
+                scene.shape("sphere", _BEAD_RADIUS, place, _BEAD_COLOR, emission=1.0)
+
+    def insets(self) -> Mapping[str, Box]:
+        return {spotter.CAMERA: INSET_BOX}
+
+    def annotate(self, world: int, overlay: Overlay, history: History) -> None:
+        super().annotate(world, overlay, history)
+        errors = {"own": history["own error, cm"], "with fixes": history["corrected error, cm"]}
+        title = "Error of the worker's estimate, cm"
+        overlay.plot(_ERROR_BOX, title, history["time"], errors, _ERROR_RANGE)
+        for number, name in enumerate(("plug", "socket")):
+            box = (704 + 122 * number, 350, 118, 24)
+            overlay.badge(box, f"sees {name}", GREEN, lit=self.task.in_view[world, number])
+
+        overlay.panel(_PACKETS_BOX)
+        overlay.text((614, 30), "Packets", 13, bold=True)
+        for x, label, color in _LEGEND:
+            overlay.text((x, 30), label, 12, color, "rm")
+        for role in range(len(ROLES)):
+            self._draw_timeline(world, role, overlay, history)
+
+    def _draw_timeline(self, world: int, role: int, overlay: Overlay, history: History) -> None:
+        """The packets that one vehicle has lately sent, coloured by their fate."""
+        task = self.task
+        sender = ROLES[role]
+        receiver = ROLES[1 - role]
+        y = 80 - 26 * role
+        packets_left = task.episode.link.packets[world] - task.link.sent[world, role]
+        overlay.text((614, y), sender, 12, GREY)
+        overlay.text((934, y), f"{packets_left:.0f} left", 12, anchor="rm")
+        overlay.line([(x, y) for x in _TIMELINE], _TIMELINE_COLOR, 1)
+
+        now = history["time"][-1]
+        start = max(now - _TIMELINE_SPAN, 0.0)
+        airtime = task.link.airtime
+        delivery_time = airtime + task.dt
+        departures = _times_of_increase(history, f"{sender} sent, packets")
+        arrivals = _times_of_increase(history, f"{receiver} received, packets")
+        for sent in departures[departures >= start]:
+            due = sent + delivery_time
+            if ((arrivals > sent + airtime) & (arrivals <= due + task.dt)).any():
+                color = GREEN
+            else:
+                color = RED if now > due else AMBER
+            shown = (start, start + _TIMELINE_SPAN)
+            left, right = np.interp((sent, sent + airtime), shown, _TIMELINE)
+            overlay.polygon([(left, y - 8), (right, y - 8), (right, y + 8), (left, y + 8)], color)
+
+    def _spotter_pose(self, scene: Scene) -> Pose:
+        return Pose.from_array(scene.qpos[self.task.spotter.qpos_slice])
+
+
+def _times_of_increase(history: History, counter: str) -> Floats:
+    return history["time"][1:][np.diff(history[counter]) > 0]
