@@ -5,7 +5,8 @@ import numpy as np
 
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
-from fieldgym.sim.worlds import BatchWorlds, Worlds
+from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.worlds import Worlds
 
 _FLAGS = {
     "constraint": mujoco.mjtDisableBit.mjDSBL_CONSTRAINT,
