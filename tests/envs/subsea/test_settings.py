@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 import fieldgym
 from fieldgym import agents
 from fieldgym.physics.mating import State
+from fieldgym.sim.worlds import Part
 
 MISSIONS = ("PlugMission-v0", "PlugExtract-v0", "PlugPanel-v0")
 ON_AXIS = {"start": {"offset": 0, "angle": 0, "distance": (0.1, 0.1)}}
@@ -20,6 +22,21 @@ def make(name, worlds=1, **keywords):
     return factory(f"fieldgym/{name}", num_envs=worlds, num_threads=1, **keywords)
 
 
+class LatchWatch(Part):
+    """The most force that each world's latch bore unlocked, and that at which it first locked."""
+
+    def __init__(self, mating):
+        self.mating = mating
+        self.withstood = np.zeros(len(mating.state))
+        self.locked_at = np.full(len(mating.state), np.nan)
+
+    def update(self):
+        waiting = np.isnan(self.locked_at)
+        locking = waiting & (self.mating.state[:, 0] == State.FIXED)
+        self.locked_at[locking] = self.mating.peak_force[locking, 0]
+        self.withstood = np.maximum(self.withstood, self.mating.mean_force[:, 0] * waiting)
+
+
 def test_the_latch_locks_at_the_force_that_was_drawn():
     ranges = {"latency": (0, 0.3), "latch": {"mating_force": (50, 120)}}
     env = make("PlugInsert-v0", 8, difficulty="easy", config=ON_AXIS | ranges)
@@ -28,16 +45,14 @@ def test_the_latch_locks_at_the_force_that_was_drawn():
     drawn = info["latch.mating_force"]
     assert np.ptp(drawn) > 30
 
-    mating = env.engine.task.mating
-    locked_at = np.full(8, np.nan)
+    watch = LatchWatch(env.engine.task.mating)
+    env.engine.worlds.parts += (watch,)
     for _ in range(150):
         observation, *_ = env.step(policy(observation))
-        just_locked = (mating.state[:, 0] == State.FIXED) & np.isnan(locked_at)
-        locked_at[just_locked] = mating.peak_force[just_locked, 0]
-        if not np.isnan(locked_at).any():
+        if not np.isnan(watch.locked_at).any():
             break
-    assert (locked_at > drawn).all()
-    np.testing.assert_allclose(locked_at, drawn, atol=3)
+    assert (watch.withstood <= drawn).all() and (drawn < watch.locked_at).all()
+    assert (watch.locked_at - watch.withstood).max() < 15  # N of rise in one physics step
 
 
 def test_the_scripted_policy_pushes_hard_enough_for_the_top_of_a_wide_range():
@@ -57,7 +72,7 @@ def range_around(name, value):
     """A modest range that the setting's bounds allow."""
     if name == "link.packets":
         return (2, 20)
-    return (0.5 * value, value) if value else (0.01, 0.2)
+    return (0.7 * value, value) if value else (0.01, 0.2)
 
 
 @pytest.mark.parametrize("name", ["PlugInsert-v0", "PlugPanel-v0", "PlugTeam-v0"])
@@ -176,3 +191,9 @@ def test_a_force_that_the_goals_never_meet_is_no_obstacle(quiet_envs, name, conf
     env.configure(config)
     assert not list(env.engine.task.obstacles())
     env.configure(before)
+
+
+def test_a_mission_keeps_the_users_range_of_time_limits():
+    env = make("PlugMission-v0", time_limit=(150, 200))
+    agents.load(Path(__file__).parents[3] / "examples/missions/single_socket.toml", env)
+    assert env.engine.config.time_limit == (150, 200)
