@@ -1,6 +1,8 @@
-"""The iCub taps a can with each hand, and both print their skinContactList. Add --view for a window."""
+"""The iCub taps a can with each hand, and both print their skinContactList.
 
-import contextlib
+Add --view for a window.
+"""
+
 import sys
 import time
 
@@ -10,38 +12,53 @@ import numpy as np
 from fieldgym.envs.tactile.ycb import ycb_object
 from fieldgym.physics import bind
 from fieldgym.physics.skin import ICUB_READOUT, ContactStream, to_bottle
-from fieldgym.robots.icub import hand_skin, table_scene
+from fieldgym.robots.icub import ARM_JOINTS, MOTORS, hand_skin, table_scene
 
-ARM = np.radians([-1, 54, 39, 66, 33, -23, -20])
-OPEN, BENT = np.radians([[45, 0, 0, 0, 0, 0, 0, 0, 0], [45, 0, 0, 0, 55, 20, 55, 20, 70]])
+ARM_ANGLES = np.radians([-1, 54, 39, 66, 33, -23, -20])
+OPEN = np.radians([45, 0, 0, 0, 0, 0, 0, 0, 0])
+BENT = np.radians([45, 0, 0, 0, 55, 20, 55, 20, 70])
+PREFIXES = ("l_", "r_")
 
 spec = table_scene()
 skins = [hand_skin(side, readout=ICUB_READOUT) for side in ("left", "right")]
 for skin in skins:
     skin.attach(spec)
-for name, place in (
-    ("010_potted_meat_can", (0.17, 0.24, 0)),
-    ("005_tomato_soup_can", (0.025, -0.025, 0)),
-):
-    ycb_object(name).add_to(spec, pos=place)
+ycb_object("010_potted_meat_can").add_to(spec, pos=(0.17, 0.24, 0))
+ycb_object("005_tomato_soup_can").add_to(spec, pos=(0.025, -0.025, 0))
 model = spec.compile()
 data = mujoco.MjData(model)
-ctrl = data.ctrl.reshape(2, 16)  # each arm's seven joints, then its hand's nine motors
-data.qpos[:7] = data.qpos[26:33] = data.act[:7] = data.act[7:] = ctrl[:, :7] = ARM
+
+# Start both arms at rest over the cans. An arm's servo filters its target, and keeps that in `act`.
+for prefix in PREFIXES:
+    for name, angle in zip(ARM_JOINTS, ARM_ANGLES, strict=True):
+        servo = model.actuator(prefix + name)
+        data.joint(prefix + name).qpos = angle
+        data.ctrl[servo.id] = angle
+        data.act[servo.actadr] = angle
+
 worlds = bind(data, *skins)
 streams = [ContactStream(skin) for skin in skins]
 
-with contextlib.ExitStack() as stack:
-    window = None
-    if "--view" in sys.argv:
-        from mujoco import viewer
 
-        window = stack.enter_context(viewer.launch_passive(model, data))
-    while window.is_running() if window else data.time < 3:
-        ctrl[:, 7:] = OPEN + (BENT - OPEN) * np.sin(data.time) ** 2
-        worlds.step(10)
-        for stream in streams:
-            print(stream.name, to_bottle(stream.read()), flush=True)
-        if window:
+def tap() -> None:
+    """Bend or open the fingers for a tenth of a second, and print what each hand feels."""
+    targets = OPEN + (BENT - OPEN) * np.sin(data.time) ** 2
+    for prefix in PREFIXES:
+        for name, target in zip(MOTORS, targets, strict=True):
+            data.actuator(prefix + name).ctrl = target
+    worlds.step(10)
+    for stream in streams:
+        print(stream.name, to_bottle(stream.read()), flush=True)
+
+
+if "--view" in sys.argv:
+    from mujoco import viewer
+
+    with viewer.launch_passive(model, data) as window:
+        while window.is_running():
+            tap()
             window.sync()
             time.sleep(0.1)
+else:
+    while data.time < 3:
+        tap()

@@ -7,17 +7,9 @@ import mujoco
 import numpy as np
 
 from fieldgym.io.errors import unknown
-from fieldgym.physics.skin import (
-    FINGERTIP,
-    PALM,
-    Link,
-    Patch,
-    Skin,
-    Spread,
-    icub_fingertip,
-    icub_palm,
-)
-from fieldgym.physics.skin.layouts import ICUB_FINGERS
+from fieldgym.physics.skin import FINGERTIP, PALM, Link, Patch, Skin, Spread
+from fieldgym.physics.skin.icub_layouts import ICUB_FINGERS, icub_fingertip, icub_palm
+from fieldgym.sim.arrays import Floats
 from fieldgym.sim.specs import SCENERY_GROUP, load_mjcf
 
 __all__ = ["ARM_JOINTS", "FINGER_JOINTS", "MOTORS", "arm_spec", "hand_skin", "table_scene"]
@@ -44,20 +36,39 @@ MOTORS = (
     "middle_distal",
     "pinky",
 )
-#: The hand's 19 moving joints.
-FINGER_JOINTS = tuple(
-    f"{finger}{number}"
-    for finger in ("thumb", "index", "middle", "ring", "little")
-    for number in range(finger == "middle", 4)
+#: The hand's 19 moving joints. The middle finger does not spread.
+FINGER_JOINTS = (
+    *("thumb0", "thumb1", "thumb2", "thumb3"),
+    *("index0", "index1", "index2", "index3"),
+    *("middle1", "middle2", "middle3"),
+    *("ring0", "ring1", "ring2", "ring3"),
+    *("little0", "little1", "little2", "little3"),
 )
+#: The patches of `hand_skin`, in order.
+PADS = (*ICUB_FINGERS, "palm")
 
-_LINKS = {"right": Link("r_hand", 4, 6, 4), "left": Link("l_hand", 3, 6, 1)}
-_RESTING = np.radians([8, 18, 0, 24, 0, 0, 0, 30, 30, 10, 30, 15, 40, 15, 40, 60])  # the 16 axes
+_LINKS = {
+    "right": Link("r_hand", body_part=4, number=6, skin_part=4),
+    "left": Link("l_hand", body_part=3, number=6, skin_part=1),
+}
+_FINGERTIP_CONTACTS = 4
+_FINGERS_TOGETHER = np.pi / 3  # rad of the motor "hand_finger"
+_RESTING_ARM = np.radians([8, 18, 0, 24, 0, 0, 0])
+_RESTING_MOTORS = np.radians([30, 30, 10, 30, 15, 40, 15, 40, 60])
+
+# What a reflection in the plane z = 0 multiplies each kind of quantity by.
+_MIRRORED_POINT = np.array([1, 1, -1])
+_MIRRORED_AXIS = np.array([-1, -1, 1])
+_MIRRORED_QUAT = np.array([1, -1, -1, 1])
 
 
 def arm_spec(side: str = "right") -> mujoco.MjSpec:
-    """One arm with its hand, to attach to a model of your own."""
-    _prefix(side)
+    """One arm with its hand, to attach to a model of your own.
+
+    Args:
+        side: "right" or "left".
+    """
+    _check_side(side)
     spec = load_mjcf("tactile/icub_arm.xml")
     if side == "left":
         _mirror(spec)
@@ -65,12 +76,16 @@ def arm_spec(side: str = "right") -> mujoco.MjSpec:
 
 
 def table_scene(sides: Sequence[str] = ("left", "right")) -> mujoco.MjSpec:
-    """The robot at a table whose top is z = 0. An arm that is not in `sides` is only drawn, at rest."""
+    """The robot at a table whose top is z = 0.
+
+    Args:
+        sides: the arms that move. Any other is only drawn, at rest.
+    """
     spec = load_mjcf("tactile/table.xml")
     for side in sides:
         arm = arm_spec(side)
         arm.option.tolerance = spec.option.tolerance
-        spec.attach(arm, prefix=_prefix(side), frame=spec.frame("robot"))
+        spec.attach(arm, prefix=PREFIXES[side], frame=spec.frame("robot"))
     for side in PREFIXES:
         if side not in sides:
             _draw_resting_arm(spec, side)
@@ -80,68 +95,99 @@ def table_scene(sides: Sequence[str] = ("left", "right")) -> mujoco.MjSpec:
 def hand_skin(
     side: str = "right", fingertip: Spread = FINGERTIP, palm: Spread = PALM, **options: Any
 ) -> Skin:
-    """The 104 taxels of a hand whose names carry its prefix. `options` go to `Skin`."""
-    prefix = _prefix(side)
+    """The 104 taxels of a hand whose names carry the prefix "r_" or "l_".
+
+    Args:
+        side: "right" or "left".
+        fingertip: how a contact spreads on a fingertip.
+        palm: how it spreads on the palm.
+        **options: further arguments of `Skin`. Its name and link default to the robot's.
+    """
+    _check_side(side)
+    prefix = PREFIXES[side]
     patches = [
-        Patch(f"{prefix}{name}3", icub_fingertip(name, side), fingertip, 4) for name in ICUB_FINGERS
+        Patch(f"{prefix}{finger}3", icub_fingertip(finger, side), fingertip, _FINGERTIP_CONTACTS)
+        for finger in ICUB_FINGERS
     ]
     patches.append(Patch(f"{prefix}hand", icub_palm(side), palm))
-    return Skin(patches, **{"name": f"{side}_hand", "link": _LINKS[side], **options})
+    options.setdefault("name", f"{side}_hand")
+    options.setdefault("link", _LINKS[side])
+    skin = Skin(patches, **options)
+    # A fingertip on a compound shape, such as the mug's rim, fills its slots in ordinary use.
+    skin.warn_when_full = False
+    return skin
 
 
-def finger_angles(motors: np.ndarray) -> np.ndarray:
-    """The angles of `FINGER_JOINTS` in free motion, from those of `MOTORS`, over the last axis."""
-    together, oppose, thumb, thumb_tip, index, index_tip, middle, middle_tip, pinky = np.moveaxis(
-        motors, -1, 0
-    )
-    spread = (np.pi / 3 - together) / 3
-    joints = [
-        *(oppose, thumb, thumb_tip / 2, thumb_tip / 2),
-        *(-spread, index, index_tip / 2, index_tip / 2),
-        *(middle, middle_tip / 2, middle_tip / 2),
-        *(spread, pinky / 3, pinky / 3, pinky / 3) * 2,
-    ]
-    return np.stack(joints, axis=-1)
+def finger_angles(motors: Floats) -> Floats:
+    """The angles (..., 19) of `FINGER_JOINTS` in free motion, rad.
+
+    Args:
+        motors: (..., 9) the angles of `MOTORS`, rad.
+    """
+    motor = dict(zip(MOTORS, np.moveaxis(motors, -1, 0), strict=True))
+    spread = (_FINGERS_TOGETHER - motor["hand_finger"]) / 3
+    angles = {
+        "thumb0": motor["thumb_oppose"],
+        "index0": -spread,
+        "ring0": spread,
+        "little0": spread,
+    }
+    # A tendon's travel is shared evenly among the joints that it closes.
+    for finger in ("thumb", "index", "middle"):
+        angles[f"{finger}1"] = motor[f"{finger}_proximal"]
+        for joint in (2, 3):
+            angles[f"{finger}{joint}"] = motor[f"{finger}_distal"] / 2
+    for finger in ("ring", "little"):
+        for joint in (1, 2, 3):
+            angles[f"{finger}{joint}"] = motor["pinky"] / 3
+    return np.stack([angles[name] for name in FINGER_JOINTS], axis=-1)
 
 
-def _prefix(side: str) -> str:
+def _check_side(side: str) -> None:
     if side not in PREFIXES:
         raise unknown("side", side, PREFIXES)
-    return PREFIXES[side]
 
 
 def _mirror(spec: mujoco.MjSpec) -> None:
-    """Reflect the arm in the robot's plane y = 0, and each body's contents in its own plane z = 0."""
+    """Reflect the arm in the robot's plane y = 0, and each body's contents in its own z = 0."""
+    # Compiling turns every way of giving a pose or a size into `pos`, `quat` and `size`.
     model = spec.compile()
-    point, axis, turn = np.array([1, 1, -1]), np.array([-1, -1, 1]), np.array([1, -1, -1, 1])
-    for body in spec.bodies[1:]:
-        body.pos, body.quat = model.body_pos[body.id] * point, model.body_quat[body.id] * turn
+    _world, *bodies = spec.bodies
+    for body in bodies:
+        body.pos = model.body_pos[body.id] * _MIRRORED_POINT
+        body.quat = model.body_quat[body.id] * _MIRRORED_QUAT
         body.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
     for geom in spec.geoms:
-        geom.fromto[0], geom.size = np.nan, model.geom_size[geom.id]
-        geom.pos, geom.quat = model.geom_pos[geom.id] * point, model.geom_quat[geom.id] * turn
+        geom.fromto[0] = np.nan  # MuJoCo's mark of an attribute that is not given
+        geom.size = model.geom_size[geom.id]
+        geom.pos = model.geom_pos[geom.id] * _MIRRORED_POINT
+        geom.quat = model.geom_quat[geom.id] * _MIRRORED_QUAT
     for joint in spec.joints:
-        joint.pos, joint.axis = joint.pos * point, joint.axis * axis
+        joint.pos = joint.pos * _MIRRORED_POINT
+        joint.axis = joint.axis * _MIRRORED_AXIS
+
     # Reflecting in z = 0 and then turning half round about x is reflecting in y = 0.
-    root = spec.bodies[1]
-    root.pos = root.pos * (1, -1, -1)
-    mujoco.mju_mulQuat(root.quat, np.array([0.0, 1.0, 0.0, 0.0]), root.quat.copy())
+    shoulder = bodies[0]
+    half_turn = np.array([0.0, 1.0, 0.0, 0.0])
+    shoulder.pos = shoulder.pos * (1, -1, -1)
+    mujoco.mju_mulQuat(shoulder.quat, half_turn, shoulder.quat.copy())
 
 
 def _draw_resting_arm(spec: mujoco.MjSpec, side: str) -> None:
+    """Add an arm's visible geoms to the scene as scenery, with no bodies or joints."""
     model = arm_spec(side).compile()
     data = mujoco.MjData(model)
-    data.qpos = np.concatenate([_RESTING[:7], finger_angles(_RESTING[7:])])
+    data.qpos = np.concatenate([_RESTING_ARM, finger_angles(_RESTING_MOTORS)])
     mujoco.mj_kinematics(model, data)
-    for number in np.flatnonzero(model.geom_group <= SCENERY_GROUP):
+    for visible in np.flatnonzero(model.geom_group <= SCENERY_GROUP):
         geom = spec.worldbody.add_geom(
-            type=mujoco.mjtGeom(model.geom_type[number]),
-            size=model.geom_size[number],
-            pos=data.geom_xpos[number],
-            rgba=model.mat_rgba[model.geom_matid[number]],
+            type=mujoco.mjtGeom(model.geom_type[visible]),
+            size=model.geom_size[visible],
+            pos=data.geom_xpos[visible],
+            rgba=model.mat_rgba[model.geom_matid[visible]],
             group=SCENERY_GROUP,
             contype=0,
             conaffinity=0,
         )
         geom.set_frame(spec.frame("robot"))
-        mujoco.mju_mat2Quat(geom.quat, data.geom_xmat[number])
+        mujoco.mju_mat2Quat(geom.quat, data.geom_xmat[visible])

@@ -1,31 +1,37 @@
-"""The iCub's `skinContactList`: clusters of touched taxels, and their YARP Bottle text."""
+"""The iCub's `skinContactList`: clusters of touched taxels."""
 
-import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from fieldgym.io.errors import InputError
+from fieldgym.physics.skin.layouts import Taxels
 from fieldgym.physics.skin.part import Skin
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats, Ints
 
 Vector = tuple[float, float, float]
 
 _TOUCHED = 0.01  # N. An ideal taxel is never exactly zero near a contact.
 _NEIGHBOURS = 0.012  # m, the default of the robot's skinManager
-_VECTORS = ("CoP", "force", "moment", "geoCenter", "normal")
-_FLAT = r"\s*\(([^()]*)\)"
-_CONTACT = re.compile(rf"\s*\({_FLAT * 7}\s*([^()\s]+)\s*\)")
-_INTEGER = re.compile(r"[-+]?[0-9]{1,10}")
+_DIAGONAL = 1.5  # pitches, within which a grid's diagonal neighbours lie
 
 
 class SkinContact(NamedTuple):
-    """A connected patch of touched taxels. Vectors are in the link frame, in metres and newtons.
+    """A connected cluster of touched taxels. Vectors are in the link frame.
 
-    `force` acts on the robot, `moment` is taken about the centre of pressure `cop`, `geo_center` is the mean
-    of the taxels' positions, `normal` the weighted mean of their normals, and `pressure` their mean count.
+    Attributes:
+        id: the contact's number.
+        body_part: a label from the skin's `Link`.
+        link_number: likewise.
+        skin_part: likewise.
+        cop: the centre of pressure, m.
+        force: N, on the robot.
+        moment: N m, about `cop`.
+        geo_center: the mean of the taxels' positions, m.
+        normal: the mean of their normals, weighted by their readings.
+        taxels: their ids, in rising order.
+        pressure: their mean reading, in counts.
     """
 
     id: int
@@ -44,47 +50,37 @@ class SkinContact(NamedTuple):
 def find_contacts(
     skin: Skin, world: int = 0, first_id: int = 1, neighbour_distance: float = _NEIGHBOURS
 ) -> list[SkinContact]:
-    """Cluster the touched taxels of each patch. Neighbours on a layout coarser than the distance also join."""
+    """Cluster the touched taxels of each patch.
+
+    Args:
+        skin: a bound skin.
+        world: the world's index.
+        first_id: the id of the first contact, from which the others count on.
+        neighbour_distance: m within which touched taxels join. On a coarser layout, a taxel's
+            nearest neighbours join too.
+    """
     skin.worlds.require_index(world)
-    link = skin.link
     contacts: list[SkinContact] = []
-    for patch, where in zip(skin.patches, skin.slices, strict=True):
-        touched = where.start + np.flatnonzero(skin.force[world, where] > _TOUCHED)
+    for patch, columns in zip(skin.patches, skin.slices, strict=True):
+        touched = columns.start + np.flatnonzero(skin.force[world, columns] > _TOUCHED)
         if not len(touched):
             continue
-        placed = skin.placed(world, link.body or patch.body)
-        reach = max(neighbour_distance, 1.5 * patch.taxels.pitch)
+        placed = skin.placed(world, skin.link.body or patch.body)
+        reach = max(neighbour_distance, _DIAGONAL * patch.taxels.pitch)
         for members in _clusters(skin.positions[touched], reach):
-            columns = touched[members]
-            load, points, normals = (
-                skin.force[world, columns, None],
-                placed.positions[columns],
-                placed.normals[columns],
-            )
-            cop, force = (load * points).sum(axis=0) / load.sum(), -(load * normals).sum(axis=0)
-            moment = np.cross(points - cop, -load * normals).sum(axis=0)
-            contacts.append(
-                SkinContact(
-                    first_id + len(contacts),
-                    link.body_part,
-                    link.number,
-                    link.skin_part,
-                    _vector(cop),
-                    _vector(force),
-                    _vector(moment),
-                    _vector(points.mean(axis=0)),
-                    _vector(-force / load.sum()),
-                    tuple(sorted(skin.ids[columns].tolist())),
-                    float(load.mean() * skin.readout.counts_per_newton),
-                )
-            )
+            contact_id = first_id + len(contacts)
+            contacts.append(_contact(contact_id, skin, world, placed, touched[members]))
     return contacts
 
 
 class ContactStream:
     """One skin's messages in one world, with contact ids that run on from message to message.
 
-    The name defaults to "/<the skin's name>/skinManager/skin_events:o".
+    Args:
+        skin: a bound skin.
+        name: the port's name, by default "/<the skin's name>/skinManager/skin_events:o".
+        world: the world's index.
+        neighbour_distance: m within which touched taxels join.
     """
 
     def __init__(
@@ -94,8 +90,10 @@ class ContactStream:
         world: int = 0,
         neighbour_distance: float = _NEIGHBOURS,
     ) -> None:
-        self.skin, self.world, self.neighbour_distance = skin, world, neighbour_distance
+        self.skin = skin
         self.name = f"/{skin.name}/skinManager/skin_events:o" if name is None else name
+        self.world = world
+        self.neighbour_distance = neighbour_distance
         self._next_id = 1
 
     def read(self) -> list[SkinContact]:
@@ -105,88 +103,45 @@ class ContactStream:
         return contacts
 
 
-def to_bottle(contacts: Iterable[SkinContact]) -> str:
-    """One line of Bottle text, without a line end. No contacts give an empty line."""
-    return " ".join(map(_text, contacts))
-
-
-def from_bottle(line: str) -> list[SkinContact]:
-    """The contacts of one line of Bottle text."""
-    contacts: list[SkinContact] = []
-    at, end = 0, len(line.rstrip())
-    while at < end:
-        try:
-            match = _CONTACT.match(line, at)
-            if match is None:
-                raise InputError(
-                    "expected ((contactId bodyPart linkNumber skinPart) (CoP) (force) (moment) (geoCenter) "
-                    "(normal) (taxel ids) pressure), with no parentheses around the whole list"
-                )
-            contacts.append(_contact(*match.groups()))
-        except InputError as error:
-            raise InputError(
-                f"contact {len(contacts) + 1}, from character {at + 1}: {error}"
-            ) from None
-        at = match.end()
-    return contacts
-
-
-def _clusters(points: np.ndarray, reach: float) -> Iterator[list[int]]:
+def _clusters(points: Floats, reach: float) -> Iterator[list[int]]:
+    """The indices of each group of points (n, 3) that steps of at most `reach` connect."""
     free = np.ones(len(points), bool)
     while free.any():
         members = [int(free.argmax())]
         free[members] = False
+        # The list grows as it is walked.
         for member in members:
-            joining = np.flatnonzero(free & (rotations.length(points - points[member]) <= reach))
+            near = rotations.length(points - points[member]) <= reach
+            joining = np.flatnonzero(free & near)
             free[joining] = False
             members.extend(joining.tolist())
         yield members
 
 
-def _vector(values: np.ndarray) -> Vector:
-    # Rounding to a picometre drops the dust that changes of frame leave, and adding zero drops "-0.0".
-    x, y, z = (values.round(12) + 0.0).tolist()
-    return x, y, z
-
-
-def _text(contact: SkinContact) -> str:
-    vectors = (contact.cop, contact.force, contact.moment, contact.geo_center, contact.normal)
-    # YARP's reader checks types, so a float must never be written as a whole number.
-    lists: list[Iterable[float]] = [
-        map(int, contact[:4]),
-        *(map(float, each) for each in vectors),
-        map(int, contact.taxels),
-    ]
-    return (
-        "("
-        + " ".join(f"({' '.join(map(repr, each))})" for each in lists)
-        + f" {float(contact.pressure)!r})"
+def _contact(contact_id: int, skin: Skin, world: int, placed: Taxels, columns: Ints) -> SkinContact:
+    """The contact that some taxels make up. `placed` has the whole skin in the link frame."""
+    loads = skin.force[world, columns, None]
+    points = placed.positions[columns]
+    pushes = -loads * placed.normals[columns]
+    cop = (loads * points).sum(axis=0) / loads.sum()
+    force = pushes.sum(axis=0)
+    moment = np.cross(points - cop, pushes).sum(axis=0)
+    return SkinContact(
+        id=contact_id,
+        body_part=skin.link.body_part,
+        link_number=skin.link.number,
+        skin_part=skin.link.skin_part,
+        cop=_vector(cop),
+        force=_vector(force),
+        moment=_vector(moment),
+        geo_center=_vector(points.mean(axis=0)),
+        normal=_vector(-force / loads.sum()),
+        taxels=tuple(sorted(skin.ids[columns].tolist())),
+        pressure=float(loads.mean() * skin.counts_per_newton[world]),
     )
 
 
-def _contact(head: str, *items: str) -> SkinContact:
-    labels = _integers("the first list", head)
-    if len(labels) != 4:
-        raise InputError(
-            f"the first list must be contactId bodyPart linkNumber skinPart, got ({head[:60]})"
-        )
-    vectors = [_floats(name, text, 3) for name, text in zip(_VECTORS, items, strict=False)]
-    taxels, (pressure,) = _integers("the taxel list", items[5]), _floats("pressure", items[6], 1)
-    return SkinContact._make((*labels, *vectors, taxels, pressure))
-
-
-def _integers(name: str, text: str) -> tuple[int, ...]:
-    for word in text.split():
-        if not _INTEGER.fullmatch(word):
-            raise InputError(f"{name} holds whole numbers, got {word[:40]!r}")
-    return tuple(map(int, text.split()))
-
-
-def _floats(name: str, text: str, count: int) -> tuple[float, ...]:
-    try:
-        values = tuple(map(float, text.split()))
-    except ValueError:
-        values = ()
-    if len(values) != count or not all(map(math.isfinite, values)):
-        raise InputError(f"{name} must be {count} finite number(s), got {text[:80]!r}")
-    return values
+def _vector(values: Floats) -> Vector:
+    # Rounding to a picometre drops the dust that changes of frame leave. Adding zero drops "-0.0".
+    x, y, z = (values.round(12) + 0.0).tolist()
+    return x, y, z

@@ -10,13 +10,21 @@ from fieldgym.sim.kernels import helper, kernel
 SPREAD_LAWS = ("linear", "exponential", "sigmoid")
 FULL_SCALE = 255  # counts
 
+# The kernels know a spread law by its place in `SPREAD_LAWS`.
+_LINEAR = SPREAD_LAWS.index("linear")
+_EXPONENTIAL = SPREAD_LAWS.index("exponential")
+_SIGMOID_STEEPNESS = 8.0  # per `max_force`
+_UNSATURATED = 0.1  # the share of `max_spikes` that a change of `saturation` still lacks
 # Rounding must not swallow a spike that lands exactly on its threshold.
 _ROUNDING = 1e-9
 
 
 @dataclasses.dataclass(frozen=True)
 class Spread(Config):
-    """How a point force F is shared among taxels: by exp(-d^2 / (4 s^2)), where s grows with F."""
+    """How a point force F is shared among taxels.
+
+    A taxel at a distance d has the weight exp(-d^2 / (4 s^2)), where the spread s grows with F.
+    """
 
     law: Literal["linear", "exponential", "sigmoid"] = setting(
         "exponential", "how the spread grows"
@@ -31,12 +39,17 @@ class Spread(Config):
     )
 
     def width(self, force: float) -> float:
-        """The spread s, in metres, under a normal force in newtons."""
+        """The spread s, in metres.
+
+        Args:
+            force: the contact's normal force, N.
+        """
         return width(*self.numbers(), float(force))
 
     def numbers(self) -> tuple[float, float, float, float]:
-        """The settings as the kernels take them."""
-        return float(SPREAD_LAWS.index(self.law)), self.max_force, self.max_spread, self.remainder
+        """The settings as the kernels take them, with the law as its place in `SPREAD_LAWS`."""
+        law = float(SPREAD_LAWS.index(self.law))
+        return law, self.max_force, self.max_spread, self.remainder
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,19 +73,23 @@ class Events(Config):
         "linear", "how spikes grow with the change of force"
     )
     gain: float = setting(10.0, "spikes per newton, under the linear law", above=0)
-    max_spikes: int = setting(100, "most spikes of one taxel in one sample", least=1)
+    max_spikes: int = setting(100, "most spikes of one taxel in one sample", least=1, most=10**9)
     saturation: float = setting(
         5.0, "N of change that gives 90% of `max_spikes`, when saturating", above=0
     )
     buffer: int = setting(
-        1024, "bursts (one taxel's spikes in one sample) kept for the stream", least=1
+        1024,
+        "bursts (one taxel's spikes in one sample) kept for the stream",
+        least=1,
+        most=10**7,
+        fixed=True,
     )
 
     def spikes_per_newton(self) -> float:
         """The slope of the law for small changes."""
-        return (
-            self.gain if self.law == "linear" else self.max_spikes * math.log(10) / self.saturation
-        )
+        if self.law == "linear":
+            return self.gain
+        return self.max_spikes * math.log(1 / _UNSATURATED) / self.saturation
 
 
 FINGERTIP = Spread()
@@ -83,24 +100,34 @@ ICUB_READOUT = Readout(rate=50.0, noise=0.05, quantise=True, threshold=0.15)
 
 @kernel
 def width(law: float, max_force: float, max_spread: float, remainder: float, force: float) -> float:
+    """The spread (m) under a normal force (N), from `Spread.numbers`."""
     load = force / max_force
-    if law == 0:
+    if law == _LINEAR:
         return max_spread * min(load, 1.0)
-    if law == 1:
+    if law == _EXPONENTIAL:
         return max_spread * (1.0 - remainder**load)
-    return max_spread / (1.0 + math.exp(-8.0 * (load - 0.5)))
+    return max_spread / (1.0 + math.exp(-_SIGMOID_STEEPNESS * (load - 0.5)))
 
 
 @helper
-def fire(
-    linear: bool, gain: float, most: float, saturation: float, reading: float, reference: float
+def fire_linear(
+    gain: float, max_spikes: float, reading: float, reference: float
 ) -> tuple[int, float]:
-    """A signed count of spikes, and the reference against which the next reading is compared."""
+    """A signed count of spikes, and the reference (N) with which the next reading is compared."""
     change = reading - reference
     sign = 1 if change > 0 else -1
-    if linear:
-        count = int(min(most, gain * abs(change) + _ROUNDING))
-        # What is left over stays in the difference, so that a slow ramp still fires.
-        return sign * count, reference + sign * count / gain
-    count = int(most * (1.0 - 0.1 ** (abs(change) / saturation)) + _ROUNDING)
-    return sign * count, reading if count else reference
+    count = sign * int(min(max_spikes, gain * abs(change) + _ROUNDING))
+    # What is left over stays in the difference, so that a slow ramp still fires.
+    return count, reference + count / gain
+
+
+@helper
+def fire_saturating(
+    saturation: float, max_spikes: float, reading: float, reference: float
+) -> tuple[int, float]:
+    """A signed count of spikes, and the reference (N) with which the next reading is compared."""
+    change = reading - reference
+    sign = 1 if change > 0 else -1
+    share = 1.0 - _UNSATURATED ** (abs(change) / saturation)
+    count = sign * int(max_spikes * share + _ROUNDING)
+    return count, reading if count else reference

@@ -1,71 +1,66 @@
 """The skin as a part: patches of taxels on bodies, read from MuJoCo's contact sensors."""
 
-import dataclasses
+import itertools
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
-from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError, unknown
-from fieldgym.physics.skin.laws import FINGERTIP, FULL_SCALE, Events, Readout, Spread
-from fieldgym.physics.skin.layouts import Taxels, warn_if_off_surface
-from fieldgym.physics.skin.sensing import sense
+from fieldgym.physics.skin import checks, sensing
+from fieldgym.physics.skin.laws import FULL_SCALE, Events, Readout, Spread
+from fieldgym.physics.skin.layouts import Taxels
+from fieldgym.physics.skin.patches import Link, Patch, reach_of, taxel_ids
 from fieldgym.sim import rotations
-from fieldgym.sim.specs import add_contact_sensor, find, index
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import add_contact_sensor, find, index, sensor_address
 from fieldgym.sim.worlds import Part, Worlds
 
 SPIKE = np.dtype([("time", np.float64), ("taxel", np.int32), ("polarity", np.int8)])
+BURST = np.dtype([("time", np.float64), ("taxel", np.int32), ("count", np.int64)])
 
 _MODES = ("conserve", "peak")
-_FIELDS = ("force", "dist", "pos", "normal")
-
-
-@dataclasses.dataclass(frozen=True)
-class Patch(Config):
-    """Taxels on one body."""
-
-    body: str = setting(doc="name of the body")
-    taxels: Taxels = setting(doc="the layout, in the body's frame")
-    spread: Spread = setting(FINGERTIP, "how a contact spreads")
-    contacts: int = setting(
-        8, "contacts that are read at once, the strongest first", least=1, most=1000
-    )
-    reach: float | None = setting(
-        None,
-        "m from a taxel within which a contact is felt; by default two spreads or one pitch",
-        above=0,
-    )
-
-
-@dataclasses.dataclass(frozen=True)
-class Link(Config):
-    """How a skin's contacts are labelled in a `skinContactList`, and the frame of their vectors."""
-
-    body: str = setting("", "body whose frame is the link frame; by default each patch's own")
-    body_part: int = setting(0, "the iCub's bodyPart: 3 for the left arm, 4 for the right")
-    number: int = setting(0, "the iCub's linkNumber: 6 for a hand")
-    skin_part: int = setting(0, "the iCub's skinPart: 1 for the left hand, 4 for the right")
+_MOST_BYTES = 4e9  # of one skin's memory, over all worlds
+_BYTES_PER_TAXEL = 32  # a reading, a reference and two counts of spikes
+_BYTES_PER_BURST = 24
+_MOST_RECORDS = 10**8  # in one stream of spikes
 
 
 class Skin(Part):
-    """Taxels that read the normal force of contacts. It only senses, and lags the physics by one step.
+    """Taxels that read the normal force of contacts. It only senses, and lags by one physics step.
 
-    In mode "conserve" a contact's taxels add up to its force, and contacts add. In mode "peak" a taxel under
-    the contact reads the whole force, and each taxel takes its strongest contact.
+    Args:
+        patches: the taxels, by the body that they are on.
+        mode: in "conserve", a contact's taxels add up to its force, and contacts add. In "peak", a
+            taxel under the contact reads the whole force, and each takes its strongest contact.
+        readout: the electronics. The default is an ideal sensor.
+        events: how readings turn into spikes. Without it there are none.
+        name: what tells this skin's sensors and memory from those of another in the model.
+        link: the labels and the frame of its `skinContactList`.
 
     Attributes:
         ids: (taxels,) the id of each column of the arrays below.
-        positions, normals: (taxels, 3), each in the frame of its patch's body.
+        positions: (taxels, 3) m, each in the frame of its patch's body.
+        normals: (taxels, 3), likewise.
         slices: the columns of each patch.
-        force: (worlds, taxels) the latest readings, in newtons.
-        on, off: (worlds, taxels) spikes since the reset. They stay zero without `events`.
+        force: (worlds, taxels) the latest readings, N.
+        on: (worlds, taxels) spikes of rising force since the reset.
+        off: (worlds, taxels) likewise, of falling force.
+        counts_per_newton: (worlds,) the scale of each world's counts.
+        spikes_per_newton: (worlds,) the slope of each world's spike law.
+        warn_when_full: whether to warn, once for each patch, of a force in all its contact slots.
     """
 
-    force: np.ndarray
-    on: np.ndarray
-    off: np.ndarray
+    force: Floats
+    on: Ints
+    off: Ints
+    counts_per_newton: Floats
+    spikes_per_newton: Floats
+    warn_when_full = True
 
     def __init__(
         self,
@@ -76,179 +71,242 @@ class Skin(Part):
         name: str = "skin",
         link: Link | None = None,
     ) -> None:
-        if (
-            not isinstance(patches, Sequence)
-            or not patches
-            or not all(isinstance(p, Patch) for p in patches)
-        ):
+        is_list = isinstance(patches, Sequence) and len(patches) > 0
+        if not is_list or not all(isinstance(patch, Patch) for patch in patches):
             raise InputError("a skin takes a list of one or more `Patch`es")
         if mode not in _MODES:
             raise unknown("mode", mode, _MODES)
-        self.patches, self.mode, self.name = tuple(patches), mode, name
-        self.readout, self.link = Readout().merged(readout), Link().merged(link)
+        self.patches = tuple(patches)
+        self.mode = mode
+        self.readout = Readout().merged(readout)
         self.events = None if events is None else Events().merged(events)
-        ends = np.cumsum([0] + [len(patch.taxels) for patch in patches]).tolist()
-        self.slices = tuple(map(slice, ends[:-1], ends[1:]))
+        self.name = name
+        self.link = Link().merged(link)
+
+        sizes = [len(patch.taxels) for patch in patches]
+        edges = itertools.accumulate(sizes, initial=0)
+        self.slices = tuple(slice(start, stop) for start, stop in itertools.pairwise(edges))
         self.positions = np.concatenate([patch.taxels.positions for patch in patches])
         self.normals = np.concatenate([patch.taxels.normals for patch in patches])
-        self.ids = _number(patches)
+        self.ids = taxel_ids(patches)
 
     def attach(self, spec: mujoco.MjSpec) -> None:
+        for patch in self.patches:
+            find(spec, "body", patch.body)
+        if self.link.body:
+            # Only the patches' bodies have sensors, which keep the compiler from fusing them away.
+            find(spec, "body", self.link.body).fuse = False
         if spec.sensor(f"{self.name}/clock") is not None:
             raise InputError(
                 f"the model already has a skin called {self.name!r}: give each skin its own name"
             )
-        for body in [patch.body for patch in self.patches] + [
-            self.link.body or self.patches[0].body
-        ]:
-            find(spec, "body", body)
-        kinds, objects = mujoco.mjtSensor, mujoco.mjtObj
-        spec.add_sensor(name=f"{self.name}/clock", type=kinds.mjSENS_CLOCK)
+        spec.add_sensor(name=f"{self.name}/clock", type=mujoco.mjtSensor.mjSENS_CLOCK)
         for number, patch in enumerate(self.patches):
-            prefix = f"{self.name}/{number}/"
-            for name, kind in (
-                ("linvel", kinds.mjSENS_FRAMELINVEL),
-                ("angvel", kinds.mjSENS_FRAMEANGVEL),
-            ):
-                spec.add_sensor(
-                    name=prefix + name, type=kind, objtype=objects.mjOBJ_XBODY, objname=patch.body
-                )
-            add_contact_sensor(
-                spec,
-                prefix + "contacts",
-                ("body", patch.body),
-                None,
-                _FIELDS,
-                "maxforce",
-                patch.contacts,
-            )
+            _add_sensors(spec, f"{self.name}/{number}", patch)
 
     def bind(self, worlds: Worlds) -> None:
-        model, count, readout, events = (
-            worlds.model,
-            len(self.ids),
-            self.readout,
-            self.events or Events(),
-        )
         self.worlds = worlds
-        clock = int(model.sensor_adr[index(model, "sensor", f"{self.name}/clock")])
-        table, spreads = [], []
-        for number, (patch, where) in enumerate(zip(self.patches, self.slices, strict=True)):
-            address = model.sensor_adr[index(model, "sensor", f"{self.name}/{number}/linvel")]
-            table.append(
-                (index(model, "body", patch.body), address, patch.contacts, where.start, where.stop)
-            )
-            reach = patch.reach or max(2 * patch.spread.max_spread, patch.taxels.pitch)
-            warn_if_off_surface(patch.taxels, model, table[-1][0], reach)
-            spreads.append((*patch.spread.numbers(), reach))
-        self._bodies = np.repeat(
-            [row[0] for row in table], [len(patch.taxels) for patch in self.patches]
-        )
-        self._poses = worlds.field("xpos"), worlds.field("xquat")
-        self._sensors = worlds.field("sensordata")
+        model = worlds.model
+        clock = sensor_address(model, f"{self.name}/clock")
+        self._refuse_too_much_memory(worlds.count)
 
-        self.force = worlds.array(f"{self.name}.force", (count,))
-        spikes = worlds.array(f"{self.name}.spikes", (2, count), np.int64)
-        self.on, self.off = spikes[:, 0], spikes[:, 1]
-        self._bursts = worlds.array(f"{self.name}.bursts", (events.buffer if self.events else 1, 3))
-        self._written = worlds.array(f"{self.name}.written", dtype=np.int64)
-        settings = (
-            *(worlds.timestep, self.mode == "conserve"),
-            *(
-                readout.rate,
-                readout.noise,
-                readout.counts_per_newton * readout.quantise,
-                readout.threshold,
-            ),
-            *(
-                events.law == "linear",
-                events.gain,
-                events.max_spikes if self.events else 0,
-                events.saturation,
-            ),
-        )
-        self._arguments: tuple[Any, ...] = (
-            *(
-                clock,
-                np.array(table, np.int64),
-                np.array(spreads),
-                np.hstack([self.positions, self.normals]),
-            ),
-            *(
-                tuple(map(float, settings)),
-                worlds.random.state,
-                worlds.array(f"{self.name}.sample", fill=-1),
-            ),
-            *(
-                self.force,
-                worlds.array(f"{self.name}.reference", (count,)),
-                spikes,
-                self._bursts,
-                self._written,
-            ),
+        patch_rows = []
+        self._bodies = np.empty(len(self.ids), np.int64)
+        for number, (patch, columns) in enumerate(zip(self.patches, self.slices, strict=True)):
+            body = index(model, "body", patch.body)
+            checks.refuse_unreadable_contacts(model, body)
+            checks.warn_if_numb(patch.taxels, model, body, reach_of(patch, patch.spread))
+            address = sensor_address(model, f"{self.name}/{number}/linvel")
+            patch_rows.append(sensing.patch_row(body, address, patch.contacts, columns))
+            self._bodies[columns] = body
+
+        self._xpos = worlds.field("xpos")
+        self._xquat = worlds.field("xquat")
+        sensors = worlds.field("sensordata")
+        self._take_memory(worlds)
+        self._full = np.zeros(len(self.patches), bool)
+        self._warned: set[int] = set()
+        self._kernel_arguments: tuple[Any, ...] = (
+            sensors,
+            self._xpos,
+            self._xquat,
+            clock,
+            worlds.timestep,
+            bool(model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4),
+            self.mode == "conserve",
+            np.array(patch_rows, np.int64),
+            self.positions,
+            self.normals,
+            self._spreads,
+            self._electronics,
+            worlds.random.state,
+            self._last_sample,
+            self.force,
+            self._reference,
+            self._spikes,
+            self._bursts,
+            self._written,
+            self._full,
         )
 
     def update(self) -> None:
-        sense(self._sensors, *self._poses, self.worlds.field("time").copy(), *self._arguments)
+        time = self.worlds.field("time").copy()
+        newly_full = sensing.sense(time, *self._kernel_arguments)
+        if newly_full and self.warn_when_full:
+            self._warn_of_full_patches()
 
-    def counts(self) -> np.ndarray:
-        """The readings as 8-bit counts, 0 at rest, like the iCub's compensated skin."""
-        return np.minimum(np.rint(self.force * self.readout.counts_per_newton), FULL_SCALE).astype(
-            np.uint8
-        )
+    def tune(self, ids: Ints, spreads: Sequence[Spread], readout: Readout, events: Events) -> None:
+        """Give some worlds settings of their own, until their next reset.
 
-    def spike_stream(self, world: int = 0, since: float | None = None) -> np.ndarray:
-        """One record of `time`, `taxel` (its id) and `polarity` (1 or -1) per spike, oldest first.
-
-        It holds all the spikes from the time `since` on, or without it all that the buffer still has.
+        Args:
+            ids: the worlds' indices.
+            spreads: one for each patch.
+            readout: their electronics.
+            events: their spike law, if the skin has one. The buffer keeps its size.
         """
+        if len(spreads) != len(self.patches):
+            raise InputError(
+                f"give one spread for each of the {len(self.patches)} patches, got {len(spreads)}"
+            )
+        self._spreads[ids] = self._spread_rows(spreads)
+        self._electronics[ids] = sensing.electronics_row(readout, events if self.events else None)
+
+    def counts(self) -> NDArray[np.uint8]:
+        """(worlds, taxels) readings as 8-bit counts, 0 at rest like the iCub's compensated skin."""
+        counts = np.rint(self.force * self.counts_per_newton[:, None])
+        return np.minimum(counts, FULL_SCALE).astype(np.uint8)
+
+    def spike_stream(self, world: int = 0, since: float | None = None) -> NDArray[np.void]:
+        """A record of `time` (s), `taxel` (its id) and `polarity` (1, -1) per spike, oldest first.
+
+        Args:
+            world: the world's index.
+            since: s. Every spike from this time on is given, or `InputError` raised if the buffer
+                has lost some. Without it, all that the buffer still has are given.
+        """
+        bursts = self.burst_stream(world, since)
+        sizes = np.abs(bursts["count"])
+        if sizes.sum() > _MOST_RECORDS:
+            raise InputError(
+                f"{sizes.sum():.3g} spikes are too many to list, the most is {_MOST_RECORDS:.0e}: "
+                "lower Events.gain or Events.max_spikes"
+            )
+        stream = np.empty(len(bursts), SPIKE)
+        stream["time"] = bursts["time"]
+        stream["taxel"] = bursts["taxel"]
+        stream["polarity"] = np.sign(bursts["count"])
+        return np.repeat(stream, sizes)
+
+    def burst_stream(self, world: int = 0, since: float | None = None) -> NDArray[np.void]:
+        """As `spike_stream`, with one record for each taxel and sample, whose `count` is signed."""
         if self.events is None:
             raise InputError("this skin makes no spikes: give it events=Events()")
         self.worlds.require_index(world)
-        written, size = int(self._written[world]), self.events.buffer
-        bursts = self._bursts[world, np.arange(max(written - size, 0), written) % size]
-        if since is not None:
-            start = since - self.worlds.timestep / 2
-            if written > size and bursts[0, 0] >= start:
-                raise InputError(
-                    f"spikes since {since:g} s overflowed the buffer of {size} bursts: "
-                    "read them more often, or raise Events.buffer"
-                )
-            bursts = bursts[bursts[:, 0] >= start]
-        times, columns, counts = np.repeat(bursts, np.abs(bursts[:, 2]).astype(int), axis=0).T
-        stream = np.empty(len(times), SPIKE)
-        stream["time"], stream["taxel"], stream["polarity"] = (
-            times,
-            self.ids[columns.astype(int)],
-            np.sign(counts),
-        )
-        return stream
+        written = int(self._written[world])
+        size = self.events.buffer
+        lost = max(written - size, 0)
+        rows = self._bursts[world, np.arange(lost, written) % size]
+
+        bursts = np.empty(len(rows), BURST)
+        bursts["time"] = rows[:, sensing.BURST_TIME]
+        bursts["taxel"] = self.ids[rows[:, sensing.BURST_TAXEL].astype(int)]
+        bursts["count"] = rows[:, sensing.BURST_COUNT]
+        if since is None:
+            return bursts
+        wanted = bursts["time"] >= since - self.worlds.timestep / 2
+        if lost and wanted.all():
+            raise InputError(
+                f"spikes since {since:g} s overflowed the buffer of {size} bursts: "
+                "read them more often, or raise Events.buffer"
+            )
+        return bursts[wanted]
 
     def placed(self, world: int = 0, frame: str = "world") -> Taxels:
-        """Where the taxels are now, in the frame of a body."""
+        """Where the taxels are now.
+
+        Args:
+            world: the world's index.
+            frame: the name of the body in whose frame they are given.
+        """
         self.worlds.require_index(world)
-        xpos, xquat = (pose[world] for pose in self._poses)
-        body = index(self.worlds.model, "body", frame)
-        positions = (
-            xpos[self._bodies] + rotations.rotate(xquat[self._bodies], self.positions) - xpos[body]
-        )
-        normals = rotations.rotate(xquat[self._bodies], self.normals)
-        return Taxels(positions, normals, self.ids).moved(quat=rotations.conjugate(xquat[body]))
+        poses = Pose(self._xpos[world], self._xquat[world])
+        carriers = poses[self._bodies]
+        origin = poses[index(self.worlds.model, "body", frame)]
+        offsets = carriers.apply(self.positions) - origin.position
+        normals = rotations.rotate(carriers.attitude, self.normals)
+        return Taxels(offsets, normals, self.ids).moved(quat=rotations.conjugate(origin.attitude))
 
+    def _take_memory(self, worlds: Worlds) -> None:
+        name = self.name
+        taxels = len(self.ids)
+        self.force = worlds.array(f"{name}.force", (taxels,))
+        self._spikes = worlds.array(f"{name}.spikes", (2, taxels), np.int64)
+        self.on = self._spikes[:, sensing.ON]
+        self.off = self._spikes[:, sensing.OFF]
+        self._bursts = worlds.array(f"{name}.bursts", (self._buffer_size(), 3))
+        self._written = worlds.array(f"{name}.written", dtype=np.int64)
+        self._last_sample = worlds.array(f"{name}.sample", fill=-1)
+        self._reference = worlds.array(f"{name}.reference", (taxels,))
 
-def _number(patches: Sequence[Patch]) -> np.ndarray:
-    """Every taxel's id. Layouts without ids follow on from the highest that is given."""
-    following = max(
-        (int(p.taxels.ids.max()) + 1 for p in patches if p.taxels.ids is not None), default=0
-    )
-    numbered = []
-    for taxels in (patch.taxels for patch in patches):
-        numbered.append(following + np.arange(len(taxels)) if taxels.ids is None else taxels.ids)
-        following += len(taxels) if taxels.ids is None else 0
-    ids = np.concatenate(numbered).astype(np.int64)
-    values, uses = np.unique(ids, return_counts=True)
-    if uses.max() > 1:
+        spreads = self._spread_rows([patch.spread for patch in self.patches])
+        self._spreads = worlds.array(f"{name}.spreads", np.shape(spreads), fill=spreads)
+        settings = sensing.electronics_row(self.readout, self.events)
+        self._electronics = worlds.array(f"{name}.electronics", (len(settings),), fill=settings)
+        self.counts_per_newton = self._electronics[:, sensing.COUNTS_PER_NEWTON]
+        self.spikes_per_newton = self._electronics[:, sensing.SPIKES_PER_NEWTON]
+
+    def _spread_rows(self, spreads: Sequence[Spread]) -> list[tuple[float, ...]]:
+        return [
+            sensing.spread_row(spread, reach_of(patch, spread))
+            for patch, spread in zip(self.patches, spreads, strict=True)
+        ]
+
+    def _buffer_size(self) -> int:
+        return self.events.buffer if self.events else 1
+
+    def _refuse_too_much_memory(self, worlds: int) -> None:
+        for_taxels = len(self.ids) * _BYTES_PER_TAXEL
+        for_bursts = self._buffer_size() * _BYTES_PER_BURST
+        needed = worlds * (for_taxels + for_bursts)
+        if needed <= _MOST_BYTES:
+            return
+        if for_bursts > for_taxels:
+            cause = f"an events.buffer of {self._buffer_size()}"
+        else:
+            cause = f"a skin of {len(self.ids)} taxels"
         raise InputError(
-            f"taxel id {values[uses.argmax()]} is used twice: give each hand or limb its own Skin"
+            f"{cause} in each of {worlds} worlds needs {needed / 1e9:.3g} GB, and a skin may take "
+            f"{_MOST_BYTES / 1e9:g} GB: make it smaller, or use fewer worlds"
         )
-    return ids
+
+    def _warn_of_full_patches(self) -> None:
+        for number, patch in enumerate(self.patches):
+            if self._full[number] and number not in self._warned:
+                self._warned.add(number)
+                warnings.warn(
+                    f"the skin on body {patch.body!r} has a force in all its {patch.contacts} "
+                    "contact slots, so it feels no further, weaker contact: raise `Patch.contacts`",
+                    stacklevel=2,
+                )
+
+
+def _add_sensors(spec: mujoco.MjSpec, prefix: str, patch: Patch) -> None:
+    """Add a patch's sensors, in the order in which the kernel reads them."""
+    for name, kind in (
+        ("linvel", mujoco.mjtSensor.mjSENS_FRAMELINVEL),
+        ("angvel", mujoco.mjtSensor.mjSENS_FRAMEANGVEL),
+    ):
+        spec.add_sensor(
+            name=f"{prefix}/{name}",
+            type=kind,
+            objtype=mujoco.mjtObj.mjOBJ_XBODY,
+            objname=patch.body,
+        )
+    add_contact_sensor(
+        spec,
+        f"{prefix}/contacts",
+        ("body", patch.body),
+        fields=sensing.CONTACT_FIELDS,
+        reduce="maxforce",
+        slots=patch.contacts,
+    )

@@ -47,10 +47,17 @@ def test_a_box_grid_covers_the_named_faces_and_moves_with_its_shape():
     assert len(face.select(face.positions[:, 2] > 0)) == 12
 
 
+def test_a_pitch_wider_than_the_shape_gives_one_taxel_to_a_face():
+    assert len(box_grid((1, 1, 1), 1e200)) == 6
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
         (lambda: box_grid((10, 10, 10), 0.004), "in metres"),
+        (lambda: box_grid((1e9, 1e-15, 1), 0.004, "+z"), "in metres"),
+        (lambda: capsule_grid(1e-15, 1e9, 0.004), "in metres"),
+        (lambda: Taxels([(0, 0, 0)], (0, 0, 1), [2**31]), "from 0 to 2147483647"),
         (lambda: box_grid((1, 1, 1), 0.5, "top"), "unknown face"),
         (lambda: sphere_grid(0.02, 0), "above 0"),
         (lambda: icub_palm("rigth"), "Did you mean 'right'"),

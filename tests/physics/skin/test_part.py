@@ -25,17 +25,21 @@ TOP = box_grid((0.05, 0.05, 0.002), 0.005, "+z")
 ONE = Taxels([(0, 0, 0.002)], (0, 0, 1))
 
 
-def plate(skin, *balls, body="", shape='type="box" size="0.05 0.05 0.002"'):
+def plate(skin, *balls, body="", shape='type="box" size="0.05 0.05 0.002"', option=""):
     """Weightless balls of radius 5 mm, which `press` pushes onto a plate."""
+    bodies = [
+        f"""<body pos="{x} {y} {z}">
+              <joint type="slide" axis="{-x * side} {-y * side} {-z}" damping="1"/>
+              <geom size="0.005" mass="0.1" condim="1" priority="1" solimp="0.999 0.999 0.001"/>
+            </body>"""
+        for x, y, z, side in balls
+    ]
     spec = mujoco.MjSpec.from_string(
-        f'<mujoco><option gravity="0 0 0"/><worldbody><body name="other" pos="0 0 1" euler="0 0 90"/>'
-        f'<body name="plate">{body}<geom {shape}/></body>'
-        + "".join(
-            f'<body pos="{x} {y} {z}"><joint type="slide" axis="{-x * side} {-y * side} {-z}" damping="1"/>'
-            '<geom size="0.005" mass="0.1" condim="1" priority="1" solimp="0.999 0.999 0.001"/></body>'
-            for x, y, z, side in balls
-        )
-        + "</worldbody></mujoco>"
+        f"""<mujoco><option gravity="0 0 0" {option}/><worldbody>
+              <body name="other" pos="0 0 1" euler="0 0 90"/>
+              <body name="plate">{body}<geom {shape}/></body>
+              {"".join(bodies)}
+            </worldbody></mujoco>"""
     )
     skin.attach(spec)
     return spec.compile()
@@ -120,6 +124,50 @@ def test_a_contact_on_a_moving_body_is_placed_alike_in_a_batch():
         readings.append(skin.force[0])
     assert readings[0].sum() > 1
     np.testing.assert_allclose(*readings, atol=1e-9)
+
+
+@pytest.mark.parametrize("integrator", ["Euler", "RK4", "implicitfast", "discrete"])
+@pytest.mark.parametrize("target", [mujoco.MjData, lambda model: Batch(model, 1, 1)])
+def test_a_contact_on_a_moving_body_is_where_it_was_a_step_ago(integrator, target):
+    skin = Skin([Patch("plate", TOP, PALM)])
+    slide = '<joint type="slide" axis="1 0 0"/>'
+    model = plate(skin, above(0.03), body=slide, option=f'integrator="{integrator}"')
+    world = bind(target(model), skin)
+    world.field("qvel")[:, 0] = 0.3
+    for _ in range(60):
+        press(world, 2.0, steps=1)
+    # The last update saw the contacts of the 59th step's start. A step's travel is 0.6 mm.
+    centre = np.average(skin.positions[:, 0], weights=skin.force[0])
+    assert centre == pytest.approx(0.03 - 0.3 * 58 * 0.002, abs=5e-5)
+
+
+def test_a_world_keeps_its_own_settings_until_its_reset():
+    skin = Skin([Patch("plate", ONE)], events=Events())
+    world = bind(Batch(plate(skin, above()), 2, 1), skin)
+    skin.tune(np.array([1]), [PALM], Readout(counts_per_newton=50), Events(gain=2))
+    press(world, 2.04)
+    assert skin.counts()[:, 0].tolist() == [41, 102]
+    assert (skin.on - skin.off)[:, 0] == pytest.approx([20.4, 4.08], abs=1)
+    assert find_contacts(skin, 1)[0].pressure == pytest.approx(102, rel=1e-3)
+    world.reset()
+    assert skin.counts_per_newton.tolist() == [20, 20]
+
+
+def test_a_buffer_too_large_for_the_batch_is_refused():
+    skin = Skin([Patch("plate", ONE)], events=Events(buffer=10**7))
+    with pytest.raises(
+        InputError, match="events.buffer of 10000000 in each of 64 worlds .* 15.4 GB"
+    ):
+        bind(Batch(plate(skin), 64, 1), skin)
+
+
+def test_too_many_spikes_are_given_as_bursts_only():
+    events = Events(gain=1e9, max_spikes=10**9)
+    skin = Skin([Patch("plate", ONE)], readout=Readout(rate=1), events=events)
+    press(rig(skin, above()), 0.5, steps=600)
+    assert skin.burst_stream()["count"] == pytest.approx([5e8], rel=1e-3)
+    with pytest.raises(InputError, match="too many to list"):
+        skin.spike_stream()
 
 
 def test_readings_are_whole_counts_that_saturate_and_have_a_threshold():
@@ -207,7 +255,7 @@ def test_a_layout_off_the_surface_gives_a_warning(shape):
         )
 
     skin_at(0.04)
-    for height in [0.06] if "ellipsoid" in shape else [0.06, 0.02]:
+    for height in (0.06, 0.02):
         with pytest.warns(
             UserWarning, match="on body 'plate' can feel nothing: they lie about 20 mm from"
         ):
@@ -231,6 +279,9 @@ def test_layouts_without_ids_follow_those_with():
         (lambda: plate(Skin([Patch("plat", ONE)])), "Did you mean 'plate'"),
         (lambda: Skin([Patch("plate", ONE)], "sum"), "unknown mode"),
         (lambda: Skin([]), "one or more"),
+        (lambda: Events(buffer=10**12), "buffer must be at most"),
+        (lambda: Events(max_spikes=10**20), "max_spikes must be at most"),
+        (lambda: Link(number=10**12), "number must be at most"),
         (
             lambda: Patch("plate", np.zeros((900, 2))),
             r"taxels must be made with Taxels\(positions, normals, ids\)",

@@ -5,9 +5,13 @@ from hypothesis import strategies as st
 from fieldgym.io.errors import InputError
 from fieldgym.physics.skin import SkinContact, from_bottle, to_bottle
 
-LINE = "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) (99 102) 20.0)"
+LINE = (
+    "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) "
+    "(99 102) 20.0)"
+)
 
-floats, ids = st.floats(allow_nan=False, allow_infinity=False), st.integers(0, 2**31 - 1)
+floats = st.floats(allow_nan=False, allow_infinity=False)
+ids = st.integers(0, 2**31 - 1)
 contacts = st.builds(
     SkinContact,
     *[ids] * 4,
