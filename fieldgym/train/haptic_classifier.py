@@ -1,4 +1,7 @@
-"""Trains the classifier of HapticExplore's scripted policy: `python -m fieldgym.train.haptic_classifier --help`."""
+"""Trains the classifier of HapticExplore's scripted policy.
+
+Run `python -m fieldgym.train.haptic_classifier --help`.
+"""
 
 import argparse
 import sys
@@ -14,111 +17,165 @@ from fieldgym.agents.tactile.explore import DURATION, HapticExplorePolicy, Strok
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.seeds import evaluation_seed, training_seed
+from fieldgym.envs.tactile.objects import plain_name
 from fieldgym.io.atomic import atomic_path, require_writable
 from fieldgym.io.errors import InputError, MissingDependencyError
+from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.train import require_extra
 
 _ID = "fieldgym/HapticExplore-v0"
 _WORLDS = 125
-_GLANCES = (
-    0.3,
-    0.5,
-    0.67,
-    0.85,
-    1.0,
-)  # shares of the strokes after which a sample is taken, so scores build up
+_MOST_EPISODES = 200_000  # whose samples take 1.5 GB
+_HOLD_OUT_ONE_IN = 10  # episodes
+
+# The shares of the strokes after which a sample is taken, so that the scores build up.
+_GLANCES = (0.3, 0.5, 0.67, 0.85, 1.0)
 _FELT = ["felt_extent", "felt_mean", "felt_covariance", "felt_count"]
-# Each choice of inputs is fitted, and held-out episodes pick one. The joint sensors alone fill the first.
-_CHOICES = (["reach_map"], _FELT, ["reach_map", *_FELT])
-_WIDTH, _BATCH, _CLIP, _JITTER = 128, 128, 5.0, 0.15
+# Each choice of inputs is fitted, and held-out episodes pick one. The joint sensors alone fill
+# the first.
+_INPUT_CHOICES = (["reach_map"], _FELT, ["reach_map", *_FELT])
+
+_WIDTH = 128  # units in each hidden layer
+_DROPOUT = 0.1
+_BATCH = 128
+_LEARNING_RATE = 3e-3
+_WEIGHT_DECAY = 0.1
+_LEAST_SCALE = 0.01  # added to each input's standard deviation
+_CLIP = 5.0  # standard deviations
+_JITTER = 0.15  # standard deviations of noise on the inputs, while fitting
 
 
-def gather(engine: Engine, episodes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """(episodes, glances, observation size) from scripted strokes, and each episode's object."""
-    stroker, steps = Stroker(engine), round(DURATION / engine.task.dt)
-    glances, seen, objects = [round(share * steps) for share in _GLANCES], [], []
+def gather(engine: Engine, episodes: int, seed: int) -> tuple[Floats, Ints]:
+    """Stroke objects, and keep the episodes that ended without an overload or a divergence.
+
+    Args:
+        engine: that of HapticExplore.
+        episodes: how many to play. It is rounded up to a multiple of the worlds.
+        seed: picks the training episodes.
+
+    Returns:
+        Observations (episodes, glances, observation size), and each episode's object.
+    """
+    stroker = Stroker(engine)
+    steps = round(DURATION / engine.task.dt)
+    glance_steps = [round(share * steps) for share in _GLANCES]
+    observations = []
+    objects = []
     for first in range(0, episodes, engine.count):
-        step, sound, samples = (
-            engine.reset(seed=training_seed(seed) + first),
-            np.ones(engine.count, bool),
-            [],
-        )
+        step = engine.reset(seed=training_seed(seed) + first)
+        sound = np.ones(engine.count, bool)
+        glances = []
         for number in range(1, steps + 1):
             step = engine.step(stroker(step.observation))
             sound &= ~(step.info["failure_overload"] | step.info["sim_error"])
-            samples += [step.observation] * glances.count(number)
-        seen.append(np.stack(samples, axis=1)[sound])
+            glances += [step.observation] * glance_steps.count(number)
+        observations.append(np.stack(glances, axis=1)[sound])
         objects.append(step.info["object"][sound])
-    return np.concatenate(seen), np.concatenate(objects)
+    return np.concatenate(observations), np.concatenate(objects)
 
 
-def fit(
-    inputs: np.ndarray, labels: np.ndarray, classes: int, updates: int, about: dict[str, Any]
-) -> Network:
-    """A network of logits from (episodes, glances, inputs). Half of each batch is of finished episodes."""
+def fit(inputs: Floats, labels: Ints, classes: int, updates: int, about: dict[str, Any]) -> Network:
+    """A network of logits.
+
+    Args:
+        inputs: (episodes, glances, inputs).
+        labels: (episodes,) each one's object.
+        classes: the number of objects.
+        updates: the steps of gradient descent.
+        about: what the network's file says of it.
+    """
     import torch
     from torch import nn
 
-    mean, std = inputs[:, -1].mean(axis=0), inputs[:, -1].std(axis=0) + 0.01
-    x, y = torch.from_numpy(np.clip((inputs - mean) / std, -_CLIP, _CLIP)), torch.from_numpy(labels)
-    layers = [nn.Linear(len(mean), _WIDTH), nn.Linear(_WIDTH, _WIDTH), nn.Linear(_WIDTH, classes)]
-    model = nn.Sequential(layers[0], nn.ReLU(), nn.Dropout(0.1), layers[1], nn.ReLU(), layers[2])
-    optimiser = torch.optim.AdamW(model.parameters(), 3e-3, weight_decay=0.1, fused=True)
+    episodes, glances, size = inputs.shape
+    finished = inputs[:, -1]
+    mean = finished.mean(axis=0)
+    scale = finished.std(axis=0) + _LEAST_SCALE
+    samples = torch.from_numpy(np.clip((inputs - mean) / scale, -_CLIP, _CLIP))
+    targets = torch.from_numpy(labels)
+
+    first = nn.Linear(size, _WIDTH)
+    second = nn.Linear(_WIDTH, _WIDTH)
+    last = nn.Linear(_WIDTH, classes)
+    model = nn.Sequential(first, nn.ReLU(), nn.Dropout(_DROPOUT), second, nn.ReLU(), last)
+    optimiser = torch.optim.AdamW(
+        model.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
+    )
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, updates)
     for _ in range(updates):
-        episode, glance = torch.randint(len(x), (_BATCH,)), torch.randint(2 * x.shape[1], (_BATCH,))
-        batch = x[episode, glance.clamp(max=x.shape[1] - 1)]
-        loss = nn.functional.cross_entropy(
-            model(batch + _JITTER * torch.randn_like(batch)), y[episode]
-        )
+        episode = torch.randint(episodes, (_BATCH,))
+        # Over half of each batch is of the last glance, on which the answer is given.
+        glance = torch.randint(2 * glances, (_BATCH,)).clamp(max=glances - 1)
+        batch = samples[episode, glance]
+        logits = model(batch + _JITTER * torch.randn_like(batch))
+        loss = nn.functional.cross_entropy(logits, targets[episode])
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
+
+    layers = (first, second, last)
     weights = [layer.weight.detach().numpy().T.copy() for layer in layers]
     biases = [layer.bias.detach().numpy().copy() for layer in layers]
-    return Network(mean, std, _CLIP, weights, biases, ["relu", "relu", "linear"], about)
+    return Network(mean, scale, _CLIP, weights, biases, ["relu", "relu", "linear"], about)
 
 
 def train(engine: Engine, episodes: int, seed: int, tell: Callable[[str], None] = print) -> Network:
-    """The best of the classifiers on each choice of inputs."""
+    """The best of the classifiers on each choice of inputs.
+
+    Args:
+        engine: that of HapticExplore.
+        episodes: how many to gather, which is also the number of updates of each classifier.
+        seed: picks the episodes and the first weights.
+        tell: takes a line on each classifier.
+    """
     import torch
 
     torch.manual_seed(seed)
     torch.set_num_threads(1)
-    seen, labels = gather(engine, episodes, seed)
-    if len(labels) < 10:
+    observations, labels = gather(engine, episodes, seed)
+    held_out = len(labels) // _HOLD_OUT_ONE_IN
+    if not held_out:
         raise InputError(
-            "under 10 episodes got through the strokes: raise --episodes, or check `top` and `push_limit`"
+            f"under {_HOLD_OUT_ONE_IN} episodes got through the strokes: "
+            "raise --episodes, or check `top` and `push_limit`"
         )
-    held, names, slices = len(labels) // 10, engine.task.config.objects, engine.observations.slices
-    candidates = []
-    for channels in _CHOICES:
-        inputs = seen[..., columns(slices, channels)]
-        sizes = [[name, slices[name].stop - slices[name].start] for name in channels]
+
+    names = engine.task.config.objects
+    slices = engine.observations.slices
+    networks = []
+    accuracies = []
+    for channels in _INPUT_CHOICES:
+        inputs = observations[..., columns(slices, channels)]
         about = {
             "task": _ID,
-            "observations": sizes,
+            "observations": [[name, slices[name].stop - slices[name].start] for name in channels],
             "actions": [],
             "settings": {},
             "objects": list(names),
+            "episodes": episodes,
+            "seed": seed,
         }
-        network = fit(
-            inputs[held:],
-            labels[held:],
-            len(names),
-            episodes,
-            about | {"episodes": episodes, "seed": seed},
-        )
-        accuracy = float(np.mean(network(inputs[:held, -1]).argmax(axis=1) == labels[:held]))
-        tell(f"{accuracy:.1%} of {held} held-out episodes from {', '.join(channels)}")
-        candidates.append((accuracy, network))
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+        network = fit(inputs[held_out:], labels[held_out:], len(names), episodes, about)
+        answers = network(inputs[:held_out, -1]).argmax(axis=1)
+        accuracy = float(np.mean(answers == labels[:held_out]))
+        tell(f"{accuracy:.1%} of {held_out} held-out episodes from {', '.join(channels)}")
+        networks.append(network)
+        accuracies.append(accuracy)
+    return networks[int(np.argmax(accuracies))]
 
 
-def confusion(engine: Engine, policy: Policy, episodes: int, seed: int = 0) -> np.ndarray:
-    """Counts over evaluation episodes. A row is an object, a column an answer, and the last column no answer."""
+def confusion(engine: Engine, policy: Policy, episodes: int, seed: int = 0) -> Ints:
+    """Counts with a row for each object, a column for each answer, and a last one for no answer.
+
+    Args:
+        engine: that of HapticExplore.
+        policy: what explores and answers.
+        episodes: how many to count.
+        seed: picks the evaluation episodes.
+    """
     classes = len(engine.task.config.objects)
+    no_answer = classes
     counts = np.zeros((classes, classes + 1), int)
     for first in range(0, episodes, engine.count):
         step = engine.reset(seed=evaluation_seed(seed) + first)
@@ -126,48 +183,63 @@ def confusion(engine: Engine, policy: Policy, episodes: int, seed: int = 0) -> n
         while running.any():
             step = engine.step(policy(step.observation))
             ended = running & (step.terminated | step.truncated)
-            answers = np.where(
-                step.info["is_success"] | step.info["failure_wrong_answer"], step.info["answer"], -1
-            )
+            answered = step.info["is_success"] | step.info["failure_wrong_answer"]
+            answers = np.where(answered, step.info["answer"], no_answer)
             np.add.at(counts, (step.info["object"][ended], answers[ended]), 1)
             running &= ~ended
     return counts
 
 
-def plot_confusion(counts: np.ndarray, names: Sequence[str], title: str, path: Path) -> None:
+def plot_confusion(counts: Ints, names: Sequence[str], title: str, path: Path) -> None:
+    """Draw a confusion matrix.
+
+    Args:
+        counts: from `confusion`.
+        names: the objects'.
+        title: the line above it.
+        path: the picture to write.
+    """
     from matplotlib.figure import Figure
 
-    labels = [name.lstrip("0123456789_").replace("_", " ") or name for name in names]
+    labels = [plain_name(name) for name in names]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     figure = Figure(figsize=(6.4, 5.8), layout="constrained")
-    axes, shares = figure.subplots(), counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes = figure.subplots()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.5 else "black"
-        axes.text(
-            column,
-            row,
-            str(counts[row, column]),
-            ha="center",
-            va="center",
-            color=colour,
-            fontsize=9,
-        )
+        count = str(counts[row, column])
+        axes.text(column, row, count, ha="center", va="center", color=colour, fontsize=9)
+    # The names are the user's, in which a dollar sign is no formula.
     axes.set_xticks(
         range(len(labels) + 1),
         [*labels, "no answer"],
         rotation=50,
         ha="right",
         rotation_mode="anchor",
+        parse_math=False,
     )
-    axes.set_yticks(range(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set(xlabel="answer", ylabel="object", title=title)
     with atomic_path(path) as partial:
         figure.savefig(partial, dpi=100)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, and return its exit status."""
+    options = _parser().parse_args(arguments)
+    try:
+        _run(options)
+    except (InputError, MissingDependencyError) as error:
+        print(f"fieldgym: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        "python -m fieldgym.train.haptic_classifier", description=__doc__.split(":")[0]
+        "python -m fieldgym.train.haptic_classifier",
+        description="Trains the classifier of HapticExplore's scripted policy",
     )
     parser.add_argument(
         "--out", type=Path, required=True, help="a new .npz file; a confusion matrix goes beside it"
@@ -183,38 +255,36 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--config", help="a TOML file of task settings, such as your own `objects`")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int)
-    options = parser.parse_args(arguments)
-    try:
-        _run(options)
-    except (InputError, MissingDependencyError) as error:
-        print(f"fieldgym: {error}", file=sys.stderr)
-        return 2
-    return 0
+    return parser
 
 
 def _run(options: argparse.Namespace) -> None:
     require_extra("training a classifier")
-    if min(options.episodes, options.test_episodes) < 1:
-        raise InputError("--episodes and --test-episodes must be at least 1")
-    picture = options.out.with_suffix(".png")
-    if options.out.suffix != ".npz" or options.out.exists() or picture.exists():
+    for count in (options.episodes, options.test_episodes):
+        if not 1 <= count <= _MOST_EPISODES:
+            raise InputError(
+                f"--episodes and --test-episodes must be from 1 to {_MOST_EPISODES}, got {count}"
+            )
+    out = options.out
+    if out.suffix != ".npz" or out.exists() or out.with_suffix(".png").exists():
         raise InputError(
-            f"--out must be a new .npz file, with no .png of its name beside it, got {options.out}"
+            f"--out must be a new .npz file, with no .png of its name beside it, got {out}"
         )
-    require_writable(options.out.parent)
+    picture = out.with_suffix(".png")
+    require_writable(out.parent)
+
     entry = lookup(_ID)
-    config = entry.make_config(
-        options.difficulty,
-        options.config,
-        **({"tactile": options.tactile} if options.tactile else {}),
-    )
+    settings = {"tactile": options.tactile} if options.tactile else {}
+    config = entry.make_config(options.difficulty, options.config, **settings)
     engine = Engine(entry, config, min(options.episodes, _WORLDS), options.threads)
-    train(engine, options.episodes, options.seed).save(options.out)
-    counts = confusion(engine, HapticExplorePolicy(engine, options.out), options.test_episodes)
-    settings = engine.task.config
-    title = f'{np.trace(counts) / counts.sum():.1%} of {counts.sum()} unseen episodes, tactile="{settings.tactile}"'
-    plot_confusion(counts, settings.objects, title, picture)
-    print(f"{title}\nWrote {options.out} and {picture}")
+    train(engine, options.episodes, options.seed).save(out)
+
+    counts = confusion(engine, HapticExplorePolicy(engine, out), options.test_episodes)
+    accuracy = np.trace(counts) / counts.sum()
+    tactile = engine.task.config.tactile
+    title = f'{accuracy:.1%} of {counts.sum()} unseen episodes, tactile="{tactile}"'
+    plot_confusion(counts, engine.task.config.objects, title, picture)
+    print(f"{title}\nWrote {out} and {picture}")
 
 
 if __name__ == "__main__":

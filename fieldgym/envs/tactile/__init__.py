@@ -1,6 +1,6 @@
 """The iCub's hand, with its skin, feels and lifts YCB objects."""
 
-from fieldgym.envs.core.registry import register
+from fieldgym.envs.core.registry import register, register_view
 
 register(
     "fieldgym/HapticExplore-v0",
@@ -8,9 +8,12 @@ register(
     scripted="fieldgym.agents.tactile.explore:HapticExplorePolicy",
     summary="Feel an unknown object with the iCub's hand, then name it",
 )
+register_view("fieldgym/HapticExplore-v0", "fieldgym.envs.tactile.view:HapticExploreView")
+
 register(
     "fieldgym/TactileGrasp-v0",
     "fieldgym.envs.tactile.grasp:TactileGrasp",
     scripted="fieldgym.agents.tactile.grasp:TactileGraspPolicy",
     summary="Lift an unknown object without dropping or crushing it",
 )
+register_view("fieldgym/TactileGrasp-v0", "fieldgym.envs.tactile.view:TactileGraspView")

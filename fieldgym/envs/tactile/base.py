@@ -1,7 +1,9 @@
 """What both tactile tasks share: the right arm at the table, its controls, and what it senses."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, TypeVar
 
 import mujoco
@@ -9,39 +11,57 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Task, TaskConfig
-from fieldgym.envs.tactile.display import draw_skin, light_taxels
 from fieldgym.envs.tactile.objects import RigidObject
-from fieldgym.envs.tactile.reach import Reach, pose_of
-from fieldgym.envs.tactile.scans import load_scan
+from fieldgym.envs.tactile.reach import POSITION, Reach, pose_of
+from fieldgym.envs.tactile.scans import load_scan, scan_file
 from fieldgym.envs.tactile.ycb import ycb_object
-from fieldgym.io.config import setting
+from fieldgym.io.config import file_setting, setting
 from fieldgym.io.errors import InputError
 from fieldgym.physics.skin import FINGERTIP, ICUB_READOUT, PALM, Events, Readout, Spread
 from fieldgym.robots import icub
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.specs import add_contact_sensor
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Scene
 
-#: What an action of 1 asks for: m/s and rad/s of the hand, and rad/s of a motor (the robot's 100 degrees/s).
+#: What an action of 1 asks of the hand: m/s along x, y and z, and rad/s of roll, pitch and yaw.
 HAND_SPEEDS = np.array([0.25, 0.25, 0.25, 1.0, 1.0, 1.0])
+#: What it asks of a motor, rad/s: the robot's 100 degrees/s.
 MOTOR_SPEED = float(np.radians(100))
-#: The lowest and highest target pose of the hand: x, y, z, roll, pitch, yaw.
-WORKSPACE = np.array([(-0.15, -0.09, 0.03, -0.5, -0.2, -0.5), (0.06, 0.09, 0.26, 0.5, 0.9, 0.5)])
+#: The bounds of the hand's target: x, y, z (m), and roll, pitch, yaw (rad).
+LOWEST_TARGET = np.array([-0.15, -0.09, 0.03, -0.5, -0.2, -0.5])
+HIGHEST_TARGET = np.array([0.06, 0.09, 0.26, 0.5, 0.9, 0.5])
+#: The whole arm, as one side of a contact sensor.
+WHOLE_ARM = ("subtree", "r_shoulder")
+#: The hand starts within this distance (m) of a task's starting pose.
+START_SCATTER = 0.01
 
-_POSTURE = np.radians([-40, 50, 30, 60, 30, 0, 0])
-_ARM = len(icub.ARM_JOINTS)
-_JOINTS = _ARM + len(icub.FINGER_JOINTS)
+_POSTURE = np.radians([-40, 50, 30, 60, 30, 0, 0])  # of the arm's joints
+_START_ITERATIONS = 10  # of inverse kinematics, from that posture
+
+_ARM_COUNT = len(icub.ARM_JOINTS)
+_FINGER_COUNT = len(icub.FINGER_JOINTS)
+_JOINT_COUNT = _ARM_COUNT + _FINGER_COUNT
+_MOTOR_COUNT = len(icub.MOTORS)
+# Columns of `qpos` and `qvel`. The arm's are also its columns of `ctrl`, where the motors follow.
+_ARM = slice(0, _ARM_COUNT)
+_FINGERS = slice(_ARM_COUNT, _JOINT_COUNT)
+_JOINTS = slice(0, _JOINT_COUNT)
+_MOTORS = slice(_ARM_COUNT, _ARM_COUNT + _MOTOR_COUNT)
+# Columns of the action. A task's own channels follow.
+_HAND_ACTION = slice(0, len(HAND_SPEEDS))
+_MOTOR_ACTION = slice(_HAND_ACTION.stop, _HAND_ACTION.stop + _MOTOR_COUNT)
 
 
 @dataclasses.dataclass(frozen=True)
 class HandConfig(TaskConfig):
+    """The settings of the hand, its skin and the objects."""
+
     dt: float = setting(0.05, "s per agent step", above=0, fixed=True)
     tactile: Literal["force", "events", "none"] = setting(
         "force", "what the skin reports", fixed=True
     )
     objects: tuple[str, ...] = setting((), "the names of the objects", fixed=True)
-    scans: str = setting("", "folder of scans to use in place of the built-in shapes", fixed=True)
+    scans: str = file_setting("", "folder of scans to use in place of the built-in shapes")
     scan_unit: Literal["m", "cm", "mm"] = setting("m", "unit of the scans", fixed=True)
     encoder_noise: float = setting(
         0.025, "rad, standard deviation of each finger joint reading (assumed)", least=0
@@ -52,10 +72,10 @@ class HandConfig(TaskConfig):
     skin_mode: Literal["conserve", "peak"] = setting(
         "conserve", "how taxels share a contact", fixed=True
     )
-    fingertip: Spread = setting(FINGERTIP, fixed=True)
-    palm: Spread = setting(PALM, fixed=True)
-    readout: Readout = setting(ICUB_READOUT, fixed=True)
-    events: Events = setting(Events(buffer=2048), fixed=True)
+    fingertip: Spread = setting(FINGERTIP)
+    palm: Spread = setting(PALM)
+    readout: Readout = setting(ICUB_READOUT)
+    events: Events = setting(Events(buffer=2048))
 
     def check(self) -> None:
         super().check()
@@ -64,27 +84,34 @@ class HandConfig(TaskConfig):
                 f"objects must list one or more names, each once, got {list(self.objects)}"
             )
 
+    def files(self) -> dict[str, list[Path]]:
+        """The folder of scans stands for the meshes of `objects`, and for nothing else in it."""
+        files = super().files()
+        if self.scans:
+            meshes = [scan_file(self.scans, name) for name in self.objects]
+            files["scans"] = list(dict.fromkeys([*files["scans"], *meshes]))
+        return files
+
 
 ConfigT = TypeVar("ConfigT", bound=HandConfig)
 
 
 class HandTask(Task[ConfigT]):
-    """The arm's 26 joints come first in `qpos`.
+    """The iCub's right arm at its table. A subclass adds the objects, and calls `start_hand`.
 
     Attributes:
-        objects: the task's objects, and `chosen` the index of each world's.
-        felt: (worlds, taxels) newtons, as far as the `tactile` setting lets the agent know them.
-        encoder_errors: (worlds, joints) what the latest readings add to the true angles.
+        objects: the objects that episodes draw from.
+        skin: the hand's skin.
+        chosen: (worlds,) the index of each world's object.
+        felt: (worlds, taxels) N, as far as the `tactile` setting lets the agent know the readings.
+        encoder_errors: (worlds, joints) rad that the latest readings add to the true angles.
+        qpos: the worlds' `qpos`, in which the arm's 26 joints come first.
+        xpos: (worlds, bodies, 3) the bodies' positions, m.
     """
 
     def build(self) -> mujoco.MjSpec:
         config = self.config
-        self.objects: list[RigidObject] = [
-            load_scan(config.scans, name, unit=config.scan_unit)
-            if config.scans
-            else ycb_object(name)
-            for name in config.objects
-        ]
+        self.objects = [self._load_object(name) for name in config.objects]
         self.skin = icub.hand_skin(
             "right",
             config.fingertip,
@@ -95,40 +122,26 @@ class HandTask(Task[ConfigT]):
         )
         self.parts.append(self.skin)
         spec = icub.table_scene(["right"])
-        arm = ("subtree", "r_shoulder")
-        add_contact_sensor(spec, "all_contacts", arm)
-        add_contact_sensor(spec, "own_contacts", arm, arm)
+        add_contact_sensor(spec, "all_contacts", WHOLE_ARM)
+        add_contact_sensor(spec, "own_contacts", WHOLE_ARM, WHOLE_ARM)
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
-        taxels = len(self.skin.ids)
-        touch = {
-            "force": [Channel("taxels", taxels, "N on each taxel, in the order of their ids", 13)],
-            "events": [
-                Channel(
-                    "spikes",
-                    2 * taxels,
-                    "on spikes of each taxel in the last step, then off spikes",
-                    200,
-                )
-            ],
-            "none": [],
-        }
         return [
             Channel("time", 1, "s since the start", 1000),
             Channel(
                 "joints",
-                _JOINTS,
+                _JOINT_COUNT,
                 "rad: the arm's 7 joints, then the fingers' 19, with encoder errors",
                 3.2,
             ),
-            Channel("joint_speeds", _JOINTS, "rad/s", 20),
+            Channel("joint_speeds", _JOINT_COUNT, "rad/s", 20),
             Channel(
                 "hand", 6, "the palm's x, y, z (m), and roll, pitch, yaw from palm down (rad)", 3.2
             ),
             Channel("hand_target", 6, "the pose that the arm is sent to"),
-            Channel("motor_targets", len(icub.MOTORS), "rad, for the nine motors", 4.8),
-            *touch[self.config.tactile],
+            Channel("motor_targets", _MOTOR_COUNT, "rad, for the nine motors", 4.8),
+            *self._taxel_channels(),
             Channel(
                 "pads", 6, "N felt by the index, middle, ring, little finger, thumb and palm", 50
             ),
@@ -141,98 +154,142 @@ class HandTask(Task[ConfigT]):
                 6,
                 "speed of the hand's target: 0.25 m/s along x, y, z; 1 rad/s of roll, pitch, yaw",
             ),
-            Channel(
-                "motors", len(icub.MOTORS), "speed of each motor's target, up to 100 degrees/s"
-            ),
+            Channel("motors", _MOTOR_COUNT, "speed of each motor's target, up to 100 degrees/s"),
         ]
 
     def setup(self) -> None:
-        worlds, model, taxels = self.worlds, self.worlds.model, len(self.skin.ids)
-        self.qpos, self.qvel, self.ctrl = (
-            worlds.field("qpos"),
-            worlds.field("qvel"),
-            worlds.field("ctrl"),
-        )
-        self.xpos, self.xquat = worlds.field("xpos"), worlds.field("xquat")
-        self._all_contacts, self._own_contacts = (
-            worlds.sensor("all_contacts"),
-            worlds.sensor("own_contacts"),
-        )
-        self.chosen = worlds.array("chosen", dtype=np.int64)
-        self.felt = worlds.array("felt", (taxels,))
-        self.encoder_errors = worlds.array("encoder_errors", (_JOINTS,))
-        self._offsets, self._speed_errors = (
-            worlds.array("offsets", (_JOINTS,)),
-            worlds.array("speed_errors", (_JOINTS,)),
-        )
-        self._filters = worlds.field("act")
+        worlds = self.worlds
+        model = worlds.model
+        self.qpos = worlds.field("qpos")
+        self.xpos = worlds.field("xpos")
+        self._qvel = worlds.field("qvel")
+        self._xquat = worlds.field("xquat")
+        self._ctrl = worlds.field("ctrl")
+        self._filtered_arm_targets = worlds.field("act")
+        self._all_contacts = worlds.sensor("all_contacts")
+        self._own_contacts = worlds.sensor("own_contacts")
+
         self._hand = model.body("r_hand").id
         self._reach = Reach(model, [f"r_{name}" for name in icub.ARM_JOINTS], _POSTURE)
-        self._motor_limits = model.actuator_ctrlrange[_ARM:].T
-        self._pad_starts = [where.start for where in self.skin.slices]
+        self._motor_limits = model.actuator_ctrlrange[_MOTORS].T
+        self._pad_starts = [columns.start for columns in self.skin.slices]
+
+        taxels = len(self.skin.ids)
+        self.chosen = worlds.array("chosen", dtype=np.int64)
+        self.felt = worlds.array("felt", (taxels,))
+        self.encoder_errors = worlds.array("encoder_errors", (_JOINT_COUNT,))
+        self._encoder_offsets = worlds.array("offsets", (_JOINT_COUNT,))
+        self._speed_errors = worlds.array("speed_errors", (_JOINT_COUNT,))
         self._target = worlds.array("target", (6,))
         self._spikes_before = worlds.array("spikes_before", (2, taxels), np.int64)
 
-    def place_hand(self, ids: np.ndarray, poses: np.ndarray, motors: np.ndarray) -> None:
-        """Start some worlds' arms at rest in these poses."""
-        angles = self._reach.solve(np.tile(_POSTURE, (len(ids), 1)), poses, iterations=10)
+    def choose_objects(self, ids: Ints) -> Ints:
+        """Draw the object of each of some worlds, and return their indices."""
+        self.chosen[ids] = self.worlds.random.integers(ids, len(self.objects))
+        return self.chosen[ids]
+
+    def random_yaw(self, ids: Ints) -> Floats:
+        """(len(ids), 4) attitudes of upright objects."""
+        yaws = self.worlds.random.uniform(ids, -np.pi, np.pi, (1,))
+        return rotations.from_rotvec(yaws * (0, 0, 1))
+
+    def scattered(self, ids: Ints, pose: Floats) -> Floats:
+        """(len(ids), 6) poses of the hand, each within `START_SCATTER` of one pose."""
+        poses = np.tile(pose, (len(ids), 1))
+        poses[:, POSITION] += self.worlds.random.in_ball(ids, START_SCATTER)
+        return poses
+
+    def start_hand(self, ids: Ints, poses: Floats, motors: Floats) -> None:
+        """Put some worlds' arms at rest, and give their encoders and skin the episode's settings.
+
+        Args:
+            ids: the worlds' indices.
+            poses: (len(ids), 6) of the hand, as `Reach` takes them.
+            motors: (9,) the motors' angles, rad.
+        """
+        postures = np.tile(_POSTURE, (len(ids), 1))
+        arm_angles = self._reach.solve(postures, poses, _START_ITERATIONS)
         self._target[ids] = poses
-        self._offsets[ids, _ARM:] = self.config.encoder_offset * self.worlds.random.normal(
-            ids, (_JOINTS - _ARM,)
-        )
-        self.encoder_errors[ids] = self._offsets[ids]
-        self.qpos[ids, :_ARM] = self.ctrl[ids, :_ARM] = self._filters[ids] = angles
-        self.qpos[ids, _ARM:_JOINTS], self.ctrl[ids, _ARM:] = icub.finger_angles(motors), motors
+        self.qpos[ids, _ARM] = arm_angles
+        self._ctrl[ids, _ARM] = arm_angles
+        self._filtered_arm_targets[ids] = arm_angles
+        self.qpos[ids, _FINGERS] = icub.finger_angles(motors)
+        self._ctrl[ids, _MOTORS] = motors
 
-    def act(self, action: np.ndarray) -> None:
-        self._target[:] = np.clip(self._target + action[:, :6] * HAND_SPEEDS * self.dt, *WORKSPACE)
-        self.ctrl[:, :_ARM] = self._reach.solve(self.ctrl[:, :_ARM], self._target)
-        motors = self.ctrl[:, _ARM:] + action[:, 6 : 6 + len(icub.MOTORS)] * MOTOR_SPEED * self.dt
-        self.ctrl[:, _ARM:] = np.clip(motors, *self._motor_limits)
-        self._spikes_before[:, 0], self._spikes_before[:, 1] = self.skin.on, self.skin.off
+        config = self.config
+        offsets = config.encoder_offset * self.worlds.random.normal(ids, (_FINGER_COUNT,))
+        self._encoder_offsets[ids, _FINGERS] = offsets
+        self.encoder_errors[ids, _FINGERS] = offsets
+        spreads = [config.palm if pad == "palm" else config.fingertip for pad in icub.PADS]
+        self.skin.tune(ids, spreads, config.readout, config.events)
 
-    def sense(self, ids: np.ndarray) -> None:
-        errors = self._offsets[ids]
-        errors[:, _ARM:] += self.episode.encoder_noise[ids, None] * self.worlds.random.normal(
-            ids, (_JOINTS - _ARM,)
-        )
+    def act(self, action: Floats) -> None:
+        target = self._target + action[:, _HAND_ACTION] * HAND_SPEEDS * self.dt
+        self._target[:] = np.clip(target, LOWEST_TARGET, HIGHEST_TARGET)
+        self._ctrl[:, _ARM] = self._reach.solve(self._ctrl[:, _ARM], self._target)
+
+        motors = self._ctrl[:, _MOTORS] + action[:, _MOTOR_ACTION] * MOTOR_SPEED * self.dt
+        self._ctrl[:, _MOTORS] = np.clip(motors, *self._motor_limits)
+
+        self._spikes_before[:, 0] = self.skin.on
+        self._spikes_before[:, 1] = self.skin.off
+
+    def sense(self, ids: Ints) -> None:
+        noise = self.worlds.random.normal(ids, (_FINGER_COUNT,))
+        errors = self._encoder_offsets[ids]
+        errors[:, _FINGERS] += self.episode.encoder_noise[ids, None] * noise
+        # Speeds are differences of readings, so they carry the readings' noise.
         self._speed_errors[ids] = (errors - self.encoder_errors[ids]) / self.dt
         self.encoder_errors[ids] = errors
-        if self.config.tactile == "force":
-            self.felt[ids] = self.skin.force[ids]
-        elif self.config.tactile == "events":
-            self.felt[ids] = (
-                np.maximum(self.skin.on[ids] - self.skin.off[ids], 0)
-                / self.config.events.spikes_per_newton()
-            )
 
-    def observe(self) -> dict[str, np.ndarray]:
-        values = {
+        skin = self.skin
+        if self.config.tactile == "force":
+            self.felt[ids] = skin.force[ids]
+        elif self.config.tactile == "events":
+            net_spikes = np.maximum(skin.on[ids] - skin.off[ids], 0)
+            self.felt[ids] = net_spikes / skin.spikes_per_newton[ids, None]
+
+    def observe(self) -> dict[str, Floats | Ints]:
+        values: dict[str, Floats | Ints] = {
             "time": self.steps * self.dt,
-            "joints": self.qpos[:, :_JOINTS] + self.encoder_errors,
-            "joint_speeds": self.qvel[:, :_JOINTS] + self._speed_errors,
-            "hand": pose_of(self.xpos[:, self._hand], self.xquat[:, self._hand]),
+            "joints": self.qpos[:, _JOINTS] + self.encoder_errors,
+            "joint_speeds": self._qvel[:, _JOINTS] + self._speed_errors,
+            "hand": pose_of(self.xpos[:, self._hand], self._xquat[:, self._hand]),
             "hand_target": self._target,
-            "motor_targets": self.ctrl[:, _ARM:],
+            "motor_targets": self._ctrl[:, _MOTORS],
             "taxels": self.felt,
             "pads": np.add.reduceat(self.felt, self._pad_starts, axis=1),
         }
         if self.config.tactile == "events":
-            values["spikes"] = np.stack([self.skin.on, self.skin.off], axis=1) - self._spikes_before
+            spikes_so_far = np.stack([self.skin.on, self.skin.off], axis=1)
+            values["spikes"] = spikes_so_far - self._spikes_before
         return values
 
-    def load(self) -> np.ndarray:
-        """The net force of the surroundings on the arm. A finger that presses on the thumb adds nothing."""
+    def load(self) -> Floats:
+        """(worlds, 3) the net force (N) of the surroundings on the arm, in the world frame.
+
+        A finger that presses on the thumb adds nothing.
+        """
         return self._own_contacts - self._all_contacts
 
-    def random_yaw(self, ids: np.ndarray) -> np.ndarray:
-        """Quaternions of upright objects."""
-        return rotations.from_rotvec(
-            self.worlds.random.uniform(ids, -np.pi, np.pi, (1,)) * (0, 0, 1)
-        )
+    def longest_episode(self) -> float:
+        """The seconds of an episode that runs out of time, which is a whole number of steps."""
+        return math.ceil(self.config.time_limit / self.dt - 1e-9) * self.dt
 
-    def decorate(self, world: int, scene: Scene) -> None:
-        light_taxels(scene, self.skin, world)
+    def chosen_one_hot(self) -> Floats:
+        """(worlds, objects), 1 at each world's object."""
+        return np.eye(len(self.objects))[self.chosen]
 
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        draw_skin(overlay, self.skin, world, float(self.steps[world] * self.dt))
+    def _load_object(self, name: str) -> RigidObject:
+        if self.config.scans:
+            return load_scan(self.config.scans, name, unit=self.config.scan_unit)
+        return ycb_object(name)
+
+    def _taxel_channels(self) -> list[Channel]:
+        taxels = len(self.skin.ids)
+        if self.config.tactile == "force":
+            return [Channel("taxels", taxels, "N on each taxel, in the order of their ids", 13)]
+        if self.config.tactile == "events":
+            meaning = "on spikes of each taxel in the last step, then off spikes"
+            return [Channel("spikes", 2 * taxels, meaning, 200)]
+        return []

@@ -1,7 +1,7 @@
 """HapticExplore: feel an unknown object, then name it."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 import mujoco
@@ -11,11 +11,14 @@ from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.tactile import memory
 from fieldgym.envs.tactile.base import HandConfig, HandTask
+from fieldgym.envs.tactile.coverage import Coverage
+from fieldgym.envs.tactile.pads import TOUCH_POINT, Pads
+from fieldgym.envs.tactile.reach import Z
 from fieldgym.io.config import setting
 from fieldgym.io.errors import InputError
 from fieldgym.sim import rotations
-from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, WHITE, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.pose import Pose
 
 OBJECTS = (
     "005_tomato_soup_can",
@@ -37,14 +40,22 @@ SPOT = (0.03, 0.0, 0.0)
 
 _START_POSE = np.array([0.03, -0.05, 0.19, 0.0, 0.15, 0.0])
 _START_MOTORS = np.radians([45, 0, 0, 0, 10, 10, 10, 10, 20])
-_START_SCATTER = 0.01  # m
-_COMMIT = 0.5
-_STAND_RADIUS, _STAND_LENGTH = 0.012, 0.3  # m
-_PARKED = -50.0  # m: the objects of other episodes wait far below the table
+_CLEARED_TOP = 0.15  # m. Over higher tops, the hand starts that much higher.
+_COMMIT = 0.5  # the action above which an answer is given
+_NO_ANSWER = -1
+_TIME_ROUNDING = 1e-9  # s
+
+_STAND_RADIUS = 0.012  # m
+_STAND_LENGTH = 0.3  # m
+_STAND_OVERLAP = 0.002  # m that it reaches into the object
+_STAND_RGBA = (0.25, 0.26, 0.3, 1)
+_PARKED = (0, 0, -50.0)  # m: the objects of other episodes wait far below the table
 
 
 @dataclasses.dataclass(frozen=True)
 class HapticExploreConfig(HandConfig):
+    """The settings of HapticExplore."""
+
     time_limit: float = setting(10.0, "s, after which an episode is truncated", above=0)
     objects: tuple[str, ...] = setting(OBJECTS, "the names to choose among", fixed=True)
     first_answer: float = setting(3.0, "s before which `commit` is ignored", least=0)
@@ -60,7 +71,7 @@ class HapticExploreConfig(HandConfig):
     top_scatter: float = setting(
         0.015, "m by which the top may be higher or lower", least=0, most=0.05
     )
-    friction: float = setting(0.5, "of the objects (assumed)", above=0, fixed=True)
+    friction: float = setting(0.5, "of the objects (assumed)", above=0)
     push_limit: float = setting(60.0, "N of net force on the arm that ends the episode", above=0)
     coverage_weight: float = setting(10.0, "reward for covering the whole surface")
     answer_weight: float = setting(10.0, "reward for the right answer")
@@ -68,7 +79,13 @@ class HapticExploreConfig(HandConfig):
 
 
 class HapticExplore(HandTask[HapticExploreConfig]):
-    """The object is on a stand, so that the height of its top says nothing about it."""
+    """The object is on a stand, so that the height of its top says nothing about it.
+
+    Attributes:
+        coverage: the parts of each world's object that have been touched.
+        scores: (worlds, objects) the agent's latest score for each answer, from -1 to 1.
+        answer: (worlds,) the index of the object that it has named, or -1.
+    """
 
     config_class = HapticExploreConfig
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -76,7 +93,9 @@ class HapticExplore(HandTask[HapticExploreConfig]):
         "hard": {"offset": 0.04, "top_scatter": 0.025},
     }
     reward_terms: ClassVar[Mapping[str, str]] = {
-        "coverage": "the share of the surface that came within 12 mm of a touched pad for the first time",
+        "coverage": (
+            "the share of the surface that came within 12 mm of a touched pad for the first time"
+        ),
         "answer": "the right answer",
         "overload": "passing `push_limit`",
     }
@@ -84,23 +103,23 @@ class HapticExplore(HandTask[HapticExploreConfig]):
         "wrong_answer": "the answer names another object",
         "overload": "the arm pushed harder than `push_limit`",
     }
+    metric_conditions: ClassVar[Mapping[str, str]] = {"answer": "answered"}
 
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
+        self._heights = np.array([each.size[2] for each in self.objects])
+        self._built_friction = self.config.friction
         for each in self.objects:
-            if each.size[2] > self.config.top + self.config.top_scatter:
-                raise InputError(
-                    f"{each.name} is {each.size[2]:.3f} m tall, and the highest top is "
-                    f"{self.config.top + self.config.top_scatter:g} m: raise `top`, or leave the object out"
-                )
-            body = each.add_to(spec, free=False, mocap=True, pos=(0, 0, _PARKED))
-            stand = body.add_geom(type=mujoco.mjtGeom.mjGEOM_CYLINDER, rgba=(0.25, 0.26, 0.3, 1))
-            stand.size[:2], stand.pos[2] = (
-                (_STAND_RADIUS, _STAND_LENGTH / 2),
-                0.002 - _STAND_LENGTH / 2,
+            body = each.add_to(spec, free=False, mocap=True, pos=_PARKED)
+            body.add_geom(
+                type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+                size=(_STAND_RADIUS, _STAND_LENGTH / 2, 0),
+                pos=(0, 0, _STAND_OVERLAP - _STAND_LENGTH / 2),
+                rgba=_STAND_RGBA,
             )
             for geom in body.geoms:
-                geom.friction[0], geom.contype = self.config.friction, 0
+                geom.friction[0] = self._built_friction
+                geom.contype = 0  # It meets the arm, and not the table.
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
@@ -117,121 +136,131 @@ class HapticExplore(HandTask[HapticExploreConfig]):
             Channel("commit", 1, "above 0.5 gives the answer, which ends the episode"),
         ]
 
+    def obstacles(self) -> Iterator[str]:
+        # This runs at the ends of every range, so no later episode can draw too low a top.
+        self._refuse_tall_objects()
+        config = self.config
+        earliest = min(config.first_answer, config.last_answer)
+        if earliest > self.longest_episode() + _TIME_ROUNDING:
+            yield (
+                f"no answer is taken before {earliest:g} s (`first_answer`, `last_answer`), "
+                f"and `time_limit` ends the episode at {config.time_limit:g} s"
+            )
+
     def setup(self) -> None:
         super().setup()
         worlds = self.worlds
-        self._mocap_pos, self._mocap_quat = worlds.field("mocap_pos"), worlds.field("mocap_quat")
-        self._heights = np.array([each.size[2] for each in self.objects])
-        self._pads = memory.Pads(self.skin, worlds)
-        self._memory = memory.Memory(worlds, SPOT)
-        self._coverage = memory.Coverage(self.objects, worlds)
-        self._scores = worlds.array("scores", (len(self.objects),))
-        self._commit = worlds.array("commit", dtype=bool)
-        self._answer = worlds.array("answer", dtype=np.int64, fill=-1)
+        model = worlds.model
+        self._mocap_pos = worlds.field("mocap_pos")
+        self._mocap_quat = worlds.field("mocap_quat")
+        self._object_geoms = np.flatnonzero(model.body_mocapid[model.geom_bodyid] >= 0)
+        self._sliding_friction = worlds.model_field("geom_friction")[..., 0]
 
-    def start(self, ids: np.ndarray) -> None:
-        config, random = self.config, self.worlds.random
-        chosen = self.chosen[ids] = random.integers(ids, len(self.objects))
+        self._pads = Pads(self.skin, worlds)
+        self._memory = memory.Memory(worlds, SPOT)
+        self.coverage = Coverage(self.objects, worlds)
+        self.scores = worlds.array("scores", (len(self.objects),))
+        self._commit = worlds.array("commit", dtype=bool)
+        self.answer = worlds.array("answer", dtype=np.int64, fill=_NO_ANSWER)
+
+    def start(self, ids: Ints) -> None:
+        config = self.config
+        random = self.worlds.random
+        self._refuse_tall_objects()
+
+        chosen = self.choose_objects(ids)
         top = config.top + random.uniform(ids, -config.top_scatter, config.top_scatter)
         base = np.maximum(top - self._heights[chosen], 0.0)
-        self._mocap_pos[ids, chosen] = (
-            np.column_stack([random.in_ball(ids, config.offset, 2), base]) + SPOT
-        )
+        sideways = random.in_ball(ids, config.offset, dimensions=2)
+        self._mocap_pos[ids, chosen] = np.column_stack([sideways, base]) + SPOT
         self._mocap_quat[ids, chosen] = self.random_yaw(ids)
-        poses = _START_POSE + np.pad(random.in_ball(ids, _START_SCATTER), ((0, 0), (0, 3)))
-        poses[:, 2] += max(config.top + config.top_scatter - 0.15, 0.0)
-        self.place_hand(ids, poses, _START_MOTORS)
+        if config.friction != self._built_friction:  # Otherwise, a user's edit of the model lasts.
+            self._sliding_friction[ids[:, None], self._object_geoms] = config.friction
 
-    def act(self, action: np.ndarray) -> None:
+        hand_poses = self.scattered(ids, _START_POSE)
+        hand_poses[:, Z] += max(config.top + config.top_scatter - _CLEARED_TOP, 0.0)
+        self.start_hand(ids, hand_poses, _START_MOTORS)
+
+    def act(self, action: Floats) -> None:
         super().act(action)
-        self._scores[:], self._commit[:] = (
-            action[:, -1 - len(self.objects) : -1],
-            action[:, -1] > _COMMIT,
-        )
+        commit_column = action.shape[1] - 1
+        self.scores[:] = action[:, commit_column - len(self.objects) : commit_column]
+        self._commit[:] = action[:, commit_column] > _COMMIT
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         super().sense(ids)
         self._memory.update(ids, self._pads.locate(self.felt, self.encoder_errors))
 
     def judge(self) -> Outcome:
-        episode, now = self.episode, self.steps * self.dt + 1e-9
-        answering = np.flatnonzero(
-            self._commit & (now >= episode.first_answer) | (now >= episode.last_answer)
-        )
-        if len(answering):
-            scores = self._scores[answering]
-            lots = 1 + self.worlds.random.uniform(answering, shape=(len(self.objects),))
-            self._answer[answering] = (lots * (scores == scores.max(axis=1, keepdims=True))).argmax(
-                axis=1
-            )
-        pos, quat = self._object_poses()
-        pads = self._pads.locate(self.skin.force, np.zeros_like(self.encoder_errors))
-        touches = rotations.unrotate(quat[:, None], pads[..., :3] - pos[:, None])
+        episode = self.episode
+        self._take_answers()
+        newly_covered = self._cover_touched_surface()
+
         overload = rotations.length(self.load()) > episode.push_limit
-        right = (self._answer == self.chosen) & ~overload
+        correct = self.answer == self.chosen
+        success = correct & ~overload
         rewards = {
-            "coverage": episode.coverage_weight * self._coverage.update(self.chosen, touches),
-            "answer": episode.answer_weight * right,
+            "coverage": episode.coverage_weight * newly_covered,
+            "answer": episode.answer_weight * success,
             "overload": -episode.overload_weight * overload,
         }
-        wrong = (self._answer >= 0) & (self._answer != self.chosen)
-        return Outcome(rewards, right, {"wrong_answer": wrong, "overload": overload})
+        failures = {"wrong_answer": self._answered() & ~correct, "overload": overload}
+        return Outcome(rewards, success, failures)
 
-    def observe(self) -> dict[str, np.ndarray]:
-        return super().observe() | self._memory.observe()
+    def observe(self) -> dict[str, Floats | Ints]:
+        return {**super().observe(), **self._memory.observe()}
 
-    def metrics(self) -> Mapping[str, np.ndarray]:
-        return {"coverage": self._coverage.share(), "object": self.chosen, "answer": self._answer}
-
-    def true_state(self) -> np.ndarray:
-        return np.hstack(
-            [super().true_state(), *self._object_poses(), np.eye(len(self.objects))[self.chosen]]
-        )
-
-    def signals(self) -> Mapping[str, np.ndarray]:
+    def metrics(self) -> Mapping[str, Floats | Ints | Bools]:
         return {
-            "skin_force_N": self.skin.force.sum(axis=1),
-            "coverage_percent": 100 * self._coverage.share(),
+            "coverage": self.coverage.share(),
+            "object": self.chosen,
+            "answer": self.answer,
+            "answered": self._answered(),
         }
 
-    def view(self, world: int, scene: Scene) -> Orbit:
-        return Orbit((0.0, 0.035, 0.14), 0.55, 128, -17)
+    def true_state(self) -> Floats:
+        columns = [super().true_state(), self.object_poses().to_array(), self.chosen_one_hot()]
+        return np.concatenate(columns, axis=1)
 
-    def decorate(self, world: int, scene: Scene) -> None:
-        super().decorate(world, scene)
-        chosen = self.chosen[world]
-        points = self._coverage.points[chosen, self._coverage.covered[world]]
-        for point in self._mocap_pos[world, chosen] + rotations.rotate(
-            self._mocap_quat[world, chosen], points
-        ):
-            scene.shape("sphere", 0.0014, point, (0.35, 0.95, 0.6, 1.0), emission=0.6)
+    def signals(self) -> Mapping[str, Floats]:
+        return {
+            "skin_force_N": self.skin.force.sum(axis=1),
+            "coverage_percent": 100 * self.coverage.share(),
+        }
 
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        super().annotate(world, overlay, history)
-        scores, truth, answer = self._scores[world], self.chosen[world], self._answer[world]
-        shown = np.sort(np.argsort(-scores, kind="stable")[:16])
-        overlay.panel((12, 12, 216, 58 + 17 * len(shown)))
-        overlay.text((22, 26), "Answer scores", 13, bold=True)
-        for row, number in enumerate(shown):
-            name, y = (
-                self.objects[number].name.lstrip("0123456789_").replace("_", " "),
-                48 + 17 * row,
-            )
-            overlay.text(
-                (22, y),
-                name[:18],
-                11,
-                WHITE if number == truth else GREY,
-                bold=bool(number == truth),
-            )
-            colour = AMBER if number != answer else GREEN if answer == truth else RED
-            overlay.gauge(
-                (138, y - 4, 80, 9), (scores[number] + 1) / 2 if self.steps[world] else 0.0, colour
-            )
-        status = f"{history['time'][-1]:.1f} s, {history['coverage_percent'][-1]:.0f}% covered"
-        overlay.text((22, 54 + 17 * len(shown)), status, 12, GREEN)
+    def object_poses(self) -> Pose:
+        """Where each world's object stands. Its frame is under the middle of its base."""
+        each_own = (self.worlds.all, self.chosen)
+        return Pose(self._mocap_pos[each_own], self._mocap_quat[each_own])
 
-    def _object_poses(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._mocap_pos[self.worlds.all, self.chosen], self._mocap_quat[
-            self.worlds.all, self.chosen
-        ]
+    def _refuse_tall_objects(self) -> None:
+        """An object that stood out above all the others would give itself away."""
+        tallest = self._heights.argmax()
+        highest_top = self.config.top + self.config.top_scatter
+        if self._heights[tallest] > highest_top:
+            raise InputError(
+                f"{self.objects[tallest].name} is {self._heights[tallest]:.3f} m tall, and the "
+                f"highest top is {highest_top:g} m: raise `top`, or leave the object out"
+            )
+
+    def _take_answers(self) -> None:
+        now = self.steps * self.dt + _TIME_ROUNDING
+        willing = self._commit & (now >= self.episode.first_answer)
+        forced = now >= self.episode.last_answer
+        answering = np.flatnonzero(willing | forced)
+        if not len(answering):
+            return
+        scores = self.scores[answering]
+        is_highest = scores == scores.max(axis=1, keepdims=True)
+        lots = 1 + self.worlds.random.uniform(answering, shape=(len(self.objects),))
+        self.answer[answering] = (lots * is_highest).argmax(axis=1)
+
+    def _answered(self) -> Bools:
+        return self.answer != _NO_ANSWER
+
+    def _cover_touched_surface(self) -> Floats:
+        """Mark where the pads truly touch, whatever the agent knows. Returns the share gained."""
+        no_errors = np.zeros_like(self.encoder_errors)
+        touches = self._pads.locate(self.skin.force, no_errors)[..., TOUCH_POINT]
+        on_object = self.object_poses()[:, None].locate(touches)
+        return self.coverage.update(self.chosen, on_object)

@@ -1,7 +1,8 @@
-"""TactileGrasp: lift an unknown object and hold it, firmly enough not to drop it and gently enough not to crush it."""
+"""TactileGrasp: lift an unknown object and hold it, without dropping or crushing it."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 import mujoco
@@ -9,14 +10,23 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.tactile.base import HandConfig, HandTask
+from fieldgym.envs.tactile.base import (
+    HAND_SPEEDS,
+    HIGHEST_TARGET,
+    START_SCATTER,
+    WHOLE_ARM,
+    HandConfig,
+    HandTask,
+)
+from fieldgym.envs.tactile.loose_object import BODY, LooseObject
+from fieldgym.envs.tactile.reach import Z
 from fieldgym.io.config import setting
 from fieldgym.io.errors import InputError
 from fieldgym.physics import Part, Worlds
 from fieldgym.sim import rotations
-from fieldgym.sim.specs import SCENERY_GROUP, add_contact_sensor
-from fieldgym.viewing.overlay import AMBER, GREEN, GREY, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import add_contact_sensor
 
 OBJECTS = (
     "012_strawberry",
@@ -31,24 +41,30 @@ OBJECTS = (
 )
 #: The middle of the places where the object may lie.
 SPOT = (0.01, 0.0, 0.0)
-GRAVITY = 9.81
+GRAVITY = 9.81  # m/s^2
 
 _START_POSE = np.array([-0.02, 0.0, 0.16, 0.0, 0.6, 0.0])
 _START_MOTORS = np.radians([45, 70, 0, 10, 10, 10, 10, 10, 10])
-_START_SCATTER = 0.01  # m
+_OFF_THE_TABLE = 0.005  # m, above which the object counts as being lifted
 _DROP = 0.02  # m that the object may sink below the highest that it has been
 _ASTRAY = 0.1  # m from the spot, beyond which the object has been knocked away
-_ROLLING = 0.0005  # m, rolling friction on the table (assumed)
-_CONTACTS = 12
-_INERTIAL = ("mass", "ipos", "iquat", "inertia")
+_GRIP_CONTACTS = 12
+_TIME_ROUNDING = 1e-9  # s
+# N, a generous estimate: four drives close the hand, each with 0.7 N m on a lever of about 4 cm.
+_STRONGEST_GRIP = 70.0
 
 
 @dataclasses.dataclass(frozen=True)
 class TactileGraspConfig(HandConfig):
+    """The settings of TactileGrasp."""
+
     time_limit: float = setting(10.0, "s, after which an episode is truncated", above=0)
     objects: tuple[str, ...] = setting(OBJECTS, "the shapes to draw from", fixed=True)
     mass: tuple[float, float] | Literal["real"] = setting(
-        (0.03, 0.5), 'kg, drawn evenly in its logarithm; "real" keeps each object\'s own', above=0
+        (0.03, 0.5),
+        'kg, drawn evenly in its logarithm; "real" keeps each object\'s own',
+        least=1e-6,
+        most=1000,
     )
     friction: tuple[float, float] = setting((0.7, 1.4), "range of the object's friction", above=0)
     offset: float = setting(
@@ -77,23 +93,34 @@ class TactileGraspConfig(HandConfig):
 
 
 class _Grip(Part):
-    """Adds up the normal forces of the whole arm on the object, with skin or without, at every physics step."""
+    """Adds up the arm's normal forces on the object, with skin or without, at every physics step.
+
+    Attributes:
+        impulse: (worlds,) N s since it was last cleared.
+    """
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        hand, held = ("subtree", "r_shoulder"), ("body", "object")
-        add_contact_sensor(spec, "grip", hand, held, reduce="maxforce", slots=_CONTACTS)
+        add_contact_sensor(
+            spec, "grip", WHOLE_ARM, ("body", BODY), reduce="maxforce", slots=_GRIP_CONTACTS
+        )
 
     def bind(self, worlds: Worlds) -> None:
-        self._normals = worlds.sensor("grip")[:, ::3]
+        # Each slot is a force of three numbers, the normal one first.
+        self._normal_forces = worlds.sensor("grip")[:, ::3]
         self._timestep = worlds.timestep
         self.impulse = worlds.array("grip_impulse")
 
     def update(self) -> None:
-        self.impulse += self._normals.sum(axis=1) * self._timestep
+        self.impulse += self._normal_forces.sum(axis=1) * self._timestep
 
 
 class TactileGrasp(HandTask[TactileGraspConfig]):
-    """One free body holds every object's geoms, and each world switches on those of its own."""
+    """The object's shape, mass and friction are drawn for each episode, and none is observed.
+
+    Attributes:
+        object: the object of each world.
+        held: (worlds,) s for which it has been held at the goal's height without a break.
+    """
 
     config_class = TactileGraspConfig
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
@@ -113,108 +140,92 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         "knocked_away": "the object went more than 10 cm sideways",
     }
     stages = ("reach", "grip", "lift", "hold")
+    metric_conditions: ClassVar[Mapping[str, str]] = {"peak_grip_share": "stage"}
 
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
-        body = spec.worldbody.add_body(
-            name="object", mass=0.1, inertia=(1e-4,) * 3, explicitinertial=True
-        )
-        # An inertial frame off the body's own keeps MuJoCo from compiling in shortcuts that an episode would break.
-        body.ipos, body.iquat = (0.001, 0.001, 0.03), (0.9, 0.1, 0.1, 0.1)
-        body.add_freejoint()
-        owners = []
-        for number, each in enumerate(self.objects):
-            for geom in each.add_geoms(spec, body):
-                # Scenery is the same in every world, so paint stays in the physics model to be hidden there.
-                geom.group = 1 if geom.group == SCENERY_GROUP else geom.group
-                geom.contype, geom.friction[2] = 0, _ROLLING
-                owners.append(number)
-        self._owners = np.array(owners)
+        self.object = LooseObject(spec, self.objects)
         self._grip = _Grip()
         self.parts.append(self._grip)
         return spec
 
     def observation_channels(self) -> Sequence[Channel]:
-        load = Channel(
-            "load",
-            3,
-            "N that the surroundings exert on the arm, as its force sensor estimates it",
-            50,
-        )
-        return [*super().observation_channels(), load]
+        meaning = "N that the surroundings exert on the arm, as its force sensor estimates it"
+        return [*super().observation_channels(), Channel("load", 3, meaning, 50)]
+
+    def obstacles(self) -> Iterator[str]:
+        config = self.config
+        if config.lift > HIGHEST_TARGET[Z]:
+            yield f"`lift` is {config.lift:g} m, and the hand rises to {HIGHEST_TARGET[Z]:g} m"
+        quickest = config.lift / HAND_SPEEDS[Z] + config.hold
+        if quickest > self.longest_episode():
+            yield (
+                f"the `lift` and the `hold` take at least {quickest:g} s, "
+                f"and `time_limit` is {config.time_limit:g} s"
+            )
+        yield from self._grip_obstacles()
+        for each in self.objects:
+            if each.size[2] > _START_POSE[Z] + START_SCATTER:
+                yield (
+                    f"{each.name} is {each.size[2]:.3f} m tall, so the hand starts inside it, "
+                    f"at {_START_POSE[Z]:g} m: leave it out of `objects`"
+                )
 
     def setup(self) -> None:
         super().setup()
-        worlds, model = self.worlds, self.worlds.model
-        self._body = model.body("object").id
-        self._tips = [model.body(f"r_{name}3").id for name in ("thumb", "index", "middle")]
-        geoms = slice(
-            model.body_geomadr[self._body], model.body_geomadr[self._body] + len(self._owners)
-        )
-        self._affinity, self._friction, self._rgba = (
-            worlds.model_field(f"geom_{name}")[:, geoms]
-            for name in ("conaffinity", "friction", "rgba")
-        )
-        self._inertial = {
-            name: worlds.model_field(f"body_{name}")[:, self._body] for name in _INERTIAL
-        }
-        inertials = [each.inertial() for each in self.objects]
-        self._inertials = {name: np.array([each[name] for each in inertials]) for name in _INERTIAL}
-        self._centres = worlds.field("xipos")[:, self._body]
-        self._load = worlds.array("load", (3,))
-        self._peak_grip, self._highest = worlds.array("peak_grip"), worlds.array("highest")
-        self._held = worlds.array("held")
-        self._potentials = worlds.array("potentials", (3,))
+        worlds = self.worlds
+        self.object.bind(worlds)
+        self._tips = [worlds.model.body(f"r_{name}3").id for name in ("thumb", "index", "middle")]
+        self._sensed_load = worlds.array("load", (3,))
+        self._peak_grip = worlds.array("peak_grip")
+        self._highest = worlds.array("highest")
+        self.held = worlds.array("held")
+        self._progress_before = worlds.array("potentials", (3,))
 
-    def start(self, ids: np.ndarray) -> None:
-        config, random = self.config, self.worlds.random
-        chosen = self.chosen[ids] = random.integers(ids, len(self.objects))
-        present = self._owners == chosen[:, None]
-        self._affinity[ids] *= present
-        self._rgba[ids, :, 3] *= present
-        self._friction[ids, :, 0] = random.uniform(ids, *config.friction, (1,))
-        for name, values in self._inertial.items():
-            values[ids] = self._inertials[name][chosen]
-        if not isinstance(config.mass, str):
+    def start(self, ids: Ints) -> None:
+        config = self.config
+        random = self.worlds.random
+
+        chosen = self.choose_objects(ids)
+        friction = random.uniform(ids, *config.friction)
+        mass = None
+        if config.mass != "real":
             mass = np.exp(random.uniform(ids, *np.log(config.mass)))
-            self._inertial["inertia"][ids] *= (mass / self._inertial["mass"][ids])[:, None]
-            self._inertial["mass"][ids] = mass
-        self.worlds.set_const(ids)
-        self.qpos[ids, -7:-4] = (
-            np.pad(random.in_ball(ids, config.offset, 2), ((0, 0), (0, 1))) + SPOT
-        )
-        self.qpos[ids, -4:] = self.random_yaw(ids)
-        self.place_hand(
-            ids,
-            _START_POSE + np.pad(random.in_ball(ids, _START_SCATTER), ((0, 0), (0, 3))),
-            _START_MOTORS,
-        )
+        self.object.become(ids, chosen, friction, mass)
 
-    def act(self, action: np.ndarray) -> None:
+        sideways = random.in_ball(ids, config.offset, dimensions=2)
+        position = np.column_stack([sideways, np.zeros(len(ids))]) + SPOT
+        self.object.place(ids, Pose(position, self.random_yaw(ids)))
+
+        self.start_hand(ids, self.scattered(ids, _START_POSE), _START_MOTORS)
+
+    def act(self, action: Floats) -> None:
         super().act(action)
         self._grip.impulse[:] = 0.0
-        self._potentials[:] = self._progress()
+        self._progress_before[:] = self._progress()
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         super().sense(ids)
-        self._load[ids] = (
-            self.episode.load_noise[ids, None] * self.worlds.random.normal(ids, (3,))
-            + self.load()[ids]
-        )
+        noise = self.episode.load_noise[ids, None] * self.worlds.random.normal(ids, (3,))
+        self._sensed_load[ids] = self.load()[ids] + noise
 
     def judge(self) -> Outcome:
-        episode, height, grip = self.episode, self._height(), self._grip.impulse / self.dt
-        self._held[:] = np.where((height >= episode.lift) & (grip > 0), self._held + self.dt, 0.0)
+        episode = self.episode
+        height = self.object.height()
+        grip = self._mean_grip()
+        holding = (height >= episode.lift) & (grip > 0)
+        self.held[:] = np.where(holding, self.held + self.dt, 0.0)
         np.maximum(self._highest, height, out=self._highest)
         np.maximum(self._peak_grip, grip, out=self._peak_grip)
-        failures = {
-            "crushed": grip > self._crush_limit(),
-            "dropped": height < self._highest - _DROP,
-            "knocked_away": rotations.length(self._centres[:, :2] - SPOT[:2]) > _ASTRAY,
-        }
-        failed = np.logical_or.reduce(list(failures.values()))
-        success = (self._held >= episode.hold - 1e-9) & ~failed
-        nearer, higher, longer = (self._progress() - self._potentials).T
+
+        x, y, _ = (self.object.centre - SPOT).T
+        crushed = grip > self.crush_limit()
+        dropped = height < self._highest - _DROP
+        knocked_away = np.hypot(x, y) > _ASTRAY
+        failed = crushed | dropped | knocked_away
+        success = (self.held >= episode.hold - _TIME_ROUNDING) & ~failed
+
+        nearer, higher, longer = (self._progress() - self._progress_before).T
         rewards = {
             "reach": episode.reach_weight * nearer,
             "lift": episode.lift_weight * higher,
@@ -222,89 +233,71 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
             "success": episode.success_weight * success,
             "damage": -episode.damage_weight * failed,
         }
+        failures = {"crushed": crushed, "dropped": dropped, "knocked_away": knocked_away}
         return Outcome(rewards, success, failures)
 
-    def observe(self) -> dict[str, np.ndarray]:
-        return super().observe() | {"load": self._load}
+    def observe(self) -> dict[str, Floats | Ints]:
+        return {**super().observe(), "load": self._sensed_load}
 
-    def metrics(self) -> Mapping[str, np.ndarray]:
-        stage = (
-            (self._peak_grip > 0).astype(np.int64)
-            + (self._highest > 0.005)
-            + (self._highest >= self.episode.lift)
-        )
+    def metrics(self) -> Mapping[str, Floats | Ints]:
+        gripped = self._peak_grip > 0
+        lifted = self._highest > _OFF_THE_TABLE
+        at_goal = self._highest >= self.episode.lift
         return {
-            "stage": stage,
-            "mass": self._inertial["mass"],
-            "height": self._height(),
-            "peak_grip_share": self._peak_grip / np.maximum(self._crush_limit(), 1e-9),
+            "stage": gripped.astype(np.int64) + lifted + at_goal,
+            "mass": self.object.mass,
+            "height": self.object.height(),
+            "peak_grip_share": self._peak_grip / np.maximum(self.crush_limit(), 1e-9),
         }
 
-    def true_state(self) -> np.ndarray:
-        properties = (
-            self._inertial["mass"],
-            self._friction[:, 0, 0],
-            self._crush_limit(),
-            self._held,
-        )
-        return np.column_stack(
-            [super().true_state(), *properties, np.eye(len(self.objects))[self.chosen]]
-        )
-
-    def signals(self) -> Mapping[str, np.ndarray]:
-        return {
-            "grip_N": self._grip.impulse / self.dt,
-            "load_N": -self._load[:, 2],
-            "height_cm": 100 * self._height(),
-        }
-
-    def view(self, world: int, scene: Scene) -> Orbit:
-        return Orbit((0.02, 0.0, 0.125), 0.56, 116, -12)
-
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        super().annotate(world, overlay, history)
-        limit, times = float(self._crush_limit()[world]), history["time"]
-        forces = {"grip": history["grip_N"], "load": history["load_N"]}
-        top = float(np.ceil(1.25 * limit))
-        overlay.plot(
-            (12, 12, 250, 150), "Force, N", times, forces, (0, top), 8, {"crush limit": limit}
-        )
-        lift = 100 * float(self.episode.lift[world])
-        heights = {"": history["height_cm"]}
-        overlay.plot(
-            (12, 170, 250, 110),
-            "Height, cm",
-            times,
-            heights,
-            (0, round(1.5 * lift)),
-            8,
-            {"goal": lift},
-        )
-        overlay.panel((12, 288, 250, 52))
-        overlay.text(
-            (22, 303),
-            f"{1000 * self._inertial['mass'][world]:.0f} g, friction {self._friction[world, 0, 0]:.2f}",
-            12,
-            GREY,
-        )
-        share = self._held[world] / self.episode.hold[world]
-        overlay.text((22, 324), "held", 12)
-        overlay.gauge((60, 319, 190, 10), share, GREEN if share > 1 - 1e-6 else AMBER)
-
-    def _height(self) -> np.ndarray:
-        """How far the centre of mass has risen."""
-        return self._centres[:, 2] - self._inertial["ipos"][:, 2]
-
-    def _crush_limit(self) -> np.ndarray:
-        return self.episode.crush_base + self.episode.crush_ratio * GRAVITY * self._inertial["mass"]
-
-    def _progress(self) -> np.ndarray:
-        """The potentials of the shaped rewards."""
-        distance = rotations.length(self.xpos[:, self._tips] - self._centres[:, None]).mean(axis=1)
+    def true_state(self) -> Floats:
         return np.column_stack(
             [
-                -distance,
-                np.clip(self._height() / self.episode.lift, 0, 1),
-                self._held / self.episode.hold,
+                super().true_state(),
+                self.object.mass,
+                self.object.friction,
+                self.crush_limit(),
+                self.held,
+                self.chosen_one_hot(),
             ]
         )
+
+    def signals(self) -> Mapping[str, Floats]:
+        return {
+            "grip_N": self._mean_grip(),
+            "load_N": -self._sensed_load[:, Z],
+            "height_cm": 100 * self.object.height(),
+        }
+
+    def crush_limit(self) -> Floats:
+        """(worlds,) the most grip (N) that each object bears."""
+        return self.episode.crush_base + self.episode.crush_ratio * GRAVITY * self.object.mass
+
+    def _mean_grip(self) -> Floats:
+        """(worlds,) N, over the last step."""
+        return self._grip.impulse / self.dt
+
+    def _progress(self) -> Floats:
+        """(worlds, 3) the potentials of the reach, lift and hold rewards."""
+        to_tips = self.xpos[:, self._tips] - self.object.centre[:, None]
+        distance = rotations.length(to_tips).mean(axis=1)
+        share_lifted = np.clip(self.object.height() / self.episode.lift, 0, 1)
+        share_held = self.held / self.episode.hold
+        return np.column_stack([-distance, share_lifted, share_held])
+
+    def _grip_obstacles(self) -> Iterator[str]:
+        """Whether even the lightest object, at the most friction, needs too much grip."""
+        config = self.config
+        if config.mass == "real":
+            lightest = min(each.mass for each in self.objects)
+        else:
+            lightest = min(config.mass)
+        weight = GRAVITY * lightest
+        # However it is held, a contact carries at most its normal force times sqrt(1 + mu^2).
+        needed = weight / math.hypot(1, max(config.friction))
+        need = f"an object of {lightest:g} kg (`mass`) needs a grip of at least {needed:.3g} N"
+        limit = config.crush_base + config.crush_ratio * weight
+        if needed > limit:
+            yield f"{need}, and is crushed by {limit:.3g} N (`crush_base`, `crush_ratio`)"
+        if needed > _STRONGEST_GRIP:
+            yield f"{need}, and the hand gives under {_STRONGEST_GRIP:g} N"

@@ -1,23 +1,38 @@
-"""What the explorer remembers, made only from its joint angles and from what it has felt."""
+"""What the explorer remembers, made only from its joint angles and from what it has felt.
+
+Its lengths are in centimetres, which keeps them near 1 for a network.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
-from fieldgym.envs.tactile.objects import RigidObject
+from fieldgym.envs.tactile.pads import TIP, TOUCH_NORMAL, TOUCH_POINT
 from fieldgym.physics import Worlds
-from fieldgym.physics.skin import Skin
 from fieldgym.sim import kernels as k
+from fieldgym.sim.arrays import Floats, Ints
 
-AZIMUTHS, ELEVATIONS = 16, (0, 35, 65)
-CELLS, CELL = 10, 0.018  # the reach map's side, and the size of a cell in metres
+_CELLS = 10  # along each side of the reach map
+_CELL_SIZE = 0.018  # m
+_CEILING = 0.16  # m, from which the reach map measures down
+_TABLE = 0.01  # m, below which a touch is taken to be of the table
+_CM = 100.0  # per metre
+
+_AZIMUTHS = 16
+_ELEVATIONS = (0, 35, 65)  # degrees
+_NO_EXTENT = -1000.0  # cm, below any that a touch can give
+
+# A sample is a touched point, its normal and a 1. So the sum of the samples' outer products holds
+# their second moments, their sums in its last row, and their count in its corner.
+_FEATURES = 6
+_ONE = _FEATURES
+_UPPER_TRIANGLE = np.triu_indices(_FEATURES)
+
 CHANNELS = (
     Channel(
         "reach_map",
-        CELLS**2,
+        _CELLS**2,
         "cm by which a fingertip has been below 16 cm in each 18 mm cell, x by x",
         16,
     ),
@@ -26,7 +41,7 @@ CHANNELS = (
     ),
     Channel(
         "felt_extent",
-        AZIMUTHS * len(ELEVATIONS),
+        _AZIMUTHS * len(_ELEVATIONS),
         "cm that they extend from it, 16 ways at each of 3 elevations",
         30,
     ),
@@ -37,180 +52,127 @@ CHANNELS = (
     Channel("felt_count", 1, "touched points so far, in hundreds", 100),
 )
 
-_CEILING = 0.16  # m
-_TABLE = 0.01  # m, below which a touch is taken to be of the table
-_TIP = (0.018, 0.0, 0.0)  # the centre of a fingertip's dome
-_TOUCH = (
-    0.3  # N on a pad. Noise now and then lifts a single taxel over its threshold, but not this far.
-)
-_NEAR = 0.012  # m from a touch within which the surface counts as covered
-_POINTS = 128
-_DIRECTIONS = np.array(
-    [
-        (math.cos(up) * math.cos(around), math.cos(up) * math.sin(around), math.sin(up))
-        for up in np.radians(ELEVATIONS)
-        for around in np.arange(AZIMUTHS) * 2 * math.pi / AZIMUTHS
-    ]
-    + [(0.0, 0.0, 1.0)]
-)
-_UPPER = np.triu_indices(6)
+
+def _directions() -> Floats:
+    """Unit vectors along which extents are measured: a ring at each elevation, then straight up."""
+    directions = []
+    for elevation in np.radians(_ELEVATIONS):
+        level = math.cos(elevation)
+        for azimuth in np.arange(_AZIMUTHS) * 2 * math.pi / _AZIMUTHS:
+            x = level * math.cos(azimuth)
+            y = level * math.sin(azimuth)
+            directions.append((x, y, math.sin(elevation)))
+    return np.array([*directions, (0.0, 0.0, 1.0)])
 
 
-class Pads:
-    """The five fingertips and the palm: where they are, and where they are touched."""
-
-    def __init__(self, skin: Skin, worlds: Worlds) -> None:
-        model = worlds.model
-        self._bodies = np.array([model.body(patch.body).id for patch in skin.patches])
-        self._joints = np.column_stack([model.body_parentid, model.body_jntadr]).astype(np.int64)
-        self._xpos, self._xquat = worlds.field("xpos"), worlds.field("xquat")
-        self._starts = np.array([where.start for where in skin.slices] + [len(skin.ids)])
-        self._geometry = np.hstack([skin.positions, skin.normals])
-
-    def locate(self, force: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        """(worlds, pads, 9) in the world frame, as joint readings with these `errors` place them.
-
-        A row is the centre of pressure, the touched surface's normal (both NaN without a touch), and the tip.
-        """
-        pads = np.full((len(force), len(self._bodies), 9), np.nan)
-        _locate(
-            force,
-            errors,
-            self._geometry,
-            self._starts,
-            self._bodies,
-            self._joints,
-            self._xpos,
-            self._xquat,
-            pads,
-        )
-        return pads
+_DIRECTIONS = _directions()
+_LEVEL_RING = slice(0, _AZIMUTHS)
+_ALL_RINGS = slice(0, -1)
+_UP = -1
 
 
 class Memory:
-    """Running summaries of an episode, about a `spot` on the table."""
+    """Running summaries of each world's episode.
+
+    Args:
+        worlds: where they are kept.
+        spot: the point on the table (m) from which they are measured.
+    """
 
     def __init__(self, worlds: Worlds, spot: tuple[float, float, float]) -> None:
         self._spot = spot
-        self._reach = worlds.array("reach_map", (CELLS, CELLS))
-        self._extents = worlds.array("extents", (len(_DIRECTIONS),), fill=-1000.0)
-        self._moments = worlds.array("moments", (7, 7))
+        self._reach_map = worlds.array("reach_map", (_CELLS, _CELLS))
+        self._extents = worlds.array("extents", (len(_DIRECTIONS),), fill=_NO_EXTENT)
+        self._moments = worlds.array("moments", (_FEATURES + 1, _FEATURES + 1))
 
-    def update(self, ids: np.ndarray, pads: np.ndarray) -> None:
-        _remember(ids, pads, self._spot, _DIRECTIONS, self._reach, self._extents, self._moments)
+    def update(self, ids: Ints, pads: Floats) -> None:
+        """Add to some worlds' summaries.
 
-    def observe(self) -> dict[str, np.ndarray]:
-        count = self._moments[:, 6, 6]
-        moments = self._moments / np.maximum(count, 1)[:, None, None]
-        extents = np.where(count[:, None] > 0, self._extents, 0.0)
-        # The Steiner point of the outline, which moves and turns with it.
-        x, y = (
-            (extents[:, :AZIMUTHS] * _DIRECTIONS[:AZIMUTHS, axis]).sum(axis=1) * 2 / AZIMUTHS
-            for axis in (0, 1)
+        Args:
+            ids: the worlds' indices.
+            pads: (worlds, pads, 9) from `Pads.locate`.
+        """
+        _map_reach(ids, pads[..., TIP], self._spot, self._reach_map)
+        _add_touches(
+            ids,
+            pads[..., TOUCH_POINT],
+            pads[..., TOUCH_NORMAL],
+            self._spot,
+            _DIRECTIONS,
+            self._extents,
+            self._moments,
         )
-        centre = np.column_stack([x, y, extents[:, -1]])
-        mean = moments[:, 6, :6]
-        covariance = moments[:, _UPPER[0], _UPPER[1]] - mean[:, _UPPER[0]] * mean[:, _UPPER[1]]
+
+    def observe(self) -> dict[str, Floats]:
+        """The values of `CHANNELS`."""
+        count = self._moments[:, _ONE, _ONE]
+        extents = np.where(count[:, None] > 0, self._extents, 0.0)
+        centre = _centre(extents)
+        rings = _DIRECTIONS[_ALL_RINGS]
+        centre_along_rings = sum(centre[:, axis, None] * rings[:, axis] for axis in range(3))
+
+        moments = self._moments / np.maximum(count, 1)[:, None, None]
+        mean = moments[:, _ONE, :_FEATURES]
+        mean_point, mean_normal = mean.reshape(-1, 2, 3).swapaxes(0, 1)
+        rows, columns = _UPPER_TRIANGLE
+        covariance = moments[:, rows, columns] - mean[:, rows] * mean[:, columns]
         return {
-            "reach_map": self._reach,
+            "reach_map": self._reach_map,
             "felt_centre": centre,
-            "felt_extent": extents[:, :-1]
-            - sum(centre[:, axis, None] * _DIRECTIONS[:-1, axis] for axis in range(3)),
-            "felt_mean": np.hstack([mean[:, :3] - centre, mean[:, 3:]]),
+            "felt_extent": extents[:, _ALL_RINGS] - centre_along_rings,
+            "felt_mean": np.concatenate([mean_point - centre, mean_normal], axis=1),
             "felt_covariance": covariance,
             "felt_count": count / 100,
         }
 
 
-class Coverage:
-    """The share of an object's surface that has been near a touch. It is for the reward, not for the agent."""
-
-    def __init__(self, objects: Sequence[RigidObject], worlds: Worlds) -> None:
-        self.points = np.array([each.surface_points(_POINTS) for each in objects])
-        self.covered = worlds.array("covered", (_POINTS,), bool)
-
-    def update(self, chosen: np.ndarray, touches: np.ndarray) -> np.ndarray:
-        """Mark the surface near (worlds, pads, 3) points in each object's frame, and return the share gained."""
-        before = self.share()
-        _cover(self.points, chosen, touches, self.covered)
-        return self.share() - before
-
-    def share(self) -> np.ndarray:
-        return np.count_nonzero(self.covered, axis=1) / _POINTS
+def _centre(extents: Floats) -> Floats:
+    """(worlds, 3): the Steiner point of the outline, which moves and turns with it, at its top."""
+    outline = extents[:, _LEVEL_RING]
+    cosines, sines, _ = _DIRECTIONS[_LEVEL_RING].T
+    x = (outline * cosines).sum(axis=1) * 2 / _AZIMUTHS
+    y = (outline * sines).sum(axis=1) * 2 / _AZIMUTHS
+    return np.column_stack([x, y, extents[:, _UP]])
 
 
 @k.kernel
-def _locate(
-    force: Any,
-    errors: Any,
-    geometry: Any,
-    starts: Any,
-    bodies: Any,
-    joints: Any,
-    xpos: Any,
-    xquat: Any,
-    pads: Any,
+def _map_reach(ids: Ints, tips: Floats, spot: k.Vec, reach_map: Floats) -> None:
+    """Deepen the cell under each fingertip. The last of `tips` (worlds, pads, 3) is the palm's."""
+    fingers = tips.shape[1] - 1
+    for world in ids:
+        for finger in range(fingers):
+            x, y, z = k.sub(k.vec(tips[world, finger], 0), spot)
+            row = x / _CELL_SIZE + _CELLS / 2
+            column = y / _CELL_SIZE + _CELLS / 2
+            if 0 <= row < _CELLS and 0 <= column < _CELLS:
+                cell = (world, int(row), int(column))
+                reach_map[cell] = max(reach_map[cell], _CM * (_CEILING - z))
+
+
+@k.kernel
+def _add_touches(
+    ids: Ints,
+    points: Floats,
+    normals: Floats,
+    spot: k.Vec,
+    directions: Floats,
+    extents: Floats,
+    moments: Floats,
 ) -> None:
-    palm = bodies[-1]
-    for i in range(len(force)):
-        for pad in range(len(bodies)):
-            body = bodies[pad]
-            origin, turn = k.vec(xpos[i, body], 0), k.quat(xquat[i, body], 0)
-            # Turning the tip about each joint's axis by its error, outermost first, is exact forward kinematics.
-            while body != palm:
-                if joints[body, 1] >= 0:
-                    error = k.from_rotvec(
-                        k.rotate(k.quat(xquat[i, body], 0), (0.0, 0.0, errors[i, joints[body, 1]]))
-                    )
-                    anchor = k.vec(xpos[i, body], 0)
-                    origin, turn = (
-                        k.add(anchor, k.rotate(error, k.sub(origin, anchor))),
-                        k.multiply(error, turn),
-                    )
-                body = joints[body, 0]
-            k.put(pads[i, pad], 6, k.add(origin, k.rotate(turn, _TIP)))
-            total, point, normal = 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
-            for t in range(starts[pad], starts[pad + 1]):
-                if force[i, t] > 0:
-                    total += force[i, t]
-                    point = k.add(point, k.scale(k.vec(geometry[t], 0), force[i, t]))
-                    normal = k.sub(normal, k.scale(k.vec(geometry[t], 3), force[i, t]))
-            if total > _TOUCH:
-                k.put(pads[i, pad], 0, k.add(origin, k.rotate(turn, k.scale(point, 1 / total))))
-                k.put(
-                    pads[i, pad], 3, k.rotate(turn, k.scale(normal, 1 / max(k.norm(normal), 1e-9)))
-                )
+    """Add touches to `extents` and `moments`. `points` and `normals` are (worlds, pads, 3)."""
+    for world in ids:
+        for pad in range(points.shape[1]):
+            touch = k.vec(points[world, pad], 0)
+            if not touch[2] > _TABLE:  # An untouched pad's point is NaN.
+                continue
+            point = k.scale(k.sub(touch, spot), _CM)
+            for way in range(len(directions)):
+                extent = k.dot(point, k.vec(directions[way], 0))
+                extents[world, way] = max(extents[world, way], extent)
 
-
-@k.kernel
-def _remember(
-    ids: Any, pads: Any, spot: Any, directions: Any, reach: Any, extents: Any, moments: Any
-) -> None:
-    for i in ids:
-        for finger in range(pads.shape[1] - 1):
-            x, y, z = k.sub(k.vec(pads[i, finger], 6), spot)
-            row, column = x / CELL + CELLS / 2, y / CELL + CELLS / 2
-            if 0 <= row < CELLS and 0 <= column < CELLS:
-                reach[i, int(row), int(column)] = max(
-                    reach[i, int(row), int(column)], 100 * (_CEILING - z)
-                )
-        for pad in range(pads.shape[1]):
-            touch = pads[i, pad]
-            if touch[2] > _TABLE:
-                point = k.scale(k.sub(k.vec(touch, 0), spot), 100.0)
-                for way in range(len(directions)):
-                    extents[i, way] = max(extents[i, way], k.dot(point, k.vec(directions[way], 0)))
-                sample = (point[0], point[1], point[2], touch[3], touch[4], touch[5], 1.0)
-                for a in range(7):
-                    for b in range(7):
-                        moments[i, a, b] += sample[a] * sample[b]
-
-
-@k.kernel
-def _cover(points: Any, chosen: Any, touches: Any, covered: Any) -> None:
-    for i in range(len(touches)):
-        for pad in range(touches.shape[1]):
-            if math.isfinite(touches[i, pad, 0]):
-                for p in range(points.shape[1]):
-                    offset = k.sub(k.vec(points[chosen[i], p], 0), k.vec(touches[i, pad], 0))
-                    covered[i, p] |= k.dot(offset, offset) < _NEAR**2
+            x, y, z = point
+            normal_x, normal_y, normal_z = k.vec(normals[world, pad], 0)
+            sample = (x, y, z, normal_x, normal_y, normal_z, 1.0)
+            for row in range(len(sample)):
+                for column in range(len(sample)):
+                    moments[world, row, column] += sample[row] * sample[column]

@@ -1,110 +1,154 @@
-"""Inverse kinematics for the seven-joint arm, within its joint limits."""
+"""Inverse kinematics for the seven-joint arm, within its joint limits.
 
-from typing import Any
+A pose of the hand is six numbers, as the agent observes and commands it: x, y, z (m), then roll,
+pitch and yaw (rad) away from palm down with the fingers along +x.
+"""
+
+from collections.abc import Sequence
 
 import mujoco
 import numpy as np
 
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats
 
-_LEVER = 0.03  # m of position error that weigh as much as a radian, so position wins where not both can be had
-_POSTURE = 0.002**2  # the pull of the spare degree of freedom towards the resting posture
-_DAMPING = 0.006**2
+#: The columns of a pose.
+X, Y, Z, ROLL, PITCH, YAW = range(6)
+POSITION = slice(X, ROLL)
+ANGLES = slice(ROLL, YAW + 1)
+
+_PALM_DOWN = np.array([np.pi, 0.0, 0.0])  # roll, pitch and yaw
+_FROM_PALM_DOWN = (0, -1, 0, 0)  # the quaternion that undoes it
+
+# m of position error that weigh as much as a radian, so position wins where not both can be had.
+_LEVER = 0.03
+_POSTURE_WEIGHT = 0.002**2  # m^2: the pull of the spare degree of freedom towards the posture
+_DAMPING = 0.006**2  # m^2
 _SWEEPS = 40
 _JOINTS = 7  # a constant, so that the kernel's loops unroll
-_PALM_DOWN = np.array([np.pi, 0.0, 0.0])
+
+# Where each quantity starts in a link's row of the chain.
+_BODY_POS, _BODY_QUAT, _ANCHOR, _AXIS, _LOW, _HIGH, _POSTURE = 0, 3, 7, 10, 13, 14, 15
+# Where each half starts in an error, or in a joint's column of the Jacobian.
+_LINEAR, _ANGULAR = 0, 3
 
 
 class Reach:
     """Joint angles that bring the last of a chain of seven hinged bodies to a pose.
 
-    A pose is x, y, z, then roll, pitch and yaw away from palm down with the fingers along +x.
+    Args:
+        model: the compiled model, in which the chain hangs from the world body.
+        joints: the names of the seven hinges, from the shoulder on.
+        posture: (7,) rad, the angles towards which the spare degree of freedom leans.
     """
 
-    def __init__(self, model: mujoco.MjModel, joints: list[str], posture: np.ndarray) -> None:
+    def __init__(self, model: mujoco.MjModel, joints: Sequence[str], posture: Floats) -> None:
         ids = [model.joint(name).id for name in joints]
         bodies = model.jnt_bodyid[ids]
-        columns = (
-            model.body_pos[bodies],
-            model.body_quat[bodies],
-            model.jnt_pos[ids],
-            model.jnt_axis[ids],
+        self._chain = np.column_stack(
+            [
+                model.body_pos[bodies],
+                model.body_quat[bodies],
+                model.jnt_pos[ids],
+                model.jnt_axis[ids],
+                model.jnt_range[ids],
+                posture,
+            ]
         )
-        self._chain = np.column_stack([*columns, model.jnt_range[ids], posture])
 
-    def solve(self, angles: np.ndarray, poses: np.ndarray, iterations: int = 2) -> np.ndarray:
-        """Improve one row of joint angles for each pose."""
+    def solve(self, angles: Floats, poses: Floats, iterations: int = 2) -> Floats:
+        """Better angles (n, 7), rad.
+
+        Args:
+            angles: (n, 7) rad, from which to start.
+            poses: (n, 6) the goals.
+            iterations: steps of damped least squares. Two follow a goal that moves smoothly.
+        """
+        positions = poses[:, POSITION].copy()
+        attitudes = rotations.from_rpy(poses[:, ANGLES] + _PALM_DOWN)
         solved = angles.copy()
-        _solve(
-            self._chain,
-            poses[:, :3].copy(),
-            rotations.from_rpy(poses[:, 3:] + _PALM_DOWN),
-            iterations,
-            solved,
-        )
+        _solve(self._chain, positions, attitudes, iterations, solved)
         return solved
 
 
-def pose_of(xpos: np.ndarray, xquat: np.ndarray) -> np.ndarray:
-    """A body's pose, in the terms of `Reach`."""
-    return np.concatenate(
-        [xpos, rotations.to_rpy(rotations.multiply(xquat, (0, -1, 0, 0)))], axis=-1
-    )
+def pose_of(xpos: Floats, xquat: Floats) -> Floats:
+    """The pose (..., 6) of a hand whose body has this position (..., 3) and attitude (..., 4)."""
+    angles = rotations.to_rpy(rotations.multiply(xquat, _FROM_PALM_DOWN))
+    return np.concatenate([xpos, angles], axis=-1)
 
 
 @k.kernel
-def _solve(chain: Any, positions: Any, orientations: Any, iterations: int, angles: Any) -> None:
-    anchors, jacobian, error = np.empty((_JOINTS, 3)), np.empty((_JOINTS, 6)), np.empty(6)
-    coupling, slope = np.empty((_JOINTS, _JOINTS)), np.empty(_JOINTS)
-    for i in range(len(angles)):
+def _solve(
+    chain: Floats, positions: Floats, attitudes: Floats, iterations: int, angles: Floats
+) -> None:
+    anchors = np.empty((_JOINTS, 3))
+    jacobian = np.empty((_JOINTS, 6))
+    error = np.empty(6)
+    coupling = np.empty((_JOINTS, _JOINTS))
+    slope = np.empty(_JOINTS)
+    for row in range(len(angles)):
         for _ in range(iterations):
-            position, turn = (0.0, 0.0, 0.0), (1.0, 0.0, 0.0, 0.0)
-            for j in range(_JOINTS):
-                link = chain[j]
-                position = k.add(position, k.rotate(turn, k.vec(link, 0)))
-                turn = k.multiply(turn, k.quat(link, 3))
-                anchor = k.add(position, k.rotate(turn, k.vec(link, 7)))
-                k.put(anchors[j], 0, anchor)
-                k.put(jacobian[j], 3, k.rotate(turn, k.vec(link, 10)))
-                turn = k.multiply(turn, k.from_rotvec(k.scale(k.vec(link, 10), angles[i, j])))
-                position = k.sub(anchor, k.rotate(turn, k.vec(link, 7)))
-            for j in range(_JOINTS):
-                axis = k.vec(jacobian[j], 3)
-                k.put(jacobian[j], 0, k.cross(axis, k.sub(position, k.vec(anchors[j], 0))))
-                k.put(jacobian[j], 3, k.scale(axis, _LEVER))
-            k.put(error, 0, k.sub(k.vec(positions[i], 0), position))
-            k.put(
-                error,
-                3,
-                k.scale(
-                    k.to_rotvec(k.multiply(k.quat(orientations[i], 0), k.conjugate(turn))), _LEVER
-                ),
-            )
-            for j in range(_JOINTS):
+            position, attitude = _forward(chain, angles[row], anchors, jacobian)
+            turn_left = k.multiply(k.quat(attitudes[row], 0), k.conjugate(attitude))
+            k.put(error, _LINEAR, k.sub(k.vec(positions[row], 0), position))
+            k.put(error, _ANGULAR, k.scale(k.to_rotvec(turn_left), _LEVER))
+
+            # The normal equations: coupling @ step = slope.
+            for joint in range(_JOINTS):
                 for other in range(_JOINTS):
-                    coupling[j, other] = _dot(jacobian[j], jacobian[other])
-                coupling[j, j] += _POSTURE + _DAMPING
-                slope[j] = _dot(jacobian[j], error) + _POSTURE * (chain[j, 15] - angles[i, j])
-            _descend(coupling, slope, chain[:, 13], chain[:, 14], angles[i])
+                    coupling[joint, other] = _dot(jacobian[joint], jacobian[other])
+                coupling[joint, joint] += _POSTURE_WEIGHT + _DAMPING
+                to_posture = chain[joint, _POSTURE] - angles[row, joint]
+                slope[joint] = _dot(jacobian[joint], error) + _POSTURE_WEIGHT * to_posture
+            _descend(coupling, slope, chain[:, _LOW], chain[:, _HIGH], angles[row])
 
 
 @k.helper
-def _dot(a: Any, b: Any) -> float:
-    return k.dot(k.vec(a, 0), k.vec(b, 0)) + k.dot(k.vec(a, 3), k.vec(b, 3))
+def _forward(
+    chain: Floats, angles: Floats, anchors: Floats, jacobian: Floats
+) -> tuple[k.Vec, k.Quat]:
+    """The hand's position and attitude. It fills `jacobian` (7, 6), with `anchors` as scratch."""
+    position = (0.0, 0.0, 0.0)
+    attitude = (1.0, 0.0, 0.0, 0.0)
+    for joint in range(_JOINTS):
+        link = chain[joint]
+        local_anchor = k.vec(link, _ANCHOR)
+        local_axis = k.vec(link, _AXIS)
+        position = k.add(position, k.rotate(attitude, k.vec(link, _BODY_POS)))
+        attitude = k.multiply(attitude, k.quat(link, _BODY_QUAT))
+        anchor = k.add(position, k.rotate(attitude, local_anchor))
+        k.put(anchors[joint], 0, anchor)
+        k.put(jacobian[joint], _ANGULAR, k.rotate(attitude, local_axis))
+        attitude = k.multiply(attitude, k.from_rotvec(k.scale(local_axis, angles[joint])))
+        position = k.sub(anchor, k.rotate(attitude, local_anchor))
+
+    for joint in range(_JOINTS):
+        axis = k.vec(jacobian[joint], _ANGULAR)
+        to_hand = k.sub(position, k.vec(anchors[joint], 0))
+        k.put(jacobian[joint], _LINEAR, k.cross(axis, to_hand))
+        k.put(jacobian[joint], _ANGULAR, k.scale(axis, _LEVER))
+    return position, attitude
 
 
 @k.helper
-def _descend(coupling: Any, slope: Any, low: Any, high: Any, angles: Any) -> None:
-    """Damped least squares by projected Gauss-Seidel, which keeps to the limits as it goes."""
-    for j in range(_JOINTS):
-        inverse = 1 / coupling[j, j]
-        slope[j] *= inverse
+def _dot(a: Floats, b: Floats) -> float:
+    linear = k.dot(k.vec(a, _LINEAR), k.vec(b, _LINEAR))
+    angular = k.dot(k.vec(a, _ANGULAR), k.vec(b, _ANGULAR))
+    return linear + angular
+
+
+@k.helper
+def _descend(coupling: Floats, slope: Floats, low: Floats, high: Floats, angles: Floats) -> None:
+    """Move `angles` by projected Gauss-Seidel, which keeps to the limits as it goes."""
+    for joint in range(_JOINTS):
+        inverse = 1 / coupling[joint, joint]
+        slope[joint] *= inverse
         for other in range(_JOINTS):
-            coupling[j, other] *= inverse
+            coupling[joint, other] *= inverse
     for _ in range(_SWEEPS):
-        for j in range(_JOINTS):
-            step = k.clip(slope[j], low[j] - angles[j], high[j] - angles[j])
-            angles[j] += step
+        for joint in range(_JOINTS):
+            step = k.clip(slope[joint], low[joint] - angles[joint], high[joint] - angles[joint])
+            angles[joint] += step
             for other in range(_JOINTS):
-                slope[other] -= coupling[other, j] * step
+                slope[other] -= coupling[other, joint] * step

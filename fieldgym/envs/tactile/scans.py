@@ -88,6 +88,12 @@ def load_scan(
     )
 
 
+def scan_file(path: PathLike, name: str) -> Path:
+    """The mesh file that `load_scan(path, name)` reads."""
+    file, _ = _find(Path(path).expanduser(), name)
+    return file
+
+
 def _find(path: Path, name: str | None) -> tuple[Path, str]:
     """The mesh file and the object's name."""
     if not path.exists():

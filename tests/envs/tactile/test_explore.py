@@ -101,3 +101,27 @@ def test_leaning_on_the_object_overloads_the_arm():
 def test_unusable_objects_are_refused(objects, message):
     with pytest.raises(InputError, match=message):
         make(objects=objects)
+
+
+def test_a_top_that_is_lowered_under_an_object_is_refused():
+    engine = make(objects=["005_tomato_soup_can"])
+    with pytest.raises(InputError, match="raise `top`"):
+        engine.configure({"top": 0.05})
+        engine.reset(seed=0)
+
+
+def test_a_range_of_tops_that_reaches_under_an_object_is_refused_at_once():
+    with pytest.raises(InputError, match="the highest top is 0.095 m"):
+        make(objects=["005_tomato_soup_can"], top=(0.08, 0.15))
+
+
+def test_a_time_limit_before_the_first_answer_warns():
+    with pytest.warns(UserWarning, match="no answer is taken before 3 s"):
+        make(objects=["013_apple"], time_limit=2)
+
+
+def test_the_answer_counts_only_once_it_is_given():
+    engine = make(2, objects=["013_apple"], first_answer=0)
+    engine.reset(seed=0)
+    info = answer(engine, 1.0, commit=np.array([1, 0])).info
+    assert info[engine.task.metric_conditions["answer"]].tolist() == [True, False]

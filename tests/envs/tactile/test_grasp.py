@@ -71,3 +71,35 @@ def test_fingers_that_press_on_each_other_are_felt_but_are_no_load():
 def test_a_range_must_be_in_order():
     with pytest.raises(InputError, match="lowest, highest"):
         make(mass=(0.5, 0.1))
+
+
+def test_each_world_lifts_and_holds_by_its_own_settings():
+    ranges = {"lift": (0.03, 0.1), "hold": (0.2, 1.5), "success_weight": (1, 9)}
+    engine = make(4, objects=["057_racquetball"], mass=(0.1, 0.1), friction=(1, 1), **ranges)
+    policy = agents.load("scripted", engine)
+    step = engine.reset(seed=0)
+    drawn = step.info
+    running = np.ones(4, bool)
+    steps_at_height = np.zeros(4)
+    while running.any():
+        step = engine.step(policy(step.observation))
+        steps_at_height += running & (step.info["height"] >= drawn["lift"])
+        ended = running & (step.terminated | step.truncated)
+        assert step.info["reward_success"][ended] == pytest.approx(drawn["success_weight"][ended])
+        running &= ~ended
+    assert steps_at_height.tolist() == np.ceil(drawn["hold"] / 0.05).tolist()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"lift": 0.4}, "the hand rises to 0.26 m"),
+        ({"hold": 10}, "take at least 10.4 s"),
+        ({"crush_base": 0, "crush_ratio": 0.5}, "is crushed by 0.147 N"),
+        ({"mass": (20, 30)}, "the hand gives under"),
+        ({"objects": ["003_cracker_box"]}, "the hand starts inside it"),
+    ],
+)
+def test_settings_that_cannot_be_won_warn(settings, message):
+    with pytest.warns(UserWarning, match=message):
+        make(**settings)
