@@ -13,7 +13,7 @@ positions = {"base_station": (0, 0), "robot": (0, 0)}
 broker = comms.Broker(positions, comms.Link(rf, seed=0), subt.radio)
 base = comms.Client(broker, "base_station")
 robot = comms.Client(broker, "robot")
-inbox = []
+inbox: list[comms.Datagram] = []
 base.bind(inbox.append)
 
 for tile, relay in [(1, None), (2, None), (3, None), (3, 2)]:

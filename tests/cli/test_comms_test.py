@@ -82,3 +82,28 @@ def test_the_live_table_takes_keys_and_restores_the_terminal(world):
     assert any(b"robot_0 > robot_2" in line and b"off" in line for line in shown.splitlines())
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+@pytest.mark.parametrize("name", ["links.png", "links.JPG"])
+def test_a_full_disk_names_the_plot_and_keeps_the_old_one(world, tmp_path, capsys, name):
+    import resource
+
+    plot = tmp_path / name
+    arguments = [*world, "--seconds", "0.1", "--plot", str(plot), "--overwrite"]
+    assert run(arguments) == 0
+    good = plot.read_bytes()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(good) - 100, limits[1]))
+    try:
+        status = run(arguments)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 2 and str(plot) in capsys.readouterr().err
+    assert plot.read_bytes() == good and not list(tmp_path.glob(".partial*"))
+
+
+def test_a_hopeless_radio_is_tested_without_a_warning(capsys, recwarn):
+    assert run(["comms-test", "--json", "--seconds", "1", "--set", "radio.extra_loss=1"]) == 0
+    assert shares_to_base(capsys) == [0, 0, 0]
+    assert not [each for each in recwarn if each.category is UserWarning]

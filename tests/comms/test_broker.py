@@ -193,3 +193,36 @@ def test_memory_is_flat():
 def test_a_mistake_gets_a_clear_answer(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake(Net())
+
+
+class OwnLink:
+    """A user's link model, which inherits nothing."""
+
+    def __init__(self):
+        self.seeds = []
+
+    def __call__(self, clock, stations, packets):
+        return []
+
+    def reset(self, seed):
+        self.seeds.append(seed)
+
+
+class Proxy:
+    def __init__(self, link):
+        self.link = link
+
+    def __call__(self, *arguments):
+        return self.link(*arguments)
+
+    def __getattr__(self, name):
+        return getattr(self.link, name)
+
+
+def test_a_users_link_is_reset_if_it_can_be_even_behind_a_proxy():
+    link = OwnLink()
+    Broker({}, link).reset(1)
+    Broker({}, Proxy(link)).reset(2)
+    Broker({}, Proxy(link.__call__)).reset(3)
+    Broker({}, link.__call__).reset(4)
+    assert link.seeds == [1, 2]

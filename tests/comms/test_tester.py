@@ -1,6 +1,8 @@
 import pytest
+from rich.console import Console
 
 from fieldgym import comms
+from fieldgym.comms import console
 from fieldgym.comms.tester import LinkTester
 
 
@@ -47,3 +49,11 @@ def test_a_burst_is_dropped_at_capacity_or_waits_in_a_queue():
         84,
     )  # 83 of 1500 B, and the short last one
     assert (queued["received"], queued["latency_ms"] > 7000) == (700, True)
+
+
+def test_addresses_stay_text_in_the_table():
+    names = ["[/bold]$x$", "=[red]:smile:"]
+    tester = LinkTester(comms.Broker(dict.fromkeys(names, (0, 0))), names)
+    terminal = Console(width=120, record=True)
+    terminal.print(console.table(tester))
+    assert " > ".join(names) in terminal.export_text()

@@ -63,7 +63,7 @@ class Breadcrumbs:
 
     def wake(self, steps: Ints) -> None:
         """Turn the breadcrumbs whose delay ends in this step into relays."""
-        for world in np.flatnonzero(self.next_relay == steps):
+        for world in np.flatnonzero(self.next_relay == steps).tolist():
             crumbs = self.dropped[world]
             is_due = crumbs[..., LIVE_FROM] == steps[world]
             for crumb in crumbs[is_due]:

@@ -48,7 +48,7 @@ class Sensors(Config):
     )
     detector_chance: float = setting(0.7, "of a sighting in each step", above=0, most=1)
     detector_noise: float = setting(
-        0.25, "error of a sighting on each axis, as a share of its range", above=0
+        0.25, "error of a sighting on each axis, as a share of its range", least=1e-9
     )
 
 
@@ -76,7 +76,7 @@ class TunnelConfig(TaskConfig):
         10, "distinct reports that the team may make", least=1, most=MOST_ATTEMPTS
     )
     tolerance: float = setting(
-        5.0, "full-size m; a report must be strictly nearer than this", above=0
+        5.0, "full-size m; a report must be strictly nearer than this", least=1e-9
     )
     breadcrumbs: int = setting(3, "relays that each robot carries", least=0, most=MOST_BREADCRUMBS)
     breadcrumb_delay: float = setting(3.0, "s from a breadcrumb's release until it relays", least=0)

@@ -1,7 +1,6 @@
 """TunnelSearch: a team of rovers finds artifacts, and must get its reports out by radio."""
 
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import mujoco
@@ -83,9 +82,6 @@ class TunnelSearch(Task[TunnelConfig]):
         worlds = self.worlds
         config = self.config
         robots = config.robots
-        for reason in reasons_it_cannot_be_won(config):
-            warnings.warn(f"TunnelSearch cannot be won: {reason}", stacklevel=2)
-
         self.networks = worlds.array("networks", (TILES,), np.uint8)
         self.artifacts = worlds.array("artifacts", (len(ARTIFACTS), 2))
         self.motion = worlds.array("motion", (robots, MOTION_SIZE))
@@ -97,6 +93,9 @@ class TunnelSearch(Task[TunnelConfig]):
         self._score_before = worlds.array("score_before")
         self._ways = worlds.array("ways", (robots, briefing.GOALS, briefing.WAY_SIZE))
         self._relay_costs = worlds.array("relay_costs", (robots,))
+
+    def obstacles(self) -> Iterable[str]:
+        return reasons_it_cannot_be_won(self.config)
 
     def start(self, ids: Ints) -> None:
         config = self.config

@@ -39,6 +39,7 @@ class OwnView:
         self._agent = agent
         self._whole_space = whole_space
         self._has_warned = False
+        self.space: Space[Any]
         if isinstance(function, DeclaresSpace):
             self.space = function.observation_space(agent)
         else:

@@ -9,6 +9,7 @@ from fieldgym.envs.tunnel import network
 from fieldgym.envs.tunnel.knowledge import REFUSED, SCORED, WEIGHT
 from fieldgym.envs.tunnel.network import BASE, BASE_ROW, EAST, NORTH, open_cells
 from fieldgym.envs.tunnel.sensors import RAY_ANGLES
+from fieldgym.robots import rover
 
 EXACT = {"lidar_noise": 0, "pose_noise": 0}
 SHARE, REPORT, DROP = np.eye(5)[2:]
@@ -201,3 +202,13 @@ def test_a_breadcrumb_relays_after_its_delay_and_they_run_out():
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         make(**settings)
+
+
+def test_the_rovers_description_agrees_with_its_model():
+    model = rover.load().compile()
+    assert model.body("chassis").subtreemass == pytest.approx(17)
+    for number, wheel in enumerate(rover.WHEELS):
+        assert model.actuator(number).name == wheel
+        assert model.geom(wheel).size[0] == rover.WHEEL_RADIUS
+        assert abs(model.body(wheel).pos[1]) == rover.HALF_TRACK
+        assert model.actuator(wheel).ctrlrange[1] * rover.WHEEL_RADIUS == rover.TOP_SPEED

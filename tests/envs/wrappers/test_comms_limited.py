@@ -142,6 +142,8 @@ def test_sound_arrives_late_also_in_a_copy_and_one_who_has_left_hears_nothing():
     [
         (lambda: line(message=400), "over the limit of 1500"),
         (lambda: line(size=2), "at least the 4 bytes"),
+        (lambda: line(message=spaces.Discrete(10**12)), "smaller message"),
+        (lambda: line(max_age=1e300), "max_age"),
         (lambda: line(flat=True), "flat=True"),
         (lambda: line(radios={7: comms.Radio()}), "unknown agent 7"),
         (lambda: CommsLimited(simple_spread_v4.env(), in_arena), "parallel"),
@@ -153,3 +155,68 @@ def test_sound_arrives_late_also_in_a_copy_and_one_who_has_left_hears_nothing():
 def test_a_mistake_gets_a_clear_answer(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake()
+
+
+class Gauges(Line):
+    """Each agent observes six numbers, of which the k-th lies between k and k + 1."""
+
+    dt = 0.5
+    space = spaces.Box(np.arange(6, dtype=np.float32), np.arange(1, 7, dtype=np.float32), seed=0)
+
+    def observation_space(self, agent):
+        return self.space
+
+    def reset(self, seed=None, options=None):
+        _, infos = super().reset()
+        return {agent: self.space.sample() for agent in self.agents}, infos
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize(
+    "view",
+    [
+        lambda o: o[:4],
+        lambda o: o[:3] - o[3:],
+        lambda o: np.where(np.arange(6) < 4, o, 0),
+        lambda o: o[0],
+        lambda o: o[:2].tolist(),
+        lambda o: o > 2.5,
+        lambda o: o.astype(int),
+        lambda o: {"first": o[:2], "pair": (o[2:4], o[4:])},
+    ],
+)
+def test_any_own_view_stays_inside_the_observation_space(view, flat):
+    env = CommsLimited(
+        Gauges(), on_line, spaces.Discrete(2), own_view=lambda agent, o: view(o), flat=flat
+    )
+    for _ in range(20):
+        for agent, seen in env.reset()[0].items():
+            assert env.observation_space(agent).contains(seen)
+
+
+def test_own_view_keeps_the_bounds_that_it_can_or_declares_its_space():
+    def space_of(view):
+        return CommsLimited(Gauges(), on_line, own_view=view).observation_space(0)["observation"]
+
+    space = space_of(lambda agent, o: np.array([o[4], o[1], o[0] + o[1]]))
+    assert (space.low.tolist(), space.high.tolist()) == ([4, 1, -np.inf], [5, 2, np.inf])
+    assert space_of(lambda agent, o: o) is Gauges.space
+
+    def declared(agent, observation):
+        pytest.fail("a view that declares its space is not tried")
+
+    declared.observation_space = lambda agent: spaces.Discrete(7)
+    assert space_of(declared) == spaces.Discrete(7)
+
+
+def test_a_view_that_cannot_be_tried_warns_when_it_leaves_the_space():
+    gauges = Gauges()
+    env = CommsLimited(gauges, on_line, own_view=lambda agent, o: o[: len(gauges.agents)])
+    with pytest.warns(UserWarning, match="give own_view an attribute observation_space"):
+        env.reset()
+
+
+def test_a_step_takes_the_wrapped_environments_dt_if_it_has_one():
+    assert CommsLimited(Gauges(), on_line).broker.clock.dt == 0.5
+    assert line().broker.clock.dt == 0.1
