@@ -31,7 +31,7 @@ class Search(Scenario):
         team_radio = radio.merged({"queue": 0})
         with warnings.catch_warnings():
             # A radio with which the search is hopeless is still worth testing.
-            warnings.filterwarnings("ignore", "TunnelSearch cannot be won")
+            warnings.filterwarnings("ignore", ".* cannot be won")
             self._env = fieldgym.make_team_vec(
                 "TunnelSearch-v0", robots=robots, radio=team_radio, path_loss=path_loss
             )
