@@ -12,27 +12,30 @@ spec = mujoco.MjSpec.from_string("""
 <mujoco><worldbody><body name="auv">
   <freejoint/><geom type="box" size="0.25 0.17 0.12" mass="12"/>
 </body></worldbody></mujoco>""")
-current = Current(CurrentConfig(speed=0.4, heading=0.5, spread=(0.05, 0.2, 0)))
+
 hull = Hydrodynamics(
-    0.0118,
-    (0, 0, 0.03),
+    volume=0.0118,
+    buoyancy_centre=(0, 0, 0.03),
     added_mass=(6, 12, 14, 0.1, 0.1, 0.1),
     quadratic_drag=(18, 22, 37, 1, 1, 1),
 )
-places = [(0, 0.2, 0), (0, -0.2, 0), (0, 0, 0), (0, 0, 0)]
-thrusters = Thrusters(
-    "auv", ThrusterLayout(places, [(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)], max_thrust=40)
+# Two thrusters push ahead and steer, one pushes sideways, and one lifts.
+layout = ThrusterLayout(
+    positions=[(0, 0.2, 0), (0, -0.2, 0), (0, 0, 0), (0, 0, 0)],
+    directions=[(1, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)],
+    max_thrust=40,
 )
-parts = [
-    current,
-    Autopilot(thrusters, (18, 24, 26, 0.3, 0.4, 0.5), bandwidth=3),
-    thrusters,
-    Water("auv", hull, current),
-]
+current = Current(CurrentConfig(speed=0.4, heading=0.5, spread=(0.05, 0.2, 0)))
+thrusters = Thrusters("auv", layout)
+autopilot = Autopilot(thrusters, inertia=(18, 24, 26, 0.3, 0.4, 0.5), bandwidth=3)
+water = Water("auv", hull, current)
+
+parts = [current, autopilot, thrusters, water]  # they update in this order
 for part in parts:
     part.attach(spec)
 data = mujoco.MjData(spec.compile())
-bind(data, *parts).step(5000)
-print(
-    f"after {data.time:.0f} s: {data.qpos[:3].round(3)} m off station, thrust {thrusters.thrust[0].round(1)} N"
-)
+worlds = bind(data, *parts)
+worlds.step(5000)
+
+offset = data.qpos[:3].round(3)
+print(f"after {data.time:.0f} s: {offset} m off station, thrust {thrusters.thrust[0].round(1)} N")

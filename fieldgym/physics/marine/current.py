@@ -2,17 +2,23 @@
 
 import dataclasses
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError
 from fieldgym.sim import kernels as k
+from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.streams import next_normal
 from fieldgym.sim.worlds import Part, Worlds
 
 __all__ = ["Current", "CurrentConfig"]
+
+# The three processes, as columns of their values, their means and their `gusts`.
+_SPEED, _HEADING, _ELEVATION = range(3)
+# The further columns of `gusts`.
+_DECAY, _MAX_SPEED = 3, 4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +34,14 @@ class CurrentConfig(Config):
 
 
 class Current(Part):
-    """The water's velocity in the world frame, as `velocity` (worlds, 3). It updates before `Water`."""
+    """The water's motion, which is the same everywhere in a world. It updates before `Water`.
+
+    Args:
+        config: Its mean and its gusts. The default is still water.
+
+    Attributes:
+        velocity: (worlds, 3), m/s in the world's axes.
+    """
 
     def __init__(self, config: CurrentConfig | None = None) -> None:
         self._config = config or CurrentConfig()
@@ -44,59 +57,67 @@ class Current(Part):
     def configure(
         self, config: CurrentConfig, ids: ArrayLike | None = None, mean: ArrayLike | None = None
     ) -> None:
-        """Restart the current in some worlds. `mean` gives each its own speed, heading and elevation."""
+        """Restart the current in some worlds. Later resets keep these settings.
+
+        Args:
+            config: The new mean and gusts.
+            ids: The worlds, or `None` for all.
+            mean: (len(ids), 3), each world's own speed, heading and elevation, in place of the
+                config's.
+        """
         chosen = self._worlds.indices(ids)
-        self._mean[chosen] = (
-            (config.speed, config.heading, config.elevation) if mean is None else mean
-        )
-        # The exact discrete form of the process, so that its statistics do not depend on the time step.
+        if mean is None:
+            mean = (config.speed, config.heading, config.elevation)
+        self._mean[chosen] = mean
+        # The exact discrete form of the process, whose statistics do not depend on the time step.
         decay = math.exp(-self._worlds.timestep / config.correlation_time)
-        self._gusts[chosen] = (
-            *np.multiply(config.spread, math.sqrt(1 - decay**2)),
-            decay,
-            config.max_speed,
-        )
+        kicks = np.multiply(config.spread, math.sqrt(1 - decay**2))
+        self._gusts[chosen] = (*kicks, decay, config.max_speed)
         self.reset(chosen)
 
-    def reset(self, ids: np.ndarray) -> None:
+    def reset(self, ids: Ints) -> None:
         self._value[ids] = self._mean[ids]
-        _advance(
-            ids,
-            False,
-            self._mean,
-            self._gusts,
-            self._worlds.random.state,
-            self._value,
-            self.velocity,
-        )
+        _restart(ids, self._gusts, self._value, self.velocity)
 
     def update(self) -> None:
-        worlds = self._worlds
-        _advance(
-            worlds.all,
-            True,
-            self._mean,
-            self._gusts,
-            worlds.random.state,
-            self._value,
-            self.velocity,
-        )
+        _gust(self._mean, self._gusts, self._worlds.random.state, self._value, self.velocity)
+
+
+def flow_for(part: Part, current: Current | None, worlds: Worlds) -> Floats:
+    """(worlds, 3), the live velocity of the water around a part. Without a current it is zero."""
+    if current is None:
+        return np.zeros((worlds.count, 3))
+    if current not in worlds.parts[: worlds.parts.index(part)]:
+        user = type(part).__name__
+        raise InputError(f"bind the Current as well, and before the {user} that uses it")
+    return current.velocity
+
+
+@k.helper
+def _set_velocity(value: Floats, max_speed: float, velocity: Floats) -> None:
+    speed = k.clip(value[_SPEED], 0.0, max_speed)
+    value[_SPEED] = speed
+    horizontal = speed * math.cos(value[_ELEVATION])
+    velocity[0] = horizontal * math.cos(value[_HEADING])
+    velocity[1] = horizontal * math.sin(value[_HEADING])
+    velocity[2] = speed * math.sin(value[_ELEVATION])
 
 
 @k.kernel
-def _advance(
-    ids: Any, gust: bool, mean: Any, gusts: Any, random: Any, value: Any, velocity: Any
-) -> None:
-    for i in ids:
-        if gust:
-            if gusts[i, 0] == 0 and gusts[i, 1] == 0 and gusts[i, 2] == 0:
-                continue
-            for c in range(3):
-                if gusts[i, c] > 0:
-                    kick = gusts[i, c] * next_normal(random, i)
-                    value[i, c] = mean[i, c] + (value[i, c] - mean[i, c]) * gusts[i, 3] + kick
-        speed = value[i, 0] = k.clip(value[i, 0], 0.0, gusts[i, 4])
-        level = speed * math.cos(value[i, 2])
-        velocity[i, 0] = level * math.cos(value[i, 1])
-        velocity[i, 1] = level * math.sin(value[i, 1])
-        velocity[i, 2] = speed * math.sin(value[i, 2])
+def _restart(ids: Ints, gusts: Floats, value: Floats, velocity: Floats) -> None:
+    for world in ids:
+        _set_velocity(value[world], gusts[world, _MAX_SPEED], velocity[world])
+
+
+@k.kernel
+def _gust(mean: Floats, gusts: Floats, random: Ints, value: Floats, velocity: Floats) -> None:
+    for world in range(len(mean)):
+        steady = True
+        for process in range(3):
+            if gusts[world, process] > 0:
+                steady = False
+                kick = gusts[world, process] * next_normal(random, world)
+                remembered = (value[world, process] - mean[world, process]) * gusts[world, _DECAY]
+                value[world, process] = mean[world, process] + remembered + kick
+        if not steady:
+            _set_velocity(value[world], gusts[world, _MAX_SPEED], velocity[world])

@@ -1,28 +1,42 @@
 """A flying lead: the cable between a plug and a reel.
 
-The model is a straight line from the reel to the plug, whose ends each bear half of its cross-flow drag and wet
-weight, and which pulls like a damped spring once it is longer than the cable. It leaves out the cable's inertia,
-bending and twist, its contact with anything, and so snagging.
+The model is a straight line from the reel to the plug. Each end bears half of its cross-flow drag
+and wet weight, and it pulls like a damped spring once it is longer than the cable. It leaves out
+the cable's inertia, bending and twist, its contact with anything, and so snagging.
 """
 
 import dataclasses
-from typing import Any
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.marine.current import Current
+from fieldgym.physics.marine.current import Current, flow_for
+from fieldgym.physics.marine.floating import (
+    ANGULAR,
+    ATTITUDE,
+    STANDARD_GRAVITY,
+    FloatingBody,
+    Gravity,
+    gravity_in,
+    require_own_frame,
+)
 from fieldgym.physics.marine.water import SEA_WATER
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
-from fieldgym.sim.specs import find, free_joint
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Part, Worlds
 
 __all__ = ["Lead", "LeadConfig"]
 
 _SLACK = 0.08  # share of extra cable that the reel lets out; it shapes the drawn curve only
+_SAG = (0.0, 0.0, -1e-6)  # N, so that a cable with no load is drawn hanging down
+_SHORTEST = 1e-9  # m, below which the line has no direction
+
+# The entries of the kernel's `cable`.
+_LENGTH, _STIFFNESS, _DAMPING, _DRAG, _WET_WEIGHT, _MAX_TENSION = range(6)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +53,18 @@ class LeadConfig(Config):
 
 
 class Lead(Part):
-    """From `anchor`, in the world, to `point` on a body with a free joint. `tension` (worlds,) is in N."""
+    """A cable from a fixed reel to a floating body.
+
+    Args:
+        body: The name of a body with a free joint.
+        point: (3,), m: where the cable leaves the body, in the body's frame.
+        anchor: (3,), m: where the reel is, in the world.
+        config: The cable.
+        current: The current that drags on it, if any.
+
+    Attributes:
+        tension: (worlds,), N.
+    """
 
     def __init__(
         self,
@@ -49,74 +74,109 @@ class Lead(Part):
         config: LeadConfig | None = None,
         current: Current | None = None,
     ) -> None:
-        self.body, self.config, self._current = body, config or LeadConfig(), current
-        self._point, self._anchor = np.array(point, float), np.array(anchor, float)
+        self.body = body
+        self.config = config or LeadConfig()
+        self._current = current
+        self._point = np.array(point, float)
+        self._anchor = np.array(anchor, float)
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        find(spec, "body", self.body)
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
-        body, position, velocity = free_joint(worlds.model, self.body)
-        lead, self._address = self.config, position
-        self.tension, self._load = (
-            worlds.array(f"{self.body}.tension"),
-            worlds.array(f"{self.body}.lead_load", (3,)),
-        )
+        self._body = FloatingBody(worlds, self.body)
+        self._centre = self._body.model_field("body_ipos")
+        self._applied = self._body.applied_wrench()
+        self._flow = flow_for(self, self._current, worlds)
+        self._gravity = Gravity(worlds)
+        self.tension = worlds.array(f"{self.body}.tension")
+        self._load = worlds.array(f"{self.body}.lead_load", (3,))
+
+        lead = self.config
         drag = 0.5 * SEA_WATER * lead.drag_coefficient * lead.diameter
-        points = np.array([self._anchor, self._point, self._point - worlds.model.body_ipos[body]])
-        self._arguments = (
-            points, np.array([lead.length, lead.stiffness, lead.damping, drag, lead.wet_weight, lead.max_tension]),
-            worlds.field("qpos")[:, position : position + 7], worlds.field("qvel")[:, velocity : velocity + 6],
-            np.zeros((worlds.count, 3)) if self._current is None else self._current.velocity,
-            self.tension, self._load, worlds.forces_on(body)[:, body],
-        )  # fmt: skip
+        self._cable = np.array(
+            [lead.length, lead.stiffness, lead.damping, drag, lead.wet_weight, lead.max_tension]
+        )
 
     def update(self) -> None:
-        _pull(*self._arguments)
+        _pull(
+            self._anchor,
+            self._point,
+            self._cable,
+            self._body.pose,
+            self._body.twist,
+            self._centre,
+            self._flow,
+            self._gravity.option,
+            self._gravity.flags,
+            self.tension,
+            self._load,
+            self._applied,
+        )
 
-    def curve(self, world: int, qpos: np.ndarray, points: int = 17) -> np.ndarray:
-        """Points along the cable for drawing: a parabola that bows with the load and straightens as it runs out."""
-        pose = qpos[self._address : self._address + 7]
-        end = pose[:3] + rotations.rotate(pose[3:], self._point)
-        chord = float(rotations.length(end - self._anchor))
+    def curve(self, world: int, qpos: Floats, points: int = 17) -> Floats:
+        """The cable for drawing: a parabola that bows with the load and straightens as it runs out.
+
+        Args:
+            world: Whose load bows it.
+            qpos: (nq,), the instant to draw.
+            points: How many points to give.
+
+        Returns:
+            (points, 3), m in the world, from the reel to the body.
+        """
+        address = self._body.address
+        end = Pose.from_array(qpos[address : address + 7]).apply(self._point)
+        span = end - self._anchor
+        chord = float(rotations.length(span))
         spare = max(min(_SLACK * chord, self.config.length - chord), 0.0)
-        load = self._load[world] + (0, 0, -1e-6)
-        bow = load / rotations.length(load) * np.sqrt(3 * chord * spare / 8)
+        # A shallow parabola of depth d is longer than its chord c by 8 d^2 / (3 c).
+        depth = np.sqrt(3 * chord * spare / 8)
+        load = self._load[world] + _SAG
+        bow = load / rotations.length(load) * depth
         along = np.linspace(0, 1, points)[:, None]
-        return self._anchor + along * (end - self._anchor) + 4 * along * (1 - along) * bow
+        return self._anchor + along * span + 4 * along * (1 - along) * bow
 
 
 @k.kernel
 def _pull(
-    points: Any, lead: Any, pose: Any, twist: Any, flow: Any, tension: Any, load: Any, applied: Any
+    anchor: Floats,
+    point: Floats,
+    cable: Floats,
+    pose: Floats,
+    twist: Floats,
+    centre: Floats,
+    flow: Floats,
+    gravity: Floats,
+    flags: Ints,
+    tension: Floats,
+    load: Floats,
+    applied: Floats,
 ) -> None:
-    length, stiffness, damping, drag, wet_weight, most = (
-        lead[0],
-        lead[1],
-        lead[2],
-        lead[3],
-        lead[4],
-        lead[5],
-    )
-    anchor, point, lever = k.vec(points[0], 0), k.vec(points[1], 0), k.vec(points[2], 0)
-    for i in range(len(pose)):
-        q = k.quat(pose[i], 3)
-        span = k.sub(anchor, k.add(k.vec(pose[i], 0), k.rotate(q, point)))
-        chord = max(k.norm(span), 1e-9)
+    for world in range(len(pose)):
+        attitude = k.quat(pose[world], ATTITUDE)
+        end = k.add(pose[world], k.rotate(attitude, point))
+        span = k.sub(anchor, end)
+        chord = max(k.norm(span), _SHORTEST)
         along = k.scale(span, 1 / chord)
-        velocity = k.add(k.vec(twist[i], 0), k.rotate(q, k.cross(k.vec(twist[i], 3), point)))
-        stream = k.sub(k.vec(flow[i], 0), k.scale(velocity, 0.5))  # past the cable's middle
-        across = k.sub(stream, k.scale(along, k.dot(stream, along)))
-        spread = k.scale(
-            k.add(k.scale(across, drag * k.norm(across)), (0.0, 0.0, -wet_weight)),
-            min(chord, length),
-        )
-        stretch = chord - length
-        tension[i] = (
-            k.clip(stiffness * stretch - damping * k.dot(velocity, along), 0.0, most)
-            if stretch > 0
-            else 0.0
-        )
-        force = k.add(k.scale(spread, 0.5), k.scale(along, tension[i]))
-        k.put(load[i], 0, spread)
-        k.push(applied[i], force, k.cross(k.rotate(q, lever), force))
+        swing = k.rotate(attitude, k.cross(k.vec(twist[world], ANGULAR), point))
+        end_velocity = k.add(twist[world], swing)
+
+        past_middle = k.sub(flow[world], k.scale(end_velocity, 0.5))
+        across = k.sub(past_middle, k.scale(along, k.dot(past_middle, along)))
+        drag = k.scale(across, cable[_DRAG] * k.norm(across))
+        x, y, z = gravity_in(world, gravity, flags)
+        down = (x / STANDARD_GRAVITY, y / STANDARD_GRAVITY, z / STANDARD_GRAVITY)
+        weight = k.scale(down, cable[_WET_WEIGHT])
+        spread_load = k.scale(k.add(drag, weight), min(chord, cable[_LENGTH]))
+        k.put(load[world], 0, spread_load)
+
+        stretch = chord - cable[_LENGTH]
+        tension[world] = 0.0
+        if stretch > 0:
+            pull = cable[_STIFFNESS] * stretch - cable[_DAMPING] * k.dot(end_velocity, along)
+            tension[world] = k.clip(pull, 0.0, cable[_MAX_TENSION])
+
+        force = k.add(k.scale(spread_load, 0.5), k.scale(along, tension[world]))
+        lever = k.rotate(attitude, k.sub(point, centre[world]))
+        k.push(applied[world], force, k.cross(lever, force))

@@ -1,8 +1,7 @@
-"""Propellers with a rotor lag, and the allocation of a wrench among them."""
+"""Thrusters: sharing a wrench out among them, their limits, and the lag of their rotors."""
 
 import dataclasses
 import math
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -10,11 +9,22 @@ from numpy.typing import ArrayLike
 
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
+from fieldgym.physics.marine.floating import (
+    ANGULAR,
+    ATTITUDE,
+    ZERO,
+    FloatingBody,
+    require_own_frame,
+)
+from fieldgym.physics.marine.thrust_curve import ThrustCurve
 from fieldgym.sim import kernels as k
-from fieldgym.sim.specs import find, free_joint
+from fieldgym.sim.arrays import Floats
 from fieldgym.sim.worlds import Part, Worlds
 
 __all__ = ["ThrusterLayout", "Thrusters"]
+
+# The entries of the kernels' `rotor`: four thrusts in N, then the constants of the rotor.
+_MOST_REVERSE, _MOST_FORWARD, _LEAST_REVERSE, _LEAST_FORWARD, _COEFFICIENT, _DECAY = range(6)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,80 +36,173 @@ class ThrusterLayout(Config):
     coefficient: float = setting(0.00031, "N per (rad/s)^2 of rotor speed", above=0)
 
     def check(self) -> None:
-        if (
-            not self.positions
-            or len(self.positions) != len(self.directions)
-            or not all(map(any, self.directions))
-        ):
+        paired = len(self.positions) == len(self.directions) > 0
+        if not paired or not all(any(direction) for direction in self.directions):
             raise InputError("each thruster needs one position and one direction that is not zero")
+
+
+def unit_wrenches(layout: ThrusterLayout, centre: ArrayLike) -> Floats:
+    """(thrusters, 6): the force, and the torque about `centre`, that 1 N from each one gives."""
+    lengths = np.linalg.norm(layout.directions, axis=1, keepdims=True)
+    directions = np.divide(layout.directions, lengths)
+    levers = np.subtract(layout.positions, centre)
+    return np.hstack([directions, np.cross(levers, directions)])
+
+
+def allocation(effects: Floats) -> Floats:
+    """(thrusters, 6): each one's thrust per unit of each entry of a wrench, by least squares."""
+    return np.linalg.pinv(effects).T.copy()
 
 
 class Thrusters(Part):
     """Thrusters on a body with a free joint.
 
-    Write `wrench` (worlds, 6): the force and torque wanted, in the body's axes about its centre of mass. It is
-    shared out by the pseudo-inverse, and each thruster is then clipped by itself. `thrust` is what each gives.
+    A wrench is shared out by the pseudo-inverse, and each thruster is then clipped by itself.
+
+    Args:
+        body: The name of the body.
+        layout: Where the thrusters are, and what each can give.
+
+    Attributes:
+        wrench: (worlds, 6), to be written: the force and torque wanted, in the body's axes about
+            the model's centre of mass.
+        rotor_speed: (worlds, thrusters), rad/s.
     """
 
     def __init__(self, body: str, layout: ThrusterLayout) -> None:
-        self.body, self.layout = body, layout
+        self.body = body
+        self.layout = layout
+        self._limits = (-layout.max_thrust, layout.max_thrust)
+        self._least = (0.0, 0.0)
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        find(spec, "body", self.body)
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
-        layout = self.layout
-        body, position, _ = free_joint(worlds.model, self.body)
-        directions = np.divide(
-            layout.directions, np.linalg.norm(layout.directions, axis=1, keepdims=True)
-        )
-        levers = np.subtract(layout.positions, worlds.model.body_ipos[body])
-        self._effect = np.hstack([directions, np.cross(levers, directions)])
-        self._share = np.linalg.pinv(self._effect).T.copy()
-        self._attitude = worlds.field("qpos")[:, position + 3 : position + 7]
-        self._applied = worlds.forces_on(body)[:, body]
-        self._decay = math.exp(-worlds.timestep / layout.lag)
+        self._worlds = worlds
+        self._body = FloatingBody(worlds, self.body)
+        self._applied = self._body.applied_wrench()
+        self._centre = self._body.model_field("body_ipos")
+        self._nominal_centre = worlds.model.body_ipos[self._body.id].copy()
+        self._effects = unit_wrenches(self.layout, self._nominal_centre)
+        self._shares = allocation(self._effects)
+        decay = math.exp(-worlds.timestep / self.layout.lag)
+        self._rotor = np.array([*self._limits, *self._least, self.layout.coefficient, decay])
         self.wrench = worlds.array(f"{self.body}.wrench", (6,))
-        self.rotor_speed = worlds.array(f"{self.body}.rotor_speed", (len(levers),))
+        self.rotor_speed = worlds.array(f"{self.body}.rotor_speed", (len(self._effects),))
+        self._direct = np.zeros_like(self.rotor_speed)  # N asked of each, besides its share
 
     @property
-    def thrust(self) -> np.ndarray:
+    def thrust(self) -> Floats:
+        """(worlds, thrusters), the N that each gives now."""
         return self.layout.coefficient * self.rotor_speed * np.abs(self.rotor_speed)
 
+    def share_out(self, wrench: Floats) -> Floats:
+        """(..., thrusters), the N that are asked of each for wrenches (..., 6), within limits."""
+        wanted = (wrench[..., None, :] * self._shares).sum(axis=-1)
+        return np.clip(wanted, *self._limits)
+
     def spin_up(self, ids: ArrayLike, wrench: ArrayLike) -> None:
-        """Command a wrench in some worlds, with the rotors already at speed."""
-        chosen: Any = ids
+        """Command a wrench, (6,) or (len(ids), 6), with the rotors already at speed."""
+        chosen = self._worlds.indices(ids)
         self.wrench[chosen] = wrench
-        limit = self.layout.max_thrust
-        wanted = np.clip(
-            (self.wrench[chosen][..., None, :] * self._share).sum(axis=-1), -limit, limit
-        )
-        self.rotor_speed[chosen] = np.sign(wanted) * np.sqrt(
-            np.abs(wanted) / self.layout.coefficient
-        )
+        wanted = self.share_out(self.wrench[chosen])
+        speed = np.sqrt(np.abs(wanted) / self.layout.coefficient)
+        self.rotor_speed[chosen] = np.sign(wanted) * speed
 
     def update(self) -> None:
         _push(
-            self.wrench, self._share, self._effect, self.layout.max_thrust, self.layout.coefficient, self._decay,
-            self._attitude, self.rotor_speed, self._applied,
-        )  # fmt: skip
+            self.wrench,
+            self._direct,
+            self._shares,
+            self._effects,
+            self._rotor,
+            self._body.pose,
+            self._nominal_centre,
+            self._centre,
+            self.rotor_speed,
+            self._applied,
+        )
+
+
+class CurvedThrusters(Thrusters):
+    """Thrusters with a measured curve: a limit of their own each way, and a deadband.
+
+    Args:
+        body: The name of a body with a free joint.
+        layout: Where the thrusters are. Its `max_thrust` gives way to the curve.
+        curve: The thrust of each against its command.
+    """
+
+    def __init__(self, body: str, layout: ThrusterLayout, curve: ThrustCurve) -> None:
+        super().__init__(body, layout)
+        self.curve = curve
+        self._limits = curve.limits
+        self._least = curve.least
+
+
+class CommandedThrusters(CurvedThrusters):
+    """Thrusters that are commanded one by one, as in a log.
+
+    Attributes:
+        command: (worlds, thrusters), from -1 to 1, to be written. Its thrust adds to each one's
+            share of `wrench`.
+    """
+
+    def bind(self, worlds: Worlds) -> None:
+        super().bind(worlds)
+        self.command = worlds.array(f"{self.body}.command", (len(self.layout.positions),))
+        self._converted = np.full_like(self.command, np.nan)  # the command that `_direct` is for
+
+    def update(self) -> None:
+        if (self.command != self._converted).any():
+            self._converted[...] = self.command
+            self._direct[...] = self.curve.thrust(self.command)
+        super().update()
+
+
+@k.helper
+def _attainable(wanted: float, rotor: Floats) -> float:
+    """The nearest thrust that is within the limits and outside the deadband."""
+    if wanted > rotor[_LEAST_FORWARD] / 2:
+        return k.clip(wanted, rotor[_LEAST_FORWARD], rotor[_MOST_FORWARD])
+    if wanted < rotor[_LEAST_REVERSE] / 2:
+        return k.clip(wanted, rotor[_MOST_REVERSE], rotor[_LEAST_REVERSE])
+    return 0.0 * wanted  # a NaN stays one
 
 
 @k.kernel
 def _push(
-    wrench: Any, share: Any, effect: Any, limit: float, coefficient: float, decay: float,
-    attitude: Any, speed: Any, applied: Any,
-) -> None:  # fmt: skip
-    for i in range(len(wrench)):
-        force, torque = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
-        for t in range(len(share)):
-            wanted = k.dot(k.vec(share[t], 0), k.vec(wrench[i], 0)) + k.dot(
-                k.vec(share[t], 3), k.vec(wrench[i], 3)
-            )
-            target = math.copysign(math.sqrt(min(abs(wanted), limit) / coefficient), wanted)
-            speed[i, t] = decay * speed[i, t] + (1 - decay) * target
-            thrust = coefficient * speed[i, t] * abs(speed[i, t])
-            force = k.add(force, k.scale(k.vec(effect[t], 0), thrust))
-            torque = k.add(torque, k.scale(k.vec(effect[t], 3), thrust))
-        q = k.quat(attitude[i], 0)
-        k.push(applied[i], k.rotate(q, force), k.rotate(q, torque))
+    wrench: Floats,
+    direct: Floats,
+    shares: Floats,
+    effects: Floats,
+    rotor: Floats,
+    pose: Floats,
+    nominal_centre: Floats,
+    centre: Floats,
+    rotor_speed: Floats,
+    applied: Floats,
+) -> None:
+    coefficient = rotor[_COEFFICIENT]
+    decay = rotor[_DECAY]
+    for world in range(len(wrench)):
+        wanted_force = k.vec(wrench[world], 0)
+        wanted_torque = k.vec(wrench[world], ANGULAR)
+        force = ZERO
+        torque = ZERO
+        for thruster in range(len(shares)):
+            share = shares[thruster]
+            wanted = k.dot(share, wanted_force) + k.dot(k.vec(share, ANGULAR), wanted_torque)
+            wanted = _attainable(wanted + direct[world, thruster], rotor)
+            target_speed = math.copysign(math.sqrt(abs(wanted) / coefficient), wanted)
+            speed = decay * rotor_speed[world, thruster] + (1 - decay) * target_speed
+            rotor_speed[world, thruster] = speed
+
+            thrust = coefficient * speed * abs(speed)
+            force = k.add(force, k.scale(effects[thruster], thrust))
+            torque = k.add(torque, k.scale(k.vec(effects[thruster], ANGULAR), thrust))
+        # MuJoCo takes the torque about this world's own centre of mass.
+        torque = k.add(torque, k.cross(k.sub(nominal_centre, centre[world]), force))
+        attitude = k.quat(pose[world], ATTITUDE)
+        k.push(applied[world], k.rotate(attitude, force), k.rotate(attitude, torque))

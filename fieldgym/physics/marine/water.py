@@ -1,27 +1,18 @@
-"""Buoyancy, added mass and drag on a floating body, after Fossen.
-
-With v the body's velocity relative to the water, in its own axes at its centre of mass, the water exerts
-
-    -M_A dv/dt - C_A(v) v - (d_l + d_q |v|) v,   and rho V g upward at the centre of buoyancy.
-
-MuJoCo cannot hold a full M_A, and feeding the last acceleration back as a force diverges once M_A outweighs the
-body. So the kernel solves (M + M_A) a = f for the coming step and applies -M_A a. The forces that it cannot know
-in advance, from contacts and attached links, are recovered from how the last step went. That is exact for a lone
-body, and otherwise acts as a slight damper: it is stable for any M_A and adds no energy.
-"""
+"""Buoyancy, added mass and drag on a floating body. `fossen.py` has the equations."""
 
 import dataclasses
-from typing import Any
 
 import mujoco
 import numpy as np
 
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
-from fieldgym.physics.marine.current import Current
-from fieldgym.sim import kernels as k
+from fieldgym.physics.marine import fossen
+from fieldgym.physics.marine.current import Current, flow_for
+from fieldgym.physics.marine.floating import FloatingBody, Gravity, require_own_frame
 from fieldgym.sim import rotations
-from fieldgym.sim.specs import find, free_joint
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Part, Worlds
 
 __all__ = ["Hydrodynamics", "Water"]
@@ -33,7 +24,7 @@ Six = tuple[float, float, float, float, float, float]
 
 @dataclasses.dataclass(frozen=True)
 class Hydrodynamics(Config):
-    """Axes are surge, sway, heave, roll, pitch and yaw, in the body's frame at its centre of mass."""
+    """Axes are surge, sway, heave, roll, pitch and yaw: the body's own, at its centre of mass."""
 
     volume: float = setting(doc="m^3 displaced", least=0)
     buoyancy_centre: tuple[float, float, float] = setting((0, 0, 0), "m from the centre of mass")
@@ -45,187 +36,144 @@ class Hydrodynamics(Config):
     density: float = setting(SEA_WATER, "kg/m^3 of the water", least=0)
 
     @property
-    def added_mass_matrix(self) -> np.ndarray:
+    def added_mass_matrix(self) -> Floats:
+        """(6, 6), in kg, kg m and kg m^2."""
         values = np.array(self.added_mass)
         return np.diag(values) if values.ndim == 1 else values
 
     def check(self) -> None:
         matrix = self.added_mass_matrix
-        if not np.allclose(matrix, matrix.T, rtol=1e-3) or np.linalg.eigvalsh(matrix)[0] < -1e-9:
+        symmetric = np.allclose(matrix, matrix.T, rtol=1e-3)
+        if not symmetric or np.linalg.eigvalsh(matrix)[0] < -1e-9:
             raise InputError("added_mass must be symmetric, with no negative eigenvalue")
 
 
 class Water(Part):
     """The water around one body with a free joint. It updates after the parts that push that body.
 
-    `volume` (worlds,) may be written. After changing the body's mass or inertia, call `reset(ids)`.
+    It follows each world's own gravity, and the body's mass, inertia and `gravcomp` as they change.
+
+    Args:
+        body: The name of the body.
+        hydrodynamics: Its displacement and coefficients.
+        current: The current that it floats in, if any.
+
+    Attributes:
+        volume: (worlds,), m^3 displaced. It may be written, and a reset keeps it.
     """
 
     def __init__(
         self, body: str, hydrodynamics: Hydrodynamics, current: Current | None = None
     ) -> None:
-        self.body, self.hydrodynamics, self._current = body, hydrodynamics, current
+        self.body = body
+        self.hydrodynamics = hydrodynamics
+        self._current = current
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        find(spec, "body", self.body)
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
-        hydro, self._worlds = self.hydrodynamics, worlds
-        self._id, position, velocity = free_joint(worlds.model, self.body)
-        if (
-            self._current is not None
-            and self._current not in worlds.parts[: worlds.parts.index(self)]
-        ):
-            raise InputError("bind the Current as well, and before the Water that uses it")
-        self._flow = (
-            np.zeros((worlds.count, 3)) if self._current is None else self._current.velocity
-        )
-        self._pose = worlds.field("qpos")[:, position : position + 7]
-        self._velocity = worlds.field("qvel")[:, velocity : velocity + 6]
-        self._applied = worlds.forces_on(self._id)[:, self._id]
-        self._mass, self._inertia = (
-            worlds.model_field("body_mass"),
-            worlds.model_field("body_inertia"),
-        )
-        self._gravity = worlds.model.opt.gravity
+        self._body = FloatingBody(worlds, self.body)
+        self._refuse_second_fluid(worlds)
+        self._timestep = worlds.timestep
+        self._flow = flow_for(self, self._current, worlds)
+        self._gravity = Gravity(worlds)
+        self._applied = self._body.applied_wrench()
+        self._mass = self._body.model_field("body_mass")
+        self._moments = self._body.model_field("body_inertia")
+        self._principal_axes = self._body.model_field("body_iquat")
+        self._centre = self._body.model_field("body_ipos")
+        self._gravcomp = self._body.model_field("body_gravcomp")
+
+        hydro = self.hydrodynamics
         self.volume = worlds.array(f"{self.body}.volume", fill=hydro.volume, keep=True)
-        self._matrices = worlds.array(
-            f"{self.body}.matrices", (2, 6, 6)
-        )  # M, and the inverse of M + M_A
-        self._last = worlds.array(
-            f"{self.body}.last_step", (19,), fill=np.nan
-        )  # pose, velocity, total wrench
-        offsets = (*worlds.model.body_ipos[self._id], *hydro.buoyancy_centre)
-        self._added = hydro.added_mass_matrix
-        self._constants = np.vstack([self._added, hydro.linear_drag, hydro.quadratic_drag, offsets])
+        self._matrices = worlds.array(f"{self.body}.matrices", (2, 6, 6))
+        self._last = worlds.array(f"{self.body}.last_step", (fossen.RECORD_SIZE,), fill=np.nan)
+        # The mass, moments and axes that the matrices were made from. It is a cache, and no state.
+        self._matrices_for = np.empty((worlds.count, 8))
+        self._added_mass = hydro.added_mass_matrix
+        self._coefficients = np.vstack(
+            [
+                self._added_mass,
+                hydro.linear_drag,
+                hydro.quadratic_drag,
+                (*hydro.buoyancy_centre, hydro.density, 0, 0),
+            ]
+        )
 
-    def reset(self, ids: np.ndarray) -> None:
-        axes = rotations.rotate(self._worlds.model.body_iquat[self._id], np.eye(3))
-        moments = self._inertia[ids, self._id]
+    def reset(self, ids: Ints) -> None:
+        masses = self._mass[ids]
+        moments = self._moments[ids]
+        attitudes = self._principal_axes[ids]
+        axes = rotations.rotate(attitudes[:, None], np.eye(3))
         rigid = np.zeros((len(ids), 6, 6))
-        rigid[:, :3, :3] = self._mass[ids, self._id, None, None] * np.eye(3)
-        rigid[:, 3:, 3:] = sum(
-            moments[:, c, None, None] * np.outer(axes[c], axes[c]) for c in range(3)
-        )
-        self._matrices[ids, 0], self._matrices[ids, 1] = rigid, np.linalg.inv(rigid + self._added)
+        rigid[:, :3, :3] = masses[:, None, None] * np.eye(3)
+        for number in range(3):
+            axis = axes[:, number]
+            rigid[:, 3:, 3:] += moments[:, number, None, None] * (axis[:, :, None] * axis[:, None])
+        self._matrices[ids, fossen.RIGID] = rigid
+        self._matrices[ids, fossen.INVERSE] = np.linalg.inv(rigid + self._added_mass)
+        self._matrices_for[ids] = np.column_stack([masses, moments, attitudes])
 
-    def resting_wrench(self, ids: np.ndarray) -> np.ndarray:
-        """What the water exerts on the body while it is at rest, in the body's axes."""
-        hydro, attitude = self.hydrodynamics, self._pose[ids, 3:]
-        lift = rotations.unrotate(attitude, -hydro.density * self.volume[ids, None] * self._gravity)
-        v = -rotations.unrotate(attitude, self._flow[ids])
-        drag = (hydro.linear_drag[:3] + hydro.quadratic_drag[:3] * np.abs(v)) * v
-        munk = rotations.cross(v, (v[:, None] * self._added[:3, :3]).sum(axis=2))
-        return np.hstack([lift - drag, rotations.cross(hydro.buoyancy_centre, lift) - munk])
+    def resting_wrench(self, ids: Ints) -> Floats:
+        """(len(ids), 6): what the water exerts on the body at rest, in the body's axes."""
+        hydro = self.hydrodynamics
+        attitude = Pose.from_array(self._body.pose[ids]).attitude
+        buoyancy = -hydro.density * self.volume[ids, None] * self._gravity.acting(ids)
+        lift = rotations.unrotate(attitude, buoyancy)
+        righting = rotations.cross(hydro.buoyancy_centre, lift)
 
-    def hold_still(self, ids: np.ndarray, wrench: np.ndarray) -> None:
-        """Start as if at rest under `wrench`, from water and thrusters, in the body's axes: its links balance it."""
-        weight = rotations.unrotate(
-            self._pose[ids, 3:], self._mass[ids, self._id, None] * self._gravity
-        )
-        self._last[ids] = np.hstack(
-            [self._pose[ids], np.zeros((len(ids), 6)), wrench[:, :3] + weight, wrench[:, 3:]]
-        )
+        velocity = -rotations.unrotate(attitude, self._flow[ids])  # through the water
+        drag = (hydro.linear_drag[:3] + hydro.quadratic_drag[:3] * np.abs(velocity)) * velocity
+        momentum = (velocity[:, None] * self._added_mass[:3, :3]).sum(axis=2)
+        munk_moment = rotations.cross(velocity, momentum)
+        return np.hstack([lift - drag, righting - munk_moment])
+
+    def hold_still(self, ids: Ints, wrench: Floats) -> None:
+        """Start as if the body had been at rest, with its links balancing the loads on it.
+
+        Args:
+            ids: The worlds.
+            wrench: (len(ids), 6), from the water and the thrusters together, in the body's axes.
+        """
+        pose = self._body.pose[ids]
+        weighing = self._mass[ids] * (1 - self._gravcomp[ids])
+        weight = weighing[:, None] * self._gravity.acting(ids)
+        force, torque = np.hsplit(wrench, 2)
+        force = force + rotations.unrotate(Pose.from_array(pose).attitude, weight)
+        at_rest = np.zeros((len(ids), 6))
+        self._last[ids] = np.hstack([pose, at_rest, force, torque])
 
     def update(self) -> None:
-        _push(
-            self._pose, self._velocity, self._flow, self.volume, self._matrices, self._constants,
-            self._gravity, self.hydrodynamics.density, self._worlds.timestep, self._last, self._applied,
-        )  # fmt: skip
-
-
-@k.helper
-def _row(m: Any, r: int, a: k.Vec, b: k.Vec) -> float:
-    return (
-        m[r, 0] * a[0]
-        + m[r, 1] * a[1]
-        + m[r, 2] * a[2]
-        + m[r, 3] * b[0]
-        + m[r, 4] * b[1]
-        + m[r, 5] * b[2]
-    )
-
-
-@k.helper
-def _times(m: Any, a: k.Vec, b: k.Vec) -> tuple[k.Vec, k.Vec]:
-    """A 6 x 6 matrix times the vector (a, b)."""
-    upper = (_row(m, 0, a, b), _row(m, 1, a, b), _row(m, 2, a, b))
-    return upper, (_row(m, 3, a, b), _row(m, 4, a, b), _row(m, 5, a, b))
-
-
-@k.helper
-def _resistance(constants: Any, rigid: Any, axis: int, speed: float, dt: float) -> float:
-    """Drag on one axis. It never does more than stop the body within a step, however small and fast that is."""
-    slope = constants[6, axis] + constants[7, axis] * abs(speed)
-    return min(slope, (rigid[axis, axis] + constants[axis, axis]) / dt) * speed
-
-
-@k.helper
-def _drag(constants: Any, rigid: Any, first: int, v: k.Vec, dt: float) -> k.Vec:
-    return (
-        _resistance(constants, rigid, first, v[0], dt),
-        _resistance(constants, rigid, first + 1, v[1], dt),
-        _resistance(constants, rigid, first + 2, v[2], dt),
-    )
-
-
-@k.helper
-def _unforeseen(
-    pose: Any, velocity: Any, last: Any, rigid: Any, centre: k.Vec, dt: float
-) -> tuple[k.Vec, k.Vec]:
-    """The wrench that contacts and links added in the last step. It is zero if the state was written since."""
-    q, v, w = k.quat(pose, 3), k.vec(velocity, 0), k.vec(velocity, 3)
-    last_q, last_w = k.quat(last, 3), k.vec(last, 10)
-    dv, dw = k.sub(v, k.vec(last, 7)), k.sub(w, last_w)
-    # A step moves the pose by the new velocity; a written velocity or pose does not fit that.
-    moved = k.scale(k.sub(k.vec(pose, 0), k.vec(last, 0)), 1 / dt)
-    turned = k.scale(k.vec(k.multiply(k.conjugate(last_q), q), 1), 2 / dt)
-    misfit = k.norm(k.sub(moved, v)) + k.norm(k.sub(turned, w))
-    if not misfit <= 0.75 * (k.norm(dv) + k.norm(dw)) + 1e-6 + k.dot(w, w) * dt:
-        return (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
-    turning = k.scale(dw, 1 / dt)
-    lever = k.add(k.cross(turning, centre), k.cross(last_w, k.cross(last_w, centre)))
-    force, torque = _times(rigid, k.add(k.unrotate(last_q, k.scale(dv, 1 / dt)), lever), turning)
-    return k.sub(force, k.vec(last, 13)), k.sub(torque, k.vec(last, 16))
-
-
-@k.kernel
-def _push(
-    pose: Any, velocity: Any, flow: Any, volume: Any, matrices: Any, constants: Any,
-    gravity: Any, density: float, dt: float, last: Any, applied: Any,
-) -> None:  # fmt: skip
-    centre, buoyancy_centre, none = k.vec(constants[8], 0), k.vec(constants[8], 3), (0.0, 0.0, 0.0)
-    for i in range(len(pose)):
-        q, w, rigid = k.quat(pose[i], 3), k.vec(velocity[i], 3), matrices[i, 0]
-        v = k.add(
-            k.unrotate(q, k.sub(k.vec(velocity[i], 0), k.vec(flow[i], 0))), k.cross(w, centre)
-        )
-        down = k.unrotate(q, k.vec(gravity, 0))
-        lift = k.scale(down, -density * volume[i])
-        a, b = _times(constants, v, w)
-        # In turning axes, dv/dt is the acceleration less w x v. The current itself changes too slowly to count.
-        turn_force, turn_torque = _times(constants, k.cross(w, v), none)
-        force = k.sub(
-            k.add(lift, turn_force), k.add(_drag(constants, rigid, 0, v, dt), k.cross(w, a))
-        )
-        coriolis = k.add(k.cross(v, a), k.cross(w, b))
-        torque = k.sub(
-            k.add(k.cross(buoyancy_centre, lift), turn_torque),
-            k.add(_drag(constants, rigid, 3, w, dt), coriolis),
+        inertia = (self._mass, self._moments, self._principal_axes)
+        if fossen.inertia_changed(*inertia, self._matrices_for):
+            self.reset(np.arange(len(self._mass)))
+        fossen.push(
+            self._body.pose,
+            self._body.twist,
+            self._centre,
+            self._gravcomp,
+            self._flow,
+            self.volume,
+            self._matrices,
+            self._coefficients,
+            self._gravity.option,
+            self._gravity.flags,
+            self._timestep,
+            self._last,
+            self._applied,
         )
 
-        other_force = k.add(k.unrotate(q, k.vec(applied[i], 0)), k.scale(down, rigid[0, 0]))
-        other_torque = k.sub(
-            k.unrotate(q, k.vec(applied[i], 3)), k.cross(w, _times(rigid, none, w)[1])
-        )
-        late_force, late_torque = _unforeseen(pose[i], velocity[i], last[i], rigid, centre, dt)
-        linear, angular = _times(
-            matrices[i, 1],
-            k.add(k.add(force, other_force), late_force),
-            k.add(k.add(torque, other_torque), late_torque),
-        )
-        inertial_force, inertial_torque = _times(constants, linear, angular)
-        force, torque = k.sub(force, inertial_force), k.sub(torque, inertial_torque)
-        k.push(applied[i], k.rotate(q, force), k.rotate(q, torque))
-        state = k.vec(pose[i], 0) + q + k.vec(velocity[i], 0) + w
-        k.put(last[i], 0, state + k.add(force, other_force) + k.add(torque, other_torque))
+    def _refuse_second_fluid(self, worlds: Worlds) -> None:
+        """Two models of one fluid would count its forces twice."""
+        for part in worlds.parts:
+            if part is not self and isinstance(part, Water) and part.body == self.body:
+                raise InputError(f"body {self.body!r} has two Water parts: bind one")
+        hydro = self.hydrodynamics
+        has_drag = any(hydro.linear_drag) or any(hydro.quadratic_drag)
+        options = worlds.model.opt
+        if (options.density or options.viscosity) and (has_drag or self._current is not None):
+            raise InputError(
+                f"the model's option density or viscosity adds MuJoCo's own drag, which knows no "
+                f"current, to that of the Water on {self.body!r}: set both options to 0"
+            )

@@ -1,4 +1,4 @@
-"""The ROV against closed forms from its published coefficients, and the latch against its settings."""
+"""The vehicles against closed forms and measured speeds, and the latch against its settings."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,10 +6,13 @@ from pathlib import Path
 from fieldgym.validate import Check
 from fieldgym.validate.subsea import latch, vehicle
 
+_TASKS_TIMESTEP = 0.01  # s
+_LATCH_TIMESTEPS = (0.002, 0.005, 0.01)  # s
+
 
 def checks(timestep: float | None = None, cases: Path | None = None) -> Iterator[Check]:
-    """Without a `timestep`, the vehicle runs at the tasks' 10 ms and the latch's forces at 2, 5 and 10 ms."""
-    yield from vehicle.checks(timestep or 0.01)
-    yield from latch.checks(timestep or 0.01)
-    for each in [timestep] if timestep else [0.002, 0.005, 0.01]:
+    """Without a `timestep`, all runs at the tasks' 10 ms, and the latch's forces at 2 and 5 too."""
+    yield from vehicle.checks(timestep or _TASKS_TIMESTEP)
+    yield from latch.checks(timestep or _TASKS_TIMESTEP)
+    for each in [timestep] if timestep else _LATCH_TIMESTEPS:
         yield from latch.force_checks(each)

@@ -9,8 +9,8 @@ from fieldgym.physics.marine.lead import Lead, LeadConfig
 
 def tethered(current, gravity=0.0):
     model = mujoco.MjModel.from_xml_string(
-        f'<mujoco><option gravity="{gravity} 0 0"/><worldbody><body name="b" pos="2 0 0"><freejoint/>'
-        '<geom size="0.1" mass="5"/></body></worldbody></mujoco>'
+        f'<mujoco><option gravity="{gravity} 0 0"/><worldbody><body name="b" pos="2 0 0">'
+        '<freejoint/><geom size="0.1" mass="5"/></body></worldbody></mujoco>'
     )
     flow = Current(current)
     lead, data = (

@@ -42,7 +42,7 @@ def energy(data):
 
 
 def kirchhoff(_, state):
-    """The same physics in other terms: Kirchhoff's equations for the momentum of body and water together."""
+    """The same physics in other terms: Kirchhoff's equations for body and water together."""
     twist, up = state[:6], state[6:]
     v, w, momentum = twist[:3], twist[3:], TOTAL @ twist
     load = -(np.array(HULL.linear_drag) + HULL.quadratic_drag * np.abs(twist)) * twist
