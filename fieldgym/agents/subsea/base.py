@@ -16,7 +16,8 @@ class SubseaPolicy(Policy):
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.highest: Any = engine.config.drawn(dict.fromkeys(engine.config.ranges(), 1.0))
+        config: Any = engine.config
+        self.highest = config.drawn(dict.fromkeys(config.ranges(), 1.0))
         if self.highest.control != "tool":
             raise InputError('the scripted policy commands the tool: it needs control="tool"')
         super().__init__(engine)

@@ -4,7 +4,7 @@ Every skill acts on what it sees now, so it also mends what went wrong: a step t
 not held goes back to grasping it. Only the retries and the correction by touch have memory.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from fieldgym.agents.subsea.situation import (
 from fieldgym.agents.subsea.touch import GAIN, LINED_UP, TOUCH, YIELD
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.io.text import PathLike
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats
@@ -88,7 +89,7 @@ class PlugJobPolicy(SubseaPolicy):
             engine: it takes the mission's goals and time limit at its next reset.
             path: the mission's TOML file.
         """
-        mission = read_mission(path, engine.config)
+        mission = read_mission(path, cast(JobConfig, engine.config))
         policy = cls(engine)
         engine.configure({"goals": mission.goals, "time_limit": mission.time_limit})
         steps = [policy._numbered(step) for step in mission.steps]

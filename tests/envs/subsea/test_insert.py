@@ -36,11 +36,9 @@ def test_starts_fill_the_stated_ranges():
     env = gym.make_vec(ID, 400)
     env.reset(seed=0)
     pose = env.engine.task.mating.relative_pose("socket", "plug")
-    distance, offset, angles = (
-        pose[:, 0] - 0.079,
-        np.hypot(pose[:, 1], pose[:, 2]),
-        rotations.to_rpy(pose[:, 3:]),
-    )
+    distance = pose[:, 0] - 0.079
+    offset = np.hypot(pose[:, 1], pose[:, 2])
+    angles = rotations.to_rpy(pose[:, 3:])
     assert (distance.min(), distance.max(), offset.max()) == pytest.approx(
         (0.2, 0.5, 0.15), abs=0.004
     )
@@ -53,11 +51,8 @@ def test_estimates_have_the_stated_noise_and_bias():
     seen = {}
     for level in ("easy", "standard", "hard"):
         env = gym.make_vec(ID, 400, difficulty=level, config=ON_AXIS)
-        seen[level] = env.reset(seed=0)[0][:, env.observation_slices["socket_position"]] - (
-            0.2,
-            0,
-            0,
-        )
+        observation, _ = env.reset(seed=0)
+        seen[level] = observation[:, env.observation_slices["socket_position"]] - (0.2, 0, 0)
     assert np.abs(seen["easy"]).max() < 1e-6
     assert seen["standard"].std() == pytest.approx(0.003, rel=0.06)
     assert seen["hard"].std() == pytest.approx(np.hypot(0.003, 0.03 / np.sqrt(5)), rel=0.06)
@@ -81,8 +76,10 @@ def test_pushing_the_plug_pushes_the_vehicle_back_and_the_wrist_feels_it():
     env = gym.make(
         ID, difficulty="easy", config=ON_AXIS | {"latch": {"mating_force": 120}}
     ).unwrapped
-    policy, (observation, _) = agents.load("scripted", env), env.reset(seed=0)
-    task, terminated = env.engine.task, False
+    policy = agents.load("scripted", env)
+    observation, _ = env.reset(seed=0)
+    task = env.engine.task
+    terminated = False
     while not terminated and task.mating.mean_force[0, 0] < 100:
         observation, _, terminated, *_ = env.step(policy(observation))
     assert -observation[env.observation_slices["force"]][0] == pytest.approx(
@@ -125,7 +122,8 @@ def test_the_options():
 def test_ramming_at_full_thrust_neither_tunnels_nor_diverges(name):
     env = gym.make_vec(f"fieldgym/{name}", 6, autoreset_mode="disabled")
     env.reset(seed=0)
-    task, worlds = env.engine.task, env.engine.worlds
+    task = env.engine.task
+    worlds = env.engine.worlds
     worlds.field("geom_xpos")
     worlds.parts = tuple(part for part in worlds.parts if part is not task.rov.autopilot)
     for _ in range(60):

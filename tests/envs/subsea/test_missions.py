@@ -105,10 +105,8 @@ def test_flying_into_the_panel_fails():
 def test_the_panel_asks_for_every_pairing_that_fits_and_starts_as_stated():
     env = gym.make_vec("fieldgym/PlugPanel-v0", 200)
     observation, _ = env.reset(seed=0)
-    plug, place = (
-        observation[:, env.observation_slices[name]].argmax(axis=1)
-        for name in ("goal_plug", "goal_place")
-    )
+    plug = observation[:, env.observation_slices["goal_plug"]].argmax(axis=1)
+    place = observation[:, env.observation_slices["goal_place"]].argmax(axis=1)
     assert set(zip(plug.tolist(), place.tolist(), strict=True)) == {(0, 1), (1, 0), (1, 2)}
     plugs = env.engine.task.plugs
     assert rotations.length(plugs.poses.position - plugs.homes.position).max() == pytest.approx(
@@ -148,6 +146,7 @@ def test_an_impossible_mission_is_refused_before_it_runs(tmp_path, steps, messag
     assert panel.unwrapped.config.goals == ()
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be won")
 def test_a_time_limit_of_the_users_beats_the_missions():
     summary = evaluate(
         TASKS[0], str(MISSIONS / "single_socket.toml"), 1, config={"time_limit": 0.5}
@@ -160,6 +159,7 @@ def panel():
     return gym.make("fieldgym/PlugPanel-v0")
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot be won")
 def test_pixels_are_a_dict_that_stable_baselines_learns_from():
     env = fieldgym.train.make_vec_env(
         "fieldgym/PlugMission-v0", 2, seed=0, pixels=36, time_limit=0.2

@@ -12,7 +12,8 @@ STEPS = 140  # by when the scripted agent carries the plug
 
 def carry(tactile):
     env = gym.make(ID, tactile=tactile, render_mode="rgb_array", render_size=(320, 180)).unwrapped
-    policy, seen = agents.load("scripted", env), [env.reset(seed=0)[0]]
+    policy = agents.load("scripted", env)
+    seen = [env.reset(seed=0)[0]]
     for _ in range(STEPS):
         seen.append(env.step(policy(seen[-1]))[0])
     return env, np.array(seen)
@@ -55,7 +56,8 @@ def test_spikes_add_up_to_the_force(runs):
 
 
 def test_a_snapshot_carries_the_spikes(runs):
-    env, opening = gym.make(ID, tactile="events").unwrapped, np.eye(11)[10]
+    env = gym.make(ID, tactile="events").unwrapped
+    opening = np.eye(11)[10]
     futures = []
     for _ in range(2):
         env.set_state(runs["events"][0].get_state())

@@ -16,7 +16,9 @@ LOSSLESS = {"link": {"modem": {"extra_loss": 0}}}
 def play(steps, worlds=4, change=lambda action: None, **keywords):
     """Each channel as (steps, worlds, agents, size), under scripted actions that `change` edits."""
     env = fieldgym.make_team_vec(ID, worlds, num_threads=1, **keywords)
-    policy, seen, infos = agents.load("scripted", env), [env.reset(seed=0)[0]], []
+    policy = agents.load("scripted", env)
+    seen = [env.reset(seed=0)[0]]
+    infos = []
     for _ in range(steps):
         action = policy(seen[-1])
         change(action)
@@ -29,7 +31,8 @@ def play(steps, worlds=4, change=lambda action: None, **keywords):
 
 
 def only_watch(action):
-    action[:, WORKER, :6], action[:, SPOTTER, SEND] = 0, 1
+    action[:, WORKER, :6] = 0
+    action[:, SPOTTER, SEND] = 1
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,8 @@ def test_a_worker_that_talks_does_not_hear():
 
 def test_a_spotter_that_flies_into_the_panel_fails():
     def dive(action):
-        action[:, WORKER, :6], action[:, SPOTTER, 8] = 0, -0.6
+        action[:, WORKER, :6] = 0
+        action[:, SPOTTER, 8] = -0.6
 
     assert np.any([info["failure_collided"] for info in play(70, change=dive)[1]], axis=0).all()
 
@@ -92,11 +96,14 @@ def test_a_spotter_that_flies_into_the_panel_fails():
 def test_the_view_is_blocked_where_mujocos_rays_are():
     env = fieldgym.make_team_vec(ID, 1)
     env.reset(seed=0)
-    task, random, ids = env.engine.task, np.random.default_rng(0), np.array([0])
+    task = env.engine.task
+    random = np.random.default_rng(0)
+    ids = np.array([0])
     model, data = env.model, env.data
     for name in ("spotter", "plug", "socket"):
         model.geom_group[model.geom_bodyid == model.body(name).id] = 5
-    points, tally = task.watched_points(ids), np.zeros((2, 2), int)
+    points = task.watched_points(ids)
+    tally = np.zeros((2, 2), int)
     for _ in range(300):
         x, y, z = offset = random.uniform((-2.5, -3, 0), (4, 3, 1.5))
         turn = (0, np.arctan2(z, np.hypot(x, y)) - 0.35, np.arctan2(-y, -x))
