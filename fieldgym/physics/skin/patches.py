@@ -54,7 +54,7 @@ def taxel_ids(patches: Sequence[Patch]) -> Ints:
     layouts = [patch.taxels for patch in patches]
     highest_given = [int(layout.ids.max()) for layout in layouts if layout.ids is not None]
     next_id = max(highest_given, default=-1) + 1
-    groups = []
+    groups: list[Ints] = []
     for layout in layouts:
         if layout.ids is None:
             groups.append(next_id + np.arange(len(layout)))
