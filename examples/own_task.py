@@ -1,6 +1,8 @@
 """A task of your own: a gantry crane carries a hanging load to a mark, and stops its swing.
 
-From this folder, it also has the command line: fieldgym eval own_task:Crane-v0 --policy scripted
+From this folder, it also has the command line:
+
+    fieldgym eval own_task:Crane-v0 --policy scripted
 """
 
 import dataclasses
@@ -16,7 +18,8 @@ MODEL = """<mujoco><worldbody>
   <camera name="front" pos="0 -3.4 -0.4" xyaxes="1 0 0 0 0 1"/>
   <geom type="box" size="2 .02 .02" pos="0 0 .08" contype="0" conaffinity="0"/>
   <body name="mark" mocap="true">
-    <geom type="box" size=".12 .12 .01" pos="0 0 -1.15" rgba=".3 .9 .5 1" contype="0" conaffinity="0"/>
+    <geom type="box" size=".12 .12 .01" pos="0 0 -1.15" rgba=".3 .9 .5 1"
+          contype="0" conaffinity="0"/>
   </body>
   <body name="trolley">
     <joint name="rail" type="slide" axis="1 0 0"/>
@@ -30,13 +33,14 @@ MODEL = """<mujoco><worldbody>
 </worldbody><actuator><motor joint="rail" gear="30"/></actuator></mujoco>"""
 
 
+RAIL_END = 2.0  # m from the middle
+
+
 @dataclasses.dataclass(frozen=True)
 class CraneConfig(TaskConfig):
     time_limit: float = setting(8.0, "s, after which an episode is truncated", above=0)
     distance: float = setting(1.0, "m, the most from the start to the mark", above=0, most=1.8)
-    tolerance: float = setting(
-        0.05, "m, rad and their rates, within which the load is at rest on the mark", above=0
-    )
+    tolerance: float = setting(0.05, "m, rad and their rates, within which it is at rest", above=0)
 
 
 class Crane(Task[CraneConfig]):
@@ -55,46 +59,55 @@ class Crane(Task[CraneConfig]):
 
     def observation_channels(self) -> list[Channel]:
         return [
-            Channel("offset", 2, "m from the mark, and rad of swing", 10),
-            Channel("speed", 2, "their rates", 20),
+            Channel("offset", 2, "m from the mark, and rad of swing", bound=10),
+            Channel("speed", 2, "their rates", bound=20),
         ]
 
     def action_channels(self) -> list[Channel]:
         return [Channel("force", 1, "share of 30 N on the trolley")]
 
     def setup(self) -> None:
-        self.qpos, self.qvel, self.ctrl = (
-            self.worlds.field(name) for name in ("qpos", "qvel", "ctrl")
-        )
-        self.mark = self.worlds.field("mocap_pos")[:, 0]
+        # These are live views of the simulation.
+        self.qpos = self.worlds.field("qpos")  # (worlds, 2): the trolley's place, and the swing
+        self.qvel = self.worlds.field("qvel")
+        self.ctrl = self.worlds.field("ctrl")
+        self.mark = self.worlds.field("mocap_pos")[:, 0, 0]  # (worlds,), m along the rail
 
     def start(self, ids: np.ndarray) -> None:
-        side = 2 * self.worlds.random.integers(ids, 2) - 1
-        self.mark[ids, 0] = side * self.config.distance * self.worlds.random.uniform(ids, 0.5, 1.0)
+        random = self.worlds.random
+        side = 2 * random.integers(ids, 2) - 1
+        self.mark[ids] = side * self.config.distance * random.uniform(ids, 0.5, 1.0)
 
     def act(self, action: np.ndarray) -> None:
         self.ctrl[:] = action
 
-    def observe(self) -> dict[str, np.ndarray]:
-        return {"offset": self.qpos - self.mark[:, :2], "speed": self.qvel}
-
     def judge(self) -> Outcome:
-        offset, speed = (np.abs(values).max(axis=1) for values in self.observe().values())
-        arrived, derailed = (
-            np.maximum(offset, speed) < self.episode.tolerance,
-            np.abs(self.qpos[:, 0]) > 2,
-        )
+        offset = np.abs(self.offset()).max(axis=1)
+        speed = np.abs(self.qvel).max(axis=1)
+        arrived = np.maximum(offset, speed) < self.episode.tolerance
+        derailed = np.abs(self.qpos[:, 0]) > RAIL_END
         rewards = {
             "error": -(offset + 0.2 * speed) * self.dt,
             "ending": 10.0 * arrived - 20.0 * derailed,
         }
-        return Outcome(rewards, arrived, {"derailed": derailed})
+        return Outcome(rewards, success=arrived, failures={"derailed": derailed})
+
+    def observe(self) -> dict[str, np.ndarray]:
+        return {"offset": self.offset(), "speed": self.qvel}
+
+    def offset(self) -> np.ndarray:
+        """(worlds, 2): m from the mark, and rad of swing."""
+        place, swing = self.qpos.T
+        return np.column_stack([place - self.mark, swing])
 
 
 class Damper(agents.Policy):
+    """Drives to the mark, and moves the trolley under the load to calm its swing."""
+
     def act(self, observation: np.ndarray) -> np.ndarray:
         offset, swing, speed, swing_speed = observation.T
-        return (-0.8 * offset - 0.8 * speed + 0.8 * swing + 0.1 * swing_speed)[:, None]
+        force = -0.8 * offset - 0.8 * speed + 0.8 * swing + 0.1 * swing_speed
+        return force[:, None]
 
 
 fieldgym.register("mine/Crane-v0", Crane, scripted=Damper, summary="Carry a hanging load to a mark")

@@ -1,17 +1,18 @@
-"""MuJoCo reinforcement-learning environments for field robotics. Importing this registers their ids."""
+"""MuJoCo reinforcement-learning environments for field robotics. The import registers their ids."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 from fieldgym import _moved
 from fieldgym.envs.core.registry import lookup as _lookup
-from fieldgym.envs.core.registry import register
+from fieldgym.envs.core.registry import register, register_view
 from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
     from fieldgym.envs.core.layout import Channel
     from fieldgym.envs.core.task import Outcome, Task, TaskConfig
     from fieldgym.envs.core.vector import TaskVectorEnv
+    from fieldgym.envs.core.view import View
     from fieldgym.envs.wrappers.comms_limited import CommsLimited
     from fieldgym.io.config import Config, setting
     from fieldgym.sim.snapshot import Snapshot
@@ -28,8 +29,10 @@ __all__ = [
     "Snapshot",
     "Task",
     "TaskConfig",
+    "View",
     "make_team_vec",
     "register",
+    "register_view",
     "setting",
 ]
 
@@ -42,6 +45,7 @@ _LAZY = {
     "Snapshot": "sim.snapshot",
     "Task": "envs.core.task",
     "TaskConfig": "envs.core.task",
+    "View": "envs.core.view",
     "setting": "io.config",
 }
 
@@ -53,10 +57,18 @@ def __getattr__(name: str) -> Any:
 
 
 def make_team_vec(id: str, num_envs: int = 1, **keywords: Any) -> "TaskVectorEnv":
-    """A batch of a team task, with arrays of shape (worlds, agents, ...)."""
-    from fieldgym.envs.core.vector import TaskVectorEnv
+    """A vector environment of a team task, with arrays of shape (worlds, agents, ...).
+
+    Args:
+        id: the registered id.
+        num_envs: the number of worlds.
+        keywords: those of `gym.make_vec`; `max_cycles`, as in PettingZoo; and `shared_reward=True`,
+            for one reward per world, the mean over its agents.
+    """
+    from fieldgym.envs.core.vector import SharedRewardVectorEnv, TaskVectorEnv
 
     if not _lookup(id).team:
         raise InputError(f"{id} has one agent: use gymnasium.make_vec")
+    kind = SharedRewardVectorEnv if keywords.pop("shared_reward", False) else TaskVectorEnv
     steps = keywords.pop("max_cycles", keywords.pop("max_episode_steps", None))
-    return TaskVectorEnv(id, num_envs, max_episode_steps=steps, **keywords)
+    return kind(id, num_envs, max_episode_steps=steps, **keywords)

@@ -1,3 +1,3 @@
-"""The task base, its faces, and the families, whose packages register their ids and import no task."""
+"""The core, and the task families, whose packages register their ids and import no task."""
 
 from fieldgym.envs import subsea, tactile, tunnel, vehicle  # noqa: F401

@@ -207,7 +207,7 @@ class Config(Table):
         return {name: paths for name, paths in listed.items() if paths}
 
     def identity(self) -> dict[str, Any]:
-        """Every setting by dotted name, as JSON holds it. Files stand as a digest of their content."""
+        """Every setting by dotted name, as JSON holds it. A file is its content's digest."""
         files = self.files()
         return {leaf.name: identify(leaf.value, files.get(leaf.name, ())) for leaf in self.leaves()}
 

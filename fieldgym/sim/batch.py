@@ -198,7 +198,7 @@ def bind(target: mujoco.MjData | Batch, *parts: Part, seed: int = 0) -> Worlds:
     """Bind attached parts to your own simulation.
 
     Args:
-        target: a plain `MjData`, or a `mujoco.batch.Batch`, of the model that they were attached to.
+        target: a plain `MjData`, or a `mujoco.batch.Batch`, of the model that has them.
         parts: the parts, in the order in which they are to update.
         seed: world i's random stream starts from `seed + i`.
     """

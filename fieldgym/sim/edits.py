@@ -73,6 +73,22 @@ def refusal(name: str, reason: str) -> InputError:
     return InputError(f"model.{name} cannot change in a running environment: {reason}")
 
 
+def _require_batch_takes(before: mujoco.MjModel, outcome: mujoco.MjModel, names: list[str]) -> None:
+    """Derive the rest of `outcome`, and try its edited fields on a spare world of `before`."""
+    try:
+        mujoco.mj_setConst(outcome, mujoco.MjData(outcome))
+        BatchWorlds.of(outcome, 1)  # which refuses what no batch of ours supports
+        spare = BatchWorlds.of(before, 1)
+        for name in names:
+            spare.model_field(name)[0] = read_field(outcome, name)
+        spare.set_const(spare.all)
+        spare.forward()
+    except (mujoco.FatalError, RuntimeError, ValueError) as error:
+        raise refusal(names[0], str(error).splitlines()[0]) from None
+    if spare.diverged[0]:
+        raise refusal(names[0], "MuJoCo cannot simulate the edited model")
+
+
 class ModelEdits:
     """The entries of the model that a user has changed, in every world and at every reset.
 
@@ -104,18 +120,8 @@ class ModelEdits:
         for name in changeable:
             self._require_independent(name, read_field(before, name) != read_field(after, name))
             write_field(outcome, name, read_field(after, name))
-        culprit = (changeable or names)[0]
-        try:
-            mujoco.mj_setConst(outcome, mujoco.MjData(outcome))
-            trial = BatchWorlds.of(outcome, 1)
-        except (mujoco.FatalError, ValueError) as error:
-            raise refusal(culprit, str(error).splitlines()[0]) from None
-        if trial.diverged[0]:
-            raise refusal(culprit, "MuJoCo cannot simulate the edited model")
-        for name in field_names(before):
-            is_switch = name.startswith("flg_")
-            if is_switch and read_field(outcome, name) != read_field(before, name):
-                raise refusal(culprit, "MuJoCo turns that feature on or off only as it compiles")
+        if changeable:
+            _require_batch_takes(before, outcome, changeable)
         for name in names:
             if read_field(outcome, name).tobytes() != read_field(after, name).tobytes():
                 is_derived = name in changeable

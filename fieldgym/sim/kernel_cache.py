@@ -1,4 +1,7 @@
-"""Numba's disk cache for kernels, made to notice edited helpers, to say when it compiles, and to do without a disk."""
+"""Numba's disk cache, made to notice edited helpers, to say when it compiles, and to need no disk.
+
+It extends classes that Numba does not promise to keep, so pyproject.toml bounds Numba's version.
+"""
 
 import contextlib
 import functools
@@ -32,7 +35,7 @@ class _OnDisk(FunctionCache):
             super().save_overload(signature, compiled)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # Numba watches a kernel's own file only, and would keep an old helper from another file after an upgrade.
+        # Numba watches a kernel's own file only, and would keep an old helper from another file.
         return (*super()._index_key(signature, codegen), _helpers_digest(self._py_func))
 
 
@@ -44,7 +47,7 @@ class _Nowhere(NullCache):
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """A cache in NUMBA_CACHE_DIR, else beside the source, else in the user's cache folder, else none."""
+    """A cache in NUMBA_CACHE_DIR, beside the source or in the user's cache folder, or else none."""
     try:
         return _OnDisk(function)
     except RuntimeError:

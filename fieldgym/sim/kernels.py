@@ -22,7 +22,7 @@ Quat = tuple[float, ...] | Floats
 
 
 def kernel(function: _F) -> _F:
-    """Compile on first use and cache on disk. No fast-math, so results do not depend on the batch size."""
+    """Compile on first use and cache on disk. Without fast-math, results do not depend on N."""
     compiled = numba.njit(error_model="numpy")(function)
     compiled._cache = cache_for(function)
     return cast(_F, compiled)

@@ -1,4 +1,4 @@
-"""Geoms that are only drawn. The physics model leaves them out, as they cost time in every world."""
+"""Geoms that are only drawn. The physics model leaves them out, to save time and memory."""
 
 import math
 

@@ -63,9 +63,16 @@ def add_contact_sensor(
     reduce: str = "netforce",
     slots: int = 1,
 ) -> None:
-    """MJCF's contact sensor. By default it reads the net force, in the world frame, that `first` exerts on `second`.
+    """Add MJCF's contact sensor. By default it reads the net force of `first` on `second`.
 
-    Each is `(kind, name)`, where kind is "geom", "body" or "subtree". Without `second`, all contacts count.
+    Args:
+        spec: the model.
+        name: the sensor's.
+        first: `(kind, name)`, where kind is "geom", "body" or "subtree".
+        second: likewise. Without it, all of the first's contacts count.
+        fields: what each slot holds, by MJCF's names. A net force is in N, in the world frame.
+        reduce: "none", "mindist", "maxforce" or "netforce".
+        slots: how many contacts it reports.
     """
     data = sum(
         1 << int(getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}")) for field in fields

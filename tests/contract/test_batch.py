@@ -23,7 +23,7 @@ def test_the_task_owns_its_clock(any_id):
 
 @pytest.mark.parametrize("policy", ["random", "idle"])
 def test_chance_does_not_succeed(any_id, policy):
-    """A small sample, which catches a task that is plainly free. `fieldgym eval` measures the rate."""
+    """A small sample, which catches a task that is plainly free. `eval` measures the rate."""
     episodes = 4
     chance = 0.1 if "HapticExplore" in any_id else 0.0
     assert evaluate(any_id, policy, episodes, num_threads=1).success_rate * episodes <= math.ceil(

@@ -22,7 +22,7 @@ def test_the_checkers_pass_without_warnings(gym_id):
         env = gym.make(gym_id)
         check_env(env.unwrapped, skip_render_check=True)
         sb3_check_env(env)
-    assert env.spec.max_episode_steps is None
+    assert env.spec.max_episode_steps == round(env.unwrapped.config.time_limit / env.unwrapped.dt)
 
 
 def test_a_single_environment_is_a_world_of_the_batch(gym_id):

@@ -8,7 +8,10 @@ import pytest
 
 import fieldgym
 
-PROGRAM = "from fieldgym.sim import rotations; print(rotations.rotate((0.0, 0.0, 0.0, 1.0), (1.0, 2.0, 3.0)).tolist())"
+PROGRAM = """
+from fieldgym.sim import rotations
+print(rotations.rotate((0.0, 0.0, 0.0, 1.0), (1.0, 2.0, 3.0)).tolist())
+"""
 HALF_TURNED = "[-1.0, -2.0, 3.0]\n"
 
 

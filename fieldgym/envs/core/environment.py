@@ -1,4 +1,4 @@
-"""What the Gymnasium and PettingZoo faces of a task have in common."""
+"""What the Gymnasium and PettingZoo interfaces of a task have in common."""
 
 import dataclasses
 import difflib
@@ -15,13 +15,31 @@ from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.screen import Screen
 from fieldgym.envs.core.task import TaskConfig
 from fieldgym.io.errors import InputError, unknown
+from fieldgym.sim.arrays import Floats
 from fieldgym.sim.snapshot import Snapshot
 
 RENDER_MODES = ["rgb_array", "human"]
+_FEWEST_PIXELS = 8
 
 
 class Environment:
-    """The keywords and the attributes of `env.unwrapped` that every environment has."""
+    """The keywords, and the attributes of `env.unwrapped`, that every environment has.
+
+    Args:
+        task_id: the registered id.
+        num_envs: the number of worlds.
+        num_threads: how many cores step them; by default all.
+        max_episode_steps: agent steps after which an episode is truncated at the latest.
+        difficulty: "easy", "standard" or "hard", a preset of settings.
+        config: a dict or a TOML path, laid over the preset; or the task's dataclass, in its place.
+        privileged: whether `info["state"]` has the true state, for a critic.
+        render_mode: "rgb_array", which needs no display, or "human".
+        render_size: the width and height of pictures, in pixels.
+        camera: the name of the camera for pictures, in place of the task's own choice.
+        overlay: whether pictures have gauges and plots over them.
+        pixels: the side of a square camera image that is added to the observation.
+        settings: top-level settings, laid over `config`.
+    """
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}
 
@@ -49,12 +67,8 @@ class Environment:
         resolved = entry.make_config(difficulty, config, **settings)
         self.engine = Engine(entry, resolved, num_envs, num_threads, privileged, max_episode_steps)
         self.screen = Screen(self.engine, render_size, camera, overlay)
-        if pixels is not None and not self.engine.task.observation_camera:
-            raise InputError(f"{entry.id} has no camera to observe through: leave out `pixels`")
-        if pixels is not None and (type(pixels) is not int or not 8 <= pixels <= min(render_size)):
-            raise InputError(
-                f"pixels is the side of a square image, 8 to {min(render_size)}, got {pixels!r}"
-            )
+        if pixels is not None:
+            self._check_pixels(pixels, min(render_size))
         self.pixels = pixels
         self.render_mode = render_mode
         self.metadata = {
@@ -75,15 +89,17 @@ class Environment:
 
     @property
     def observation_slices(self) -> dict[str, slice]:
+        """Where each named channel lies in an observation."""
         return dict(self.engine.observations.slices)
 
     @property
     def action_slices(self) -> dict[str, slice]:
+        """Where each named channel lies in an action."""
         return dict(self.engine.actions.slices)
 
     @property
     def model(self) -> mujoco.MjModel:
-        """The physics model. Edits reach every world at the next call, and last over resets."""
+        """The physics model. An edit reaches every world and lasts over resets, or raises."""
         return self.engine.mirror.model
 
     @property
@@ -92,19 +108,30 @@ class Environment:
         return self.engine.mirror.data
 
     def configure(self, config: Any) -> None:
-        """Lay settings over the current ones. Each world takes them at its next reset."""
+        """Lay settings over the current ones. Each world takes them at its next reset.
+
+        Args:
+            config: a dict, nested or with dotted keys, or the path of a TOML file.
+        """
         self.engine.configure(config)
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
-        """A snapshot of some worlds, by default all."""
+        """A snapshot.
+
+        Args:
+            worlds: an index, several of them or a mask; by default all.
+        """
         return self.engine.get_state(worlds)
 
     def set_state(
         self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None
     ) -> Any:
-        """Restore a snapshot, and return the observation. One world's snapshot can go to many.
+        """Restore a snapshot, and return the observation.
 
-        With a `seed`, the future noise is drawn afresh, and differently in each world.
+        Args:
+            state: a snapshot of as many worlds, or of one, which is then copied to each.
+            worlds: an index, several of them or a mask; by default all.
+            seed: if given, the future noise is drawn afresh, and differently in each world.
         """
         return self._present(self.engine.set_state(state, worlds, seed))
 
@@ -116,29 +143,42 @@ class Environment:
         image = gym.spaces.Box(0, 255, (self.pixels, self.pixels, 3), np.uint8)
         return gym.spaces.Dict({"image": image, "state": numbers})
 
-    def with_image(self, observation: np.ndarray, world: int | None = None) -> Any:
-        """The observation of one world or of all, with the camera's image if `pixels` asks for it."""
+    def with_image(self, observation: Floats, world: int | None = None) -> Any:
+        """The observation of one world or of all, with the image if `pixels` asks for one."""
         if not self.pixels:
             return observation
-        camera, size = self.engine.task.observation_camera, (self.pixels, self.pixels)
-        worlds = range(self.engine.count) if world is None else [world]
-        images = np.stack([self.screen.camera_image(each, camera, size) for each in worlds])
-        return {"image": images if world is None else images[0], "state": observation}
+        camera = self.engine.task.observation_camera
+        size = (self.pixels, self.pixels)
+        if world is None:
+            worlds = range(self.engine.count)
+            image = np.stack([self.screen.camera_image(each, camera, size) for each in worlds])
+        else:
+            image = self.screen.camera_image(world, camera, size)
+        return {"image": image, "state": observation}
+
+    def _check_pixels(self, pixels: object, most: int) -> None:
+        if not self.engine.task.observation_camera:
+            task_id = self.engine.entry.id
+            raise InputError(f"{task_id} has no camera to observe through: leave out `pixels`")
+        if type(pixels) is not int or not _FEWEST_PIXELS <= pixels <= most:
+            raise InputError(
+                f"pixels is the side of a square image, {_FEWEST_PIXELS} to {most}, got {pixels!r}"
+            )
 
     def _refuse_mistyped(self, settings: dict[str, Any], config_class: type[TaskConfig]) -> None:
-        """Name the keyword that a stray one is nearest to. Slips in a task's own settings are left to its config."""
+        """Name the keyword that a stray one is nearest to. Its config names slips in settings."""
         own = [field.name for field in dataclasses.fields(config_class)]
-        keywords = dict.fromkeys(inspect.getfullargspec(Environment.__init__).kwonlyargs)
-        keywords |= dict.fromkeys(inspect.getfullargspec(type(self).__init__).args[2:])
+        shared = inspect.getfullargspec(Environment.__init__).kwonlyargs
+        of_this_interface = inspect.getfullargspec(type(self).__init__).args[2:]
+        keywords = list(dict.fromkeys([*shared, *of_this_interface]))
         for name in settings:
-            nearest = difflib.get_close_matches(
-                name.partition(".")[0].lower(), [*own, *keywords], 1, 0.75
-            )
+            head = name.partition(".")[0].lower()
+            nearest = difflib.get_close_matches(head, [*own, *keywords], n=1, cutoff=0.75)
             if name not in own and nearest and nearest[0] not in own:
                 raise unknown("keyword", name, [*keywords, *own])
 
-    def _present(self, observation: np.ndarray) -> Any:
-        """The engine's observation of all worlds, in this face's form."""
+    def _present(self, observation: Floats) -> Any:
+        """The engine's observation of all worlds, in this interface's form."""
         return self.with_image(observation)
 
     def _show(self) -> None:
@@ -148,11 +188,3 @@ class Environment:
     def _render(self, world: int = 0) -> np.ndarray | None:
         self._show()
         return self.screen.frame(world) if self.render_mode == "rgb_array" else None
-
-
-def world_info(info: dict[str, np.ndarray], world: int) -> dict[str, Any]:
-    """One world's part of the engine's info, with Python scalars."""
-    return {
-        name: values.item(world) if values.ndim == 1 else values[world].copy()
-        for name, values in info.items()
-    }

@@ -1,5 +1,7 @@
 """Reading the `info` of a batch, whose values are arrays over worlds."""
 
+from typing import Any
+
 import numpy as np
 
 
@@ -10,3 +12,11 @@ def outcome_of(info: dict[str, np.ndarray], world: int) -> str:
         name.removeprefix("failure_"): info[name] for name in info if name.startswith("failure_")
     }
     return next((name for name, values in flags.items() if values[world]), "timeout")
+
+
+def world_info(info: dict[str, np.ndarray], world: int) -> dict[str, Any]:
+    """One world's part of it, with Python scalars."""
+    return {
+        name: values.item(world) if values.ndim == 1 else values[world].copy()
+        for name, values in info.items()
+    }

@@ -8,7 +8,14 @@ import numpy as np
 
 
 class Channel(NamedTuple):
-    """`size` numbers, each clipped to [-bound, bound]."""
+    """One named piece of an observation or an action.
+
+    Attributes:
+        name: its key in `observe` and in `observation_slices`.
+        size: how many numbers it has.
+        doc: their unit and meaning, for the docs' tables.
+        bound: each is clipped to [-bound, bound].
+    """
 
     name: str
     size: int

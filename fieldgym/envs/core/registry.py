@@ -17,7 +17,7 @@ DIFFICULTIES = ("easy", "standard", "hard")
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
-    """A registered task. `task` and `scripted` are classes, or "module:name" strings that lead to them."""
+    """A registered task. Each of its classes may be a "module:name" string that leads to it."""
 
     id: str
     task: Any
@@ -52,8 +52,16 @@ _entries: dict[str, Entry] = {}
 def register(
     id: str, task: Any, *, scripted: Any = None, team: bool = False, summary: str = ""
 ) -> None:
-    """Give a `Task` subclass an id in Gymnasium, or for a `team` in PettingZoo, and in the command line."""
-    _entries[id] = Entry(id, task, scripted, team, summary)
+    """Give a task an id in Gymnasium or PettingZoo, and in the command line.
+
+    Args:
+        id: such as "mine/Crane-v0".
+        task: a subclass of `Task`, or a "module:name" string that leads to one.
+        scripted: likewise, the subclass of `agents.Policy` that "scripted" stands for.
+        team: whether it has several agents, and so is a PettingZoo environment.
+        summary: its line in `fieldgym list`.
+    """
+    _entries[id] = Entry(id, task, scripted, team, summary, _inherited_view(task))
     if team:
         import pettingzoo
 
@@ -79,12 +87,23 @@ def register_view(id: str, view: Any) -> None:
     _entries[id] = dataclasses.replace(_entries[id], view=view)
 
 
+def _inherited_view(task: Any) -> Any:
+    """A subclass of a registered task is drawn as that task is."""
+    views = {entry.task: entry.view for entry in _entries.values()}
+    for base in task.__mro__ if isinstance(task, type) else ():
+        for key in (base, f"{base.__module__}:{base.__name__}"):
+            if key in views:
+                return views[key]
+    return Entry.view
+
+
 def entries() -> list[Entry]:
+    """Every registered task, in the order of registration."""
     return list(_entries.values())
 
 
 def lookup(id: str) -> Entry:
-    """The entry for an id, with or without its namespace. "module:id" first imports that module."""
+    """The entry for an id, with or without its namespace. "module:id" imports that module."""
     module, _, id = id.rpartition(":")
     if module:
         try:

@@ -1,19 +1,41 @@
-"""The `gym.make` face: a batch of one world."""
+"""What `gym.make` gives: a batch of one world, behind Gymnasium's interface."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from fieldgym.envs.core.engine import as_action
-from fieldgym.envs.core.environment import Environment, world_info
+from fieldgym.envs.core.environment import Environment
+from fieldgym.envs.core.info import world_info
+from fieldgym.sim.arrays import Floats
 
 
 class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
+    """One world. `Environment` has the keywords."""
+
+    _spec: EnvSpec | None = None
+
     def __init__(self, task_id: str, **keywords: Any) -> None:
         super().__init__(task_id, 1, **keywords)
         self.observation_space = self.agent_observation_space()
         self.action_space = self.engine.actions.space()
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How it was made, with the length of an episode, which wrappers look for there.
+
+        The task keeps its own clock, so `gym.make` adds no `TimeLimit`.
+        """
+        if self._spec is None:
+            return None
+        return dataclasses.replace(self._spec, max_episode_steps=self.engine.longest_episode)
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -24,16 +46,15 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
         return self._present(step.observation), world_info(step.info, 0)
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self.engine.step(
-            as_action(action, (self.engine.actions.size,))[None]
-        )
+        one_row = as_action(action, (self.engine.actions.size,))[None]
+        step = self.engine.step(one_row)
         self._show()
         return (
-            self._present(observation),
-            reward.item(),
-            terminated.item(),
-            truncated.item(),
-            world_info(info, 0),
+            self._present(step.observation),
+            step.reward.item(),
+            step.terminated.item(),
+            step.truncated.item(),
+            world_info(step.info, 0),
         )
 
     def render(self) -> Any:
@@ -42,5 +63,5 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
     def close(self) -> None:
         self.screen.close()
 
-    def _present(self, observation: np.ndarray) -> Any:
+    def _present(self, observation: Floats) -> Any:
         return self.with_image(observation[0], 0)

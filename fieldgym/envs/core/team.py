@@ -1,4 +1,4 @@
-"""The PettingZoo face: a batch of one world, with a dict entry for each agent."""
+"""What `pettingzoo.make` gives: a batch of one world, with a dict entry for each agent."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,14 +8,21 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from fieldgym.envs.core.engine import as_action
-from fieldgym.envs.core.environment import Environment, world_info
+from fieldgym.envs.core.environment import Environment
+from fieldgym.envs.core.info import world_info
 from fieldgym.io.errors import InputError, unknown
 
 _STATE_BOUND = np.float32(1e6)
 
 
 class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
-    """All agents start and end an episode together. `state()` is the task's true state, for a critic."""
+    """All agents start and end an episode together.
+
+    Args:
+        task_id: the registered id.
+        max_cycles: agent steps after which an episode is truncated, if `time_limit` is later.
+        keywords: those of `Environment`.
+    """
 
     def __init__(self, task_id: str, max_cycles: int | None = None, **keywords: Any) -> None:
         super().__init__(task_id, 1, **keywords)
@@ -23,7 +30,7 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
             self.max_cycles = max_cycles
         engine = self.engine
         self.metadata |= {"name": engine.entry.id, "is_parallelizable": True}
-        self.possible_agents = list(engine.task.agents)
+        self.possible_agents = list(engine.agents)
         self.agents: list[str] = []
         self.observation_spaces = {
             agent: engine.observations.space() for agent in self.possible_agents
@@ -35,7 +42,7 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
 
     @property
     def max_cycles(self) -> int | None:
-        """Steps after which an episode is truncated, if the task's own time limit has not come first."""
+        """Agent steps after which an episode is truncated, if `time_limit` is later."""
         return self.engine.max_steps
 
     @max_cycles.setter
@@ -70,6 +77,7 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
         )
 
     def state(self) -> np.ndarray:
+        """The task's true state, for a critic."""
         self.engine.apply_edits()
         with np.errstate(all="ignore"):
             state = np.nan_to_num(self.engine.task.true_state()[0])
@@ -95,7 +103,8 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
             )
         for agent in actions:
             self._known(agent)
-        if missing := [agent for agent in self.agents if agent not in actions]:
+        missing = [agent for agent in self.agents if agent not in actions]
+        if missing:
             raise InputError(
                 f"every agent needs an action, and none was given for {', '.join(missing)}"
             )
@@ -103,7 +112,7 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
         return np.array([[as_action(actions[agent], shape) for agent in self.agents]])
 
     def _present(self, observation: np.ndarray) -> dict[str, np.ndarray]:
-        # Every reset, step and restored snapshot passes here, so the list of agents follows all three.
+        # Every reset, step and restored snapshot passes here, so `agents` follows all three.
         running = self.engine.episode_seed[0] >= 0 and not self.engine.ended[0]
         self.agents = list(self.possible_agents) if running else []
         return dict(zip(self.possible_agents, observation[0], strict=True))

@@ -1,4 +1,4 @@
-"""The `gym.make_vec` face: the native batch, with Gymnasium's three autoreset modes."""
+"""What `gym.make_vec` gives: the batch as a vector environment, with all three autoreset modes."""
 
 from typing import Any
 
@@ -8,13 +8,24 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
 from fieldgym.envs.core.environment import Environment
+from fieldgym.envs.core.runner import Step
 from fieldgym.io.errors import InputError, unknown
+from fieldgym.sim.arrays import Bools, Floats
 
 _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 
 
 class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
-    """For a team, observations, actions and rewards have an agent axis after the world axis."""
+    """N worlds. A team's observations, actions and rewards have an agent axis after the worlds'.
+
+    Args:
+        task_id: the registered id.
+        num_envs: N.
+        autoreset_mode: "next_step", "same_step" or "disabled", as in Gymnasium.
+        keywords: those of `Environment`.
+    """
+
+    closed = True  # until it is whole: Gymnasium closes what is left of a failed construction
 
     def __init__(
         self,
@@ -23,30 +34,32 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **keywords: Any,
     ) -> None:
-        name = (
-            autoreset_mode.value
-            if isinstance(autoreset_mode, AutoresetMode)
-            else str(autoreset_mode)
-        )
-        mode = _MODES.get(name.lower().replace("_", "").replace("-", ""))
-        if mode is None:
-            raise unknown("autoreset_mode", autoreset_mode, (each.value for each in AutoresetMode))
+        self.autoreset_mode = _mode(autoreset_mode)
         super().__init__(task_id, num_envs, **keywords)
+        self.closed = False
         self.num_envs = num_envs
-        self.autoreset_mode = self.metadata["autoreset_mode"] = mode
-        self.possible_agents = list(self.engine.task.agents)
-        spaces: list[Any] = [self.agent_observation_space(), self.engine.actions.space()]
+        self.metadata["autoreset_mode"] = self.autoreset_mode
+        self.possible_agents = list(self.engine.agents)
+
+        observations = self.agent_observation_space()
+        actions: gym.Space[Any] = self.engine.actions.space()
         if self.possible_agents:
-            spaces = [batch_space(space, len(self.possible_agents)) for space in spaces]
-        self.single_observation_space, self.single_action_space = spaces
-        self.observation_space, self.action_space = (
-            batch_space(space, num_envs) for space in spaces
-        )
+            observations = batch_space(observations, len(self.possible_agents))
+            actions = batch_space(actions, len(self.possible_agents))
+        self.single_observation_space = observations
+        self.single_action_space = actions
+        self.observation_space = batch_space(observations, num_envs)
+        self.action_space = batch_space(actions, num_envs)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """`options={"reset_mask": mask}` resets some worlds only."""
+        """Start new episodes.
+
+        Args:
+            seed: world i takes `seed + i`, or `seed[i]` from a list.
+            options: `{"reset_mask": mask}` resets some worlds only.
+        """
         mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise InputError(f"reset_mask must be a boolean array of shape ({self.num_envs},)")
@@ -57,26 +70,28 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         return self._present(step.observation), _masked(step.info, mask)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        mode, ended_before = self.autoreset_mode, self.engine.ended.copy()
+        mode = self.autoreset_mode
+        ended_before = self.engine.ended.copy()
         if mode == AutoresetMode.DISABLED and ended_before.any():
-            raise InputError(
-                f"worlds {np.flatnonzero(ended_before).tolist()} have ended: reset them first"
-            )
-        observation, reward, terminated, truncated, info = self.engine.step(actions)
-        restart = ended_before if mode == AutoresetMode.NEXT_STEP else terminated | truncated
+            waiting = np.flatnonzero(ended_before).tolist()
+            raise InputError(f"worlds {waiting} have ended: reset them first")
+
+        step = self.engine.step(actions)
+        ended_now = step.terminated | step.truncated
         final: dict[str, Any] = {}
-        if mode != AutoresetMode.DISABLED and restart.any():
-            if mode == AutoresetMode.SAME_STEP:
-                final = self._final(observation, info, restart)
-            else:
-                reward[restart], terminated[restart], truncated[restart] = 0.0, False, False
-            fresh = self.engine.reset(restart)
-            observation[restart] = fresh.observation[restart]
-            for name, values in info.items():
-                values[restart] = fresh.info[name][restart]
+        if mode == AutoresetMode.SAME_STEP and ended_now.any():
+            final = self._final(step, ended_now)
+            self._restart(step, ended_now)
+        elif mode == AutoresetMode.NEXT_STEP and ended_before.any():
+            step.reward[ended_before] = 0.0
+            step.terminated[ended_before] = False
+            step.truncated[ended_before] = False
+            self._restart(step, ended_before)
         self._show()
-        everywhere = {f"_{name}": np.ones(self.num_envs, bool) for name in info}
-        return self._present(observation), reward, terminated, truncated, info | everywhere | final
+
+        everywhere = {f"_{name}": np.ones(self.num_envs, bool) for name in step.info}
+        info = {**step.info, **everywhere, **final}
+        return self._present(step.observation), step.reward, step.terminated, step.truncated, info
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
@@ -84,28 +99,49 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         return self._render()
 
     def close_extras(self, **keywords: Any) -> None:
-        if hasattr(self, "screen"):
-            self.screen.close()
-            self.engine.close()
+        self.screen.close()
+        self.engine.close()
 
-    def _final(
-        self, observation: np.ndarray, info: dict[str, np.ndarray], ended: np.ndarray
-    ) -> dict[str, Any]:
+    def _restart(self, step: Step, worlds: Bools) -> None:
+        """Reset some worlds, and put their first observation and `info` into `step`."""
+        fresh = self.engine.reset(worlds)
+        step.observation[worlds] = fresh.observation[worlds]
+        for name, values in step.info.items():
+            values[worlds] = fresh.info[name][worlds]
+
+    def _final(self, step: Step, ended: Bools) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
         for world in np.flatnonzero(ended).tolist():
-            observations[world] = self.with_image(observation[world].copy(), world)
+            observations[world] = self.with_image(step.observation[world].copy(), world)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),
-            "final_info": _masked(info, ended),
+            "final_info": _masked(step.info, ended),
             "_final_info": ended.copy(),
         }
 
 
-def _masked(info: dict[str, np.ndarray], mask: np.ndarray) -> dict[str, Any]:
-    """Gymnasium's layout: each key has a `_key` that says which worlds have it, and the others hold zero."""
+class SharedRewardVectorEnv(TaskVectorEnv):
+    """A team's batch whose reward is (N,), the mean over its agents, for Gymnasium's wrappers."""
+
+    def step(self, actions: Any) -> tuple[Any, Floats, np.ndarray, np.ndarray, dict[str, Any]]:
+        observation, rewards, terminated, truncated, info = super().step(actions)
+        return observation, rewards.mean(axis=1), terminated, truncated, info
+
+
+def _mode(given: AutoresetMode | str) -> AutoresetMode:
+    name = given.value if isinstance(given, AutoresetMode) else str(given)
+    mode = _MODES.get(name.lower().replace("_", "").replace("-", ""))
+    if mode is None:
+        raise unknown("autoreset_mode", given, (each.value for each in AutoresetMode))
+    return mode
+
+
+def _masked(info: dict[str, np.ndarray], mask: Bools) -> dict[str, Any]:
+    """Gymnasium's layout: each key's `_key` says which worlds have it, and the others hold zero."""
     masked = {}
     for name, values in info.items():
-        masked[name], masked[f"_{name}"] = values.copy(), mask.copy()
+        masked[name] = values.copy()
         masked[name][~mask] = 0
+        masked[f"_{name}"] = mask.copy()
     return masked

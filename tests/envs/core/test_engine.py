@@ -24,7 +24,8 @@ def env():
 
 
 def test_importing_loads_neither_torch_nor_mujoco():
-    code = "import sys, fieldgym; print([m for m in ('torch', 'mujoco', 'numba', 'OpenGL') if m in sys.modules])"
+    heavy = ("torch", "mujoco", "numba", "OpenGL", "scipy", "trimesh", "jinja2", "pydot")
+    code = f"import sys, fieldgym; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
