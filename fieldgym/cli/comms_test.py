@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fieldgym.cli._options import assignments, require_new_file
+from fieldgym.io.atomic import naming
 from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
@@ -145,9 +146,10 @@ def _print_results(tester: "LinkTester", chosen: "Preset", as_json: bool) -> Non
 
     from fieldgym.comms import console
 
-    if as_json:
-        seconds = round(tester.broker.time, 6)
-        results = {"seconds": seconds, **chosen.to_dict(), "pairs": tester.rows()}
-        print(json.dumps(results, indent=2))
-    else:
-        rich.print(console.table(tester))
+    with naming("standard output"):
+        if as_json:
+            seconds = round(tester.broker.time, 6)
+            results = {"seconds": seconds, **chosen.to_dict(), "pairs": tester.rows()}
+            print(json.dumps(results, indent=2), flush=True)
+        else:
+            rich.print(console.table(tester))
