@@ -14,12 +14,23 @@ from fieldgym.io.formats import check_format, flattened
 from fieldgym.io.text import MEGABYTE, PathLike, check_size, opened
 
 _MOST_ARRAYS = 2000
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # the others unpack without a bound
+# Kinds of NumPy's types.
+_TEXT = "U"
+_NUMBERS = "biuf"
 
 
 def write_arrays(
     path: PathLike, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]
 ) -> None:
-    """Write an `.npz` archive with a JSON header, which must hold its `format` version."""
+    """Write an `.npz` archive, atomically.
+
+    Args:
+        path: the file to write.
+        kind: what it holds, such as "policy".
+        header: values that JSON can hold, with the `format` version among them.
+        arrays: arrays of numbers, by name.
+    """
     text = json.dumps({"kind": kind, **header})
     with atomic_path(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, header=np.array(text), **arrays)
@@ -28,42 +39,57 @@ def write_arrays(
 def read_arrays(
     path: PathLike, kind: str, newest: int, limit: int = 256 * MEGABYTE
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The header and arrays of an archive from `write_arrays`, of at most `limit` bytes. Nothing is unpickled."""
+    """The header and the arrays of an archive from `write_arrays`. Nothing is unpickled.
+
+    Args:
+        path: the file to read.
+        kind: what it must hold.
+        newest: the highest format version that the caller reads.
+        limit: the most bytes that it may take, packed or unpacked.
+    """
     with opened(path) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
         try:
             archive = zipfile.ZipFile(file)
-            entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
-            if (
-                len(entries) > _MOST_ARRAYS
-                or sum(entry.file_size for entry in entries.values()) > limit
-            ):
-                raise InputError(
-                    f"{path}: unpacks to over {limit / MEGABYTE:g} MB or {_MOST_ARRAYS:,} arrays"
-                )
-            if "header" not in entries:
-                raise ValueError("it has no header")
-            header = dict(json.loads(_array(archive, entries.pop("header"), "U").item()))
-            flattened(path, header)
-            if header.get("kind") != kind:
-                raise InputError(f"{path}: holds a {header.get('kind')!s:.40}, not a {kind}")
-            check_format(path, header.get("format"), newest)
-            return header, {name: _array(archive, entry, "biuf") for name, entry in entries.items()}
+            entries = _entries(path, archive, limit)
+            header = _header(path, archive, entries.pop("header"), kind, newest)
+            arrays = {name: _array(archive, entry, _NUMBERS) for name, entry in entries.items()}
         except InputError:
             raise
-        except (
-            Exception
-        ) as error:  # zipfile, zlib and NumPy's parser of headers raise a dozen kinds between them
+        # zipfile, zlib and NumPy's parser of headers raise a dozen kinds between them.
+        except Exception as error:
             raise InputError(
                 f"{path}: truncated, damaged or not a fieldgym {kind} ({error!s:.200})"
             ) from None
+    return header, arrays
+
+
+def _entries(path: PathLike, archive: zipfile.ZipFile, limit: int) -> dict[str, zipfile.ZipInfo]:
+    entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+    unpacked_size = sum(entry.file_size for entry in entries.values())
+    if len(entries) > _MOST_ARRAYS or unpacked_size > limit:
+        raise InputError(
+            f"{path}: unpacks to over {limit / MEGABYTE:g} MB or {_MOST_ARRAYS:,} arrays"
+        )
+    if "header" not in entries:
+        raise ValueError("it has no header")
+    return entries
+
+
+def _header(
+    path: PathLike, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, kind: str, newest: int
+) -> dict[str, Any]:
+    text = _array(archive, entry, _TEXT).item()
+    header = dict(json.loads(text))
+    flattened(path, header)  # refuses deep nesting
+    if header.get("kind") != kind:
+        raise InputError(f"{path}: holds a {header.get('kind')!s:.40}, not a {kind}")
+    check_format(path, header.get("format"), newest)
+    return header
 
 
 def _array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, kinds: str) -> np.ndarray:
-    if entry.compress_type not in (
-        zipfile.ZIP_STORED,
-        zipfile.ZIP_DEFLATED,
-    ):  # the others unpack without a bound
+    if entry.compress_type not in _BOUNDED_METHODS:
         raise ValueError(f"{entry.filename} is not compressed as NumPy does it")
     with archive.open(entry) as file:
         values = np.lib.format.read_array(file, allow_pickle=False)

@@ -1,7 +1,10 @@
 """The error for a user's mistake, and the wording that such errors share."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
+
+_MOST_CHOICES = 24  # that a message lists
 
 
 class InputError(ValueError):
@@ -16,21 +19,40 @@ class MissingDependencyError(ImportError):
     """A package or system library is absent: the message says what to install."""
 
 
+class InputWarning(UserWarning):
+    """A file was read, but part of it was left out or had to be filled in."""
+
+
+def warn_of(place: object, remark: str) -> None:
+    """Give an `InputWarning` about `place`, which is a file and perhaps its line."""
+    warnings.warn(f"{place}: {remark}", InputWarning, stacklevel=2)
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest match and the choices."""
+    """The error for a name that is not among `known`, with the nearest match and the choices.
+
+    Args:
+        kind: what the name should stand for, such as "unit".
+        name: the name that was given.
+        known: the names that would do.
+    """
     names = [str(each) for each in known if each != ""]
-    folded = {each.lower(): each for each in names}
-    nearest = difflib.get_close_matches(str(name)[:200].lower(), folded, n=1)
-    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
-    shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
-    return InputError(
-        f"unknown {kind} {name!r:.200}.{hint} "
-        + (f"Known: {shown}." if names else "There are none.")
-    )
+    message = f"unknown {kind} {name!r:.200}."
+    if not names:
+        return InputError(f"{message} There are none.")
+    by_lower_case = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches(str(name)[:200].lower(), by_lower_case, n=1)
+    if nearest:
+        message += f" Did you mean {by_lower_case[nearest[0]]!r}?"
+    choices = ", ".join(names[:_MOST_CHOICES])
+    if len(names) > _MOST_CHOICES:
+        choices += ", ..."
+    return InputError(f"{message} Known: {choices}.")
 
 
 def missing_extra(feature: str, extra: str) -> MissingDependencyError:
     """The error for a feature whose optional dependencies are not installed."""
     return MissingDependencyError(
-        f'{feature} needs the `{extra}` extra. In a clone of fieldgym, run: pip install ".[{extra}]"'
+        f"{feature} needs the `{extra}` extra. "
+        f'In a clone of fieldgym, run: pip install ".[{extra}]"'
     )

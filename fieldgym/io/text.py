@@ -1,6 +1,5 @@
 """Reading files of bounded size, as bytes or as text."""
 
-import codecs
 import contextlib
 import os
 import re
@@ -12,21 +11,20 @@ from fieldgym.io.errors import InputError
 PathLike = str | os.PathLike[str]
 
 MEGABYTE = 1 << 20
+BACKSLASH_HINT = "In TOML, write a Windows path in single quotes, or with forward slashes."
+
 _LONGEST_LINE = 100_000  # characters
 _LONG_LINE = re.compile(rf"^.{{{_LONGEST_LINE + 1}}}", re.MULTILINE)
-BACKSLASH_HINT = "In TOML, write a Windows path in single quotes, or with forward slashes."
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_CONTROL_CHARACTER = re.compile(r"[\0-\x1f]")
+_DOS_END_OF_FILE = "\x1a"
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 @contextlib.contextmanager
 def opened(path: PathLike) -> Iterator[BinaryIO]:
-    if re.search(r"[\0-\x1f]", name := os.fspath(path)) and not os.path.exists(name):
+    """A file, open for reading. The system's errors become `InputError`s that name it."""
+    name = os.fspath(path)
+    if _CONTROL_CHARACTER.search(name) and not os.path.exists(name):
         raise InputError(
             f"{name!r}: cannot be read: the name holds a control character. {BACKSLASH_HINT}"
         )
@@ -38,6 +36,7 @@ def opened(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def check_size(path: PathLike, size: int, limit: int) -> None:
+    """Refuse a file of `size` bytes if that is above `limit`."""
     if size > limit:
         raise InputError(
             f"{path}: larger than the limit of {limit / MEGABYTE:g} MB for this kind of file"
@@ -48,42 +47,52 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes."""
     with opened(path) as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
-        raw = file.read(limit + 1)
-    check_size(path, len(raw), limit)  # a pipe has no size beforehand
-    return raw
+        content = file.read(limit + 1)
+    check_size(path, len(content), limit)  # a pipe has no size beforehand
+    return content
 
 
 def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
-    """A UTF-8, UTF-16, UTF-32 or Windows-1252 file as text, with `\\n` line ends and no byte order mark.
+    """A file's text, with `\\n` line ends, plain spaces and no byte order mark.
 
-    With `lines`, it may have that many, of up to 100,000 characters each.
+    Args:
+        path: a file in UTF-8, in Windows-1252, or in UTF-16 or UTF-32 with a byte order mark.
+        limit: the most bytes that it may have.
+        lines: the most lines that it may have, each of up to 100,000 characters. By default,
+            neither is bounded.
     """
-    raw = read_bytes(path, limit)
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if raw.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and b"\0" in raw[:2]:
-        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError:
-        text = raw.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    if "\0" in text:
-        hint = ". Unpack it if it is an archive, or save it as CSV if it is a workbook."
+    from charset_normalizer import from_bytes
+
+    # The library judges an encoding by how much like prose the result is, which misleads it on
+    # short files of numbers. Given no sample to judge, it takes the first that decodes.
+    match = from_bytes(
+        read_bytes(path, limit),
+        steps=1,
+        chunk_size=0,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
+    text = str(match)
+    if match is None or "\0" in text:
         raise InputError(
-            f"{path}: not a text file{hint if raw.startswith(_WORKBOOK_MARKS) else ''}"
+            f"{path}: not a text file. Unpack it if it is an archive, save it as CSV if it is a "
+            "workbook, or else save it as UTF-8."
         )
-    text = (
-        text.replace("\r\n", "\n")
-        .replace("\r", "\n")
-        .replace("\xa0", " ")
-        .replace("\ufeff", "")
-        .rstrip("\x1a")
-    )
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    text = text.replace("\N{BYTE ORDER MARK}", "")  # files that were joined have several
+    text = text.rstrip(_DOS_END_OF_FILE)
     if lines is not None:
-        if text.count("\n") > lines:
-            raise InputError(f"{path}: has more than the limit of {lines:,} lines")
-        if long := _LONG_LINE.search(text):
-            number = text.count("\n", 0, long.start()) + 1
-            raise InputError(
-                f"{path}, line {number}: longer than the limit of {_LONGEST_LINE:,} characters"
-            )
+        _check_lines(path, text, lines)
     return text
+
+
+def _check_lines(path: PathLike, text: str, most: int) -> None:
+    if text.count("\n") > most:
+        raise InputError(f"{path}: has more than the limit of {most:,} lines")
+    long_line = _LONG_LINE.search(text)
+    if long_line:
+        number = text.count("\n", 0, long_line.start()) + 1
+        raise InputError(
+            f"{path}, line {number}: longer than the limit of {_LONGEST_LINE:,} characters"
+        )

@@ -54,27 +54,69 @@ def test_a_graph_is_read_however_it_was_saved(tmp_path, text, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("graph {", "digraph {", "line 2: the graph must be undirected"),
-        ("graph {", "", "expected `graph {`"),
-        ("0 -- 2", "0 -> 2", "line 7: edges are undirected"),
-        ("0 -- 2", "0 -- 3", "line 7: the edge uses tile 3"),
-        ("0 -- 2", "0 -- ", "line 7: expected a tile's number"),
-        ("9;", "5;", "line 6: tile 5 is declared twice"),
-        ("2.5", "-1", "line 8: .* cannot be negative"),
-        ("2.5", "nan", "line 8: .* finite number"),
-        ("2.5", "2,5", "line 8: .*point in decimals"),
-        ("2.5]", "2.5", "line 8: expected `]`"),
-        ("}", "", "ends before"),
-        ("}", "} 4", "follows the graph's closing"),
-        ("9;", '9 [pos="1"];', "line 6: the position of tile 9"),
+        ("graph {", "digraph {", "the graph must be undirected"),
+        ("graph {", "", "line 3: not valid DOT"),
+        ("0 -- 2", "0 -> 2", "line 7: the graph must be undirected"),
+        ("0 -- 2", "0 -- 3", "an edge uses tile 3"),
+        ("0 -- 2", "0 -- ", "line 7: not valid DOT at '0 -- ;'"),
+        ("0 -- 2", "0 -- bend", "expected a tile's number.*got 'bend'"),
+        ("9;", "5 [label=other];", "tile 5 is declared twice"),
+        ("2.5", "-1", "edge 2 -- 5 cannot be negative"),
+        ("2.5", "nan", "edge 2 -- 5 must be a finite number"),
+        ("2.5", "2,5", "point in decimals"),
+        ("2.5]", "2.5", "line 8: not valid DOT"),
+        ("}", "", "not valid DOT at the end of the file"),
+        ("}", "} 4", "line 9: not valid DOT"),
+        ("}", "} graph { 1 }", "holds 2 graphs"),
+        ("9;", '9 [pos="1"];', "the position of tile 9"),
+        ("9;", "{" * 20 + "9" + "}" * 20, "limit of 30,000 words"),
         (TEXT, "graph {}", "from 1 to 2000 tiles"),
-        (TEXT, "graph {" + ";".join(map(str, range(2001))) + "}", "at most 2000 tiles"),
+        (TEXT, "graph {" + ";".join(map(str, range(30_001))) + "}", "limit of 30,000 words"),
     ],
     ids=lambda value: value[:12],
 )
-def test_a_malformed_graph_gets_its_line_and_cause(tmp_path, old, new, message):
+def test_a_malformed_graph_gets_its_place_and_cause(tmp_path, old, new, message):
     with pytest.raises(InputError, match=f"world.dot.*{message}"):
         load(tmp_path, TEXT.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("statements", "edges"),
+    [
+        ("0 -- 3; edge [label=3]; 0 -- 1; 1 -- 2 [label=6]", {(0, 3): 1, (0, 1): 3, (1, 2): 6}),
+        ("rankdir=LR 0 -- 1 [label=2] node [shape=box] 1 -- 2 [label=6]", {(0, 1): 2, (1, 2): 6}),
+        ("edge [label=3]; edge [color=red]; 0 -- 1 -- 2", {(0, 1): 3, (1, 2): 3}),
+        ("subgraph a { edge [label=3]; 0 -- 1 } 1 -- 2", {(0, 1): 3, (1, 2): 1}),
+        ("edge [label=3]; { 0 -- 1 } edge [label=6]; 1 -- 2", {(0, 1): 3, (1, 2): 6}),
+        ("subgraph a { edge [label=3] } subgraph a { 0 -- 1 }", {(0, 1): 3}),
+        ("0 -- {1 2} -- 3 [label=2]", {(0, 1): 2, (0, 2): 2, (1, 3): 2, (2, 3): 2}),
+        ('{ rank=same; 0; 1 } 0:e -- "1":w [color=red][label="2" + ".5"]', {(0, 1): 2.5}),
+        ("0 -- 1 [label=2]; 0 -- 1 [label=5]", {(0, 1): 2}),
+    ],
+)
+def test_statements_mean_what_they_do_to_graphviz(tmp_path, statements, edges):
+    assert load(tmp_path, f"graph {{ 0; 1; 2; 3; {statements} }}").edges == edges
+
+
+def test_a_strict_graph_has_one_edge_for_a_pair_and_the_last_label_holds(tmp_path):
+    graph = load(tmp_path, "strict graph { 0 -- 1 [label=2]; 1 -- 0 [label=5] }")
+    assert graph.edges == {(0, 1): 5}
+
+
+def test_a_vertex_takes_the_defaults_that_hold_where_it_is_first_named(tmp_path):
+    graph = load(tmp_path, 'graph { 0; node [label=bend]; 1; 0 [pos="1,2"]; 2 [label=end] }')
+    assert graph.tiles == {0: "", 1: "bend", 2: "end"}
+    assert graph.centres == {0: (1, 2, 0)}
+
+
+def test_a_weight_that_is_not_a_label_is_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match="did not use the edges' `weight`"):
+        assert load(tmp_path, "graph { 0 -- 1 [weight=3] }").edges == {(0, 1): 1}
+
+
+def test_too_many_tiles_are_refused():
+    with pytest.raises(InputError, match="from 1 to 2000 tiles, got 2001"):
+        TileGraph(dict.fromkeys(range(2001), ""), {})
 
 
 def test_centres_come_from_the_file_or_the_caller_and_none_may_be_missing(tmp_path):

@@ -49,6 +49,41 @@ def test_infinity_and_blanks_only_on_request(tmp_path):
         table.numbers("b")
 
 
+def test_a_robots_log_may_have_gaps(tmp_path):
+    table = table_of(tmp_path, "t,x,y\n0.02,,NaN\n# armed\n0.05,nan,1\n0.11,2,N/A\n0.12,3,4\n")
+    np.testing.assert_array_equal(table.numbers("x", blank=np.nan), [np.nan, np.nan, 2, 3])
+    np.testing.assert_array_equal(table.numbers("y", blank=np.nan), [np.nan, 1, np.nan, 4])
+    with pytest.raises(InputError, match="line 2: column 'y' holds 'NaN'"):
+        table.numbers("y")
+
+
+@pytest.mark.parametrize(
+    "labels", [("#1", "#2", "#3"), ("warm-up", "#2", "#2b"), ("", "#2 up", "")]
+)
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_first_cell_like_number_two_is_data(tmp_path, labels, separator):
+    rows = [separator.join([label, str(second), "5"]) for second, label in enumerate(labels)]
+    header = separator.join(["run", "time", "speed"])
+    table = table_of(tmp_path, "\n".join(["#2 is the best run", header, *rows]))
+    assert table.numbers("time").tolist() == [0, 1, 2]
+    assert table.texts("run") == list(labels)
+
+
+@pytest.mark.parametrize("text", ["t,v\n0,1\n#1,9\n2,3\n", "t,v\n\n# 1,9\n0,1\n2,3\n"])
+def test_a_row_that_is_commented_out_is_skipped_with_a_warning(tmp_path, text):
+    with pytest.warns(UserWarning, match="line 3: skipped 1 row"):
+        assert table_of(tmp_path, text).numbers("v").tolist() == [1, 3]
+
+
+def test_units_in_cells_and_spaces_between_thousands(tmp_path):
+    table = table_of(tmp_path, "a;b\n1 200;0,5 %\n1'300;2‰\n")
+    values, units = table.quantities("b")
+    assert (values.tolist(), units) == ([0.5, 2], ["%", "‰"])
+    assert table.numbers("a").tolist() == [1200, 1300]
+    with pytest.raises(InputError, match="holds '0,5 %'"):
+        table.numbers("b")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -26,7 +26,16 @@ from fieldgym.sim.specs import ASSETS
 from fieldgym.train.recipe import Recipe
 from fieldgym.validate.comms.cases import from_file
 
-CONFIG = 'format = 1\ncontrol = "joint"\ntime_limit = 12.5\n\n[sea]\nspeed = [0.1, 0.4]\n\n[latch]\ndwell = 1.5\n'
+CONFIG = """format = 1
+control = "joint"
+time_limit = 12.5
+
+[sea]
+speed = [0.1, 0.4]
+
+[latch]
+dwell = 1.5
+"""
 RECIPE = 'algorithm = "ppo"\nlayers = [64, 32]\n\n[ppo]\nsteps = 20000\nlearning_rate = 0.0005\n'
 MISSION = """time_limit = 200.5
 [[step]]
@@ -49,9 +58,24 @@ TRACK = "x_m,y_m,w_tr_right_m,w_tr_left_m\n" + "".join(
     f"{80 * np.cos(angle):.2f},{50 * np.sin(angle):.2f},5.5,6.25\n"
     for angle in np.arange(12) * np.pi / 6
 )
+GPX_POINT = (
+    '<trkpt lat="{:.6f}" lon="{:.6f}"><ele>500.5</ele>'
+    "<time>2024-01-31T13:05:{:02}Z</time></trkpt>\n"
+)
+GPX = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n<gpx version="1.1"><trk><trkseg>\n'
+    + "".join(
+        GPX_POINT.format(
+            48 + np.sin(k * np.pi / 6) / 2000, 11 + np.cos(k * np.pi / 6) / 1000, 3 * k
+        )
+        for k in range(12)
+    )
+    + "</trkseg></trk></gpx>\n"
+)
 CENTRES = "id,x,y,z\n0,0,0,0\n1,20.5,0,-1.25\n2,20.5,-20.25,0\n"
 CASES = (
-    "model,tx_power_dbm,noise_floor_dbm,l0_db,exponent,fading_var_db2,max_range_m,scaling_factor,range_per_hop_m,"
+    "model,tx_power_dbm,noise_floor_dbm,l0_db,exponent,fading_var_db2,max_range_m,"
+    "scaling_factor,range_per_hop_m,"
     "cost_to_exponent,cost_max,range_m,visibility_cost,relays,bytes,"
     "rx_mean_dbm,ber_at_mean,p_deliver_at_mean,p_deliver_faded\n"
     "range,20,-90,40,2.5,10,80,1,2,0.2,15,12.5,0,0,200,20,0,1,1\n"
@@ -67,7 +91,10 @@ taxel2Repr ( 1 1 -2 1 )
 0.02 0.0 0.0 0.0 0.0 1.0
 0.03 0.0 0.0 0.0 1.0 0.0
 """
-BOTTLE = "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) (99 102) 20.0)\n"
+BOTTLE = (
+    "((1 4 6 4) (0.1 0.0 0.0) (0.0 0.0 -4.0) (0.0 0.0 0.0) (0.0 0.0 0.0) (0.0 0.0 1.0) "
+    "(99 102) 20.0)\n"
+)
 DOT = """/* Three tiles */
 graph {
   0 [label="0::base", pos="0,0"];
@@ -158,6 +185,16 @@ def config_of(id):
     return lookup(id).make_config()
 
 
+def triangles(path):
+    mesh = read_mesh(path)
+    return mesh.vertices, mesh.faces
+
+
+def taxels(path):
+    file = read_positions(path)
+    return file.name, file.rows, file.groups, file.taxels
+
+
 class Reader(NamedTuple):
     read: Callable
     clean: str | bytes
@@ -172,17 +209,19 @@ READERS = {
     "radio.toml": Reader(lambda path: comms.preset("finals").merged(path), RADIO, 1),
     "cycle.csv": Reader(read_cycle, CYCLE, 32),
     "gps.csv": Reader(read_cycle, GPS_LOG, 32),
+    "drive.gpx": Reader(read_cycle, GPX, 32),
+    "lap.gpx": Reader(read_track, GPX, 32),
     "track.csv": Reader(read_track, TRACK, 32),
     "centres.csv": Reader(read_centres, CENTRES, 32),
     "cases.csv": Reader(
         lambda path: [dataclasses.astuple(check)[1:] for check in from_file(path)], CASES, 32
     ),
-    "positions.txt": Reader(read_positions, POSITIONS, 8),
-    "graph.dot": Reader(comms.TileGraph.load, DOT, 4),
+    "positions.txt": Reader(taxels, POSITIONS, 8),
+    "graph.dot": Reader(comms.TileGraph.load, DOT, 1),
     "panel.sdf": Reader(read_sdf, SDF, 8),
-    "scan.obj": Reader(read_mesh, OBJ, 256),
-    "text.stl": Reader(read_mesh, STL, 256),
-    "binary.stl": Reader(read_mesh, BINARY_STL, 256),
+    "scan.obj": Reader(triangles, OBJ, 256),
+    "text.stl": Reader(triangles, STL, 256),
+    "binary.stl": Reader(triangles, BINARY_STL, 256),
     "policy.npz": Reader(Network.load, policy(), 256),
     "snapshot.npz": Reader(Snapshot.load, snapshot(), 2048),
 }

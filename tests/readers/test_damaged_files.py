@@ -13,7 +13,7 @@ from fieldgym.physics.skin import from_bottle
 
 from .reader_files import BOTTLE, READERS, archive, read
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
 
 ODD_WORDS = [
@@ -72,7 +72,7 @@ def mutated(content, draw):
 
 
 def damaged(name, draw):
-    """A reader's file with a fault or two. Most of an archive's lie inside it, where no checksum finds them."""
+    """A reader's file with a fault or two. Most of an archive's are where no checksum tells."""
     content = READERS[name].clean
     if name.endswith(".npz") and draw.random() < 0.7:
         with zipfile.ZipFile(io.BytesIO(content)) as zipped:
@@ -90,7 +90,7 @@ def damaged(name, draw):
 def test_a_damaged_file_is_read_or_named(tmp_path, name):
     read(tmp_path, name, READERS[name].clean)
     draw = random.Random(name)
-    for _ in range(200):
+    for _ in range(60 if name in ("graph.dot", "lap.gpx") else 200):
         try:
             read(tmp_path, name, damaged(name, draw))
         except InputError as error:

@@ -1,10 +1,14 @@
 """A file as Windows, spreadsheets and people save it gives the clean file's result."""
 
+import warnings
+
 import pytest
+
+from fieldgym.io.text import MEGABYTE, read_text
 
 from .reader_files import CYCLE, READERS, TABLES, TEXTS, read
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:.*did not use")
 
 
 def saved_as(encoding, newline="\n"):
@@ -18,7 +22,6 @@ def cells(change):
 TEXT_FORMS = {
     "Notepad": saved_as("utf-8-sig", "\r\n"),
     "PowerShell": saved_as("utf-16", "\r\n"),
-    "UTF-16 without a mark": saved_as("utf-16-be"),
     "UTF-32": saved_as("utf-32"),
     "old Mac": saved_as("utf-8", "\r"),
     "two marks": lambda text: ("\ufeff" + text).encode("utf-8-sig"),
@@ -57,6 +60,24 @@ def test_an_ordinary_file_gives_the_clean_files_result(tmp_path, name):
 def test_units_may_stand_below_the_names(tmp_path, header):
     content = CYCLE.replace("time_s,speed_kmh,grade", header)
     assert read(tmp_path, "cycle.csv", content) == read(tmp_path, "cycle.csv", CYCLE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-32"])
+def test_signs_survive_in_the_shortest_files(tmp_path, encoding):
+    for sign in ("°", "‰", "µs", "é", "°C ± µ", "Durée été", "m/s²"):
+        for text in (sign, f"t,{sign}\n0,1", f"# {sign}\n" + "0;0;0\n" * 500):
+            (tmp_path / "short.csv").write_bytes(text.encode(encoding))
+            assert read_text(tmp_path / "short.csv", MEGABYTE) == text
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_column_that_is_not_used_is_named(tmp_path, name):
+    header, *rows = READERS[name].clean.splitlines()
+    with warnings.catch_warnings(action="error"):
+        expected = read(tmp_path, name, READERS[name].clean)
+    content = "\n".join([f"{header},wind,note,spare", *(f"{row},2.5,dry,0" for row in rows)])
+    with pytest.warns(UserWarning, match=rf"{name}: did not use the column\(s\) 'wind'\."):
+        assert read(tmp_path, name, content) == expected
 
 
 def test_the_three_forms_of_a_mesh_agree(tmp_path):

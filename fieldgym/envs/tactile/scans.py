@@ -1,28 +1,43 @@
-"""Scanned objects from the user's own files: found, recentred, and cut into convex pieces where needed."""
+"""Scanned objects from the user's own files: found, recentred, and cut into convex pieces."""
 
 import contextlib
 import hashlib
 import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fieldgym.envs.tactile.meshes import read_mesh
+from fieldgym.envs.tactile.meshes import SUFFIXES, read_mesh
 from fieldgym.envs.tactile.objects import Piece, RigidObject
 from fieldgym.envs.tactile.ycb import NAMES, ycb_object
 from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError, missing_extra, unknown
 from fieldgym.io.text import PathLike
+from fieldgym.sim.arrays import Floats
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
 
 __all__ = ["load_scan"]
 
 _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-_SMALLEST, _LARGEST = 0.002, 1.5  # m. Outside this range, a mesh is not in the stated unit.
+# Outside this range of sizes, a mesh is not in the stated unit.
+_SMALLEST = 0.002  # m
+_LARGEST = 1.5  # m
+_THINNEST = 1e-5  # m of spread, below which points lie in a plane
 _DENSITY = 500.0  # kg/m^3 of the convex hull, assumed for an object whose mass is not known
-_DENT = 0.08  # if 3% of the surface lies this share of the object's size inside its hull, it needs convex pieces
-_SUFFIXES = (".stl", ".obj")
+_GREY = (0.7, 0.7, 0.72, 1.0)
+_ORIGIN = (0.0, 0.0, 0.0)
+
+# An object needs convex pieces if this share of its surface
+_DENTED_SHARE = 0.03
+# lies this share of its size inside its hull.
+_DENT_DEPTH = 0.08
+_MOST_PROBES = 2000  # points of the surface, and planes of the hull, that are compared
+_MOST_OUTLINE_POINTS = 5000
+
 # The folders of the official archives, best for collisions first.
 _SCANS = ("google_16k", "google_64k", "google_512k", "tsdf", "poisson", ".")
 _COACD: dict[str, Any] = {
@@ -39,140 +54,167 @@ _COACD: dict[str, Any] = {
 def load_scan(
     path: PathLike, name: str | None = None, mass: float | None = None, unit: str = "m"
 ) -> RigidObject:
-    """An STL or OBJ file, or the scan called `name` in a folder. It needs the `meshes` extra.
+    """An object from a mesh, put on z = 0, centred, with its longer side along x.
 
-    The object is put on z = 0, centred, with its longer side along x. Its mass in kilograms defaults to
-    that of the YCB object of its name.
+    A concave mesh needs the `meshes` extra.
+
+    Args:
+        path: an STL or OBJ file, or a folder of scans.
+        name: the scan to take from a folder, and the object's name.
+        mass: kg. By default, that of the YCB object of this name, or else from its volume.
+        unit: that of the file's lengths: "m", "cm" or "mm".
     """
     if unit not in _UNITS:
         raise unknown("unit", unit, _UNITS)
     if mass is not None and not 0 < mass < math.inf:
         raise InputError(f"mass must be above 0 kg, got {mass!r}")
-    try:
-        from scipy.spatial import ConvexHull, QhullError
-    except ImportError:
-        raise missing_extra("loading a scan", "meshes") from None
-    file, name = _find(Path(path).expanduser(), name)
-    vertices, faces = read_mesh(file)
-    vertices *= _UNITS[unit]
-    span = np.ptp(vertices, axis=0).max()
-    if not _SMALLEST <= span <= _LARGEST:
-        likely = (
-            'It is probably in millimetres: set the unit to "mm" (or "cm")'
-            if span > _LARGEST
-            else "Check the unit"
-        )
-        raise InputError(f"{file}: read in {unit}, the mesh is {span:.3g} m across. {likely}.")
-    try:
-        vertices = _recentred(vertices, ConvexHull(vertices).vertices)
-        hull = ConvexHull(vertices)
-    except QhullError:
-        raise InputError(f"{file}: the mesh is flat, so it encloses no volume") from None
+    file, name = _find(path, name)
+    mesh = read_mesh(file)
+    mesh.vertices = mesh.vertices * _UNITS[unit]
+    size = mesh.extents.max()
+    _check_size(file, size, unit)
+    if _is_flat(mesh.vertices):
+        raise InputError(f"{file}: the mesh is flat, so it encloses no volume")
+    mesh.vertices = _recentred(mesh)
 
+    hull = mesh.convex_hull
+    is_concave = _dent_depth(mesh) > _DENT_DEPTH * size
+    parts = _convex_parts(mesh) if is_concave else [np.array(hull.vertices)]
     known = ycb_object(name) if name in NAMES else None
-    rgba = known.pieces[0].rgba if known else (0.7, 0.7, 0.72, 1.0)
-    # Faces count as well as vertices, since a coarse mesh can have all its corners on the hull.
-    probes = np.concatenate([vertices, vertices[faces].mean(axis=1)])
-    planes = hull.equations[:: len(hull.equations) // 2000 + 1]
-    depths = -(probes[:: len(probes) // 2000 + 1] @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-    parts = (
-        _decomposed(vertices, faces)
-        if np.quantile(depths, 0.97) > _DENT * span
-        else [vertices[hull.vertices]]
-    )
-    zero = (0.0, 0.0, 0.0)
-    pieces = [Piece("mesh", zero, zero, rgba, drawn=False, vertices=part) for part in parts]
-    pieces.append(Piece("mesh", zero, zero, rgba, solid=False, vertices=vertices, faces=faces))
-    return RigidObject(
-        name, mass or (known.mass if known else _DENSITY * hull.volume), tuple(pieces)
-    )
+    if mass is None:
+        mass = known.mass if known else _DENSITY * float(hull.volume)
+    rgba = known.pieces[0].rgba if known else _GREY
+    solids = [Piece("mesh", _ORIGIN, _ORIGIN, rgba, drawn=False, vertices=part) for part in parts]
+    vertices = np.array(mesh.vertices)
+    faces = np.array(mesh.faces)
+    surface = Piece("mesh", _ORIGIN, _ORIGIN, rgba, solid=False, vertices=vertices, faces=faces)
+    return RigidObject(name, mass, (*solids, surface))
 
 
 def scan_file(path: PathLike, name: str) -> Path:
     """The mesh file that `load_scan(path, name)` reads."""
-    file, _ = _find(Path(path).expanduser(), name)
+    file, _ = _find(path, name)
     return file
 
 
-def _find(path: Path, name: str | None) -> tuple[Path, str]:
+def _find(path: PathLike, name: str | None) -> tuple[Path, str]:
     """The mesh file and the object's name."""
+    path = Path(path).expanduser()
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir():
-        return path, name or (
-            path.resolve().parent.parent.name if path.parent.name in _SCANS else path.stem
-        )
-    if name is None:
-        found = {path.resolve().name: file for file in _scans_of(path)[:1]}
+        in_archive = path.parent.name in _SCANS
+        own_name = path.resolve().parent.parent.name if in_archive else path.stem
+        return path, name or own_name
+    if name is None:  # the folder is one object's
         name = path.resolve().name
+        files = _best_scan(name, path)
     else:
-        found = {file.stem: file for file in _meshes_in(path)}
-        found |= {
-            each.name: file for each in sorted(path.iterdir()) for file in _scans_of(each)[:1]
-        }
-    if name not in found:
+        files = {file.stem: file for file in _meshes_in(path)}
+        for folder in sorted(path.iterdir()):
+            files.update(_best_scan(folder.name, folder))
+    if name not in files:
         raise InputError(
-            f"{path}: {unknown('scan', name, found)} "
+            f"{path}: {unknown('scan', name, files)} "
             f"A scan is {name}.stl, {name}.obj or {name}/google_16k/nontextured.stl."
         )
-    return found[name], name
+    return files[name], name
 
 
-def _scans_of(folder: Path) -> list[Path]:
-    return [file for scan in _SCANS for file in _meshes_in(folder / scan)]
+def _best_scan(name: str, folder: Path) -> dict[str, Path]:
+    """The best mesh in one object's folder, under `name`; empty if there is none."""
+    for scan in _SCANS:
+        files = _meshes_in(folder / scan)
+        if files:
+            return {name: files[0]}
+    return {}
 
 
 def _meshes_in(folder: Path) -> list[Path]:
     try:
-        return sorted(
-            each
-            for each in folder.iterdir()
-            if each.suffix.lower() in _SUFFIXES and each.name[0] != "."
-        )
+        visible = [file for file in folder.iterdir() if not file.name.startswith(".")]
     except OSError:
         return []
+    return sorted(file for file in visible if file.suffix.lower() in SUFFIXES)
 
 
-def _recentred(vertices: np.ndarray, outer: np.ndarray) -> np.ndarray:
-    """Turned about z to the smallest footprint with its longer side along x, and stood on the origin."""
-    flat = vertices[:, 0] + 1j * vertices[:, 1]
+def _check_size(file: Path, size: float, unit: str) -> None:
+    problem = f"{file}: read in {unit}, the mesh is {size:.3g} m across."
+    if size > _LARGEST:
+        raise InputError(
+            f'{problem} It is probably in millimetres: set the unit to "mm" (or "cm").'
+        )
+    if size < _SMALLEST:
+        raise InputError(f"{problem} Check the unit.")
+
+
+def _is_flat(points: Floats) -> bool:
+    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    return len(points) < 4 or bool(spreads[-1] <= _THINNEST)
+
+
+def _at_most(count: int, rows: Floats) -> Floats:
+    """Evenly spaced rows, no more than `count`."""
+    return rows[:: len(rows) // count + 1]
+
+
+def _recentred(mesh: "Trimesh") -> Floats:
+    """(vertices, 3) turned about z to the smallest footprint, and stood on the origin.
+
+    The turn is the least that will do, in half degrees, so that the file's front stays in front.
+    """
+    # Points of the ground plane are complex numbers here, so that a turn is a product.
+    hull_x, hull_y, _ = _at_most(_MOST_OUTLINE_POINTS, mesh.convex_hull.vertices).T
     turns = np.exp(1j * np.radians(np.arange(-45, 45, 0.5)))
-    outlines = flat[outer[:: len(outer) // 5000 + 1], None] * turns
-    flat = flat * turns[(np.ptp(outlines.real, axis=0) * np.ptp(outlines.imag, axis=0)).argmin()]
-    if np.ptp(flat.imag) > np.ptp(flat.real):
-        flat = flat * 1j
-    turned = np.column_stack([flat.real, flat.imag, vertices[:, 2]])
+    outlines = np.outer(hull_x + 1j * hull_y, turns)
+    footprints = np.ptp(outlines.real, axis=0) * np.ptp(outlines.imag, axis=0)
+
+    x, y, z = np.array(mesh.vertices).T
+    ground = (x + 1j * y) * turns[footprints.argmin()]
+    if np.ptp(ground.imag) > np.ptp(ground.real):
+        ground = ground * 1j  # the longer side goes along x
+    turned = np.column_stack([ground.real, ground.imag, z])
     return turned - turned.min(axis=0) - np.ptp(turned, axis=0) * (0.5, 0.5, 0.0)
 
 
-def _decomposed(vertices: np.ndarray, faces: np.ndarray) -> list[np.ndarray]:
-    """The vertices of convex pieces. They can take a minute to find, so they are kept in the user's cache folder."""
-    key = hashlib.sha256(vertices.tobytes() + faces.tobytes() + repr(_COACD).encode()).hexdigest()[
-        :32
-    ]
-    cached = (
-        Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        / "fieldgym"
-        / f"convex-{key}.npz"
-    )
+def _dent_depth(mesh: "Trimesh") -> float:
+    """Metres by which the deepest part of the surface lies inside the convex hull, at least."""
+    # Faces count as well as vertices, since a coarse mesh can have all its corners on the hull.
+    probes = _at_most(_MOST_PROBES, np.concatenate([mesh.vertices, mesh.triangles_center]))
+    hull = mesh.convex_hull
+    has_normal = hull.face_normals.any(axis=1)
+    normals = _at_most(_MOST_PROBES, hull.face_normals[has_normal])
+    plane_points = _at_most(_MOST_PROBES, hull.triangles_center[has_normal])
+    plane_offsets = np.einsum("ni,ni->n", normals, plane_points)
+    depths = (plane_offsets - probes @ normals.T).min(axis=1)
+    return float(np.quantile(depths, 1 - _DENTED_SHARE))
+
+
+def _convex_parts(mesh: "Trimesh") -> list[Floats]:
+    """The vertices of convex pieces. They can take a minute to find, so they are cached."""
+    recipe = mesh.vertices.tobytes() + mesh.faces.tobytes() + repr(_COACD).encode()
+    key = hashlib.sha256(recipe).hexdigest()[:32]
+    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cached = cache_home / "fieldgym" / f"convex-{key}.npz"
     with contextlib.suppress(InputError):
-        return list(read_arrays(cached, "decomposition", 1)[1].values())
+        _, arrays = read_arrays(cached, "decomposition", 1)
+        return list(arrays.values())
+    parts = _decomposed(mesh)
+    with contextlib.suppress(OSError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        numbered = {str(number): part for number, part in enumerate(parts)}
+        write_arrays(cached, "decomposition", {"format": 1}, numbered)
+    return parts
+
+
+def _decomposed(mesh: "Trimesh") -> list[Floats]:
     try:
         import coacd
     except ImportError:
         raise missing_extra("loading a concave scan", "meshes") from None
     coacd.set_log_level("error")
-    parts = [np.array(part) for part, _ in coacd.run_coacd(coacd.Mesh(vertices, faces), **_COACD)]
+    pieces = coacd.run_coacd(coacd.Mesh(np.array(mesh.vertices), np.array(mesh.faces)), **_COACD)
     # The library thickens an open surface, which would leave the object hovering.
-    parts = [np.clip(part, vertices.min(axis=0), vertices.max(axis=0)) for part in parts]
-    parts = [
-        part
-        for part in parts
-        if np.linalg.svd(part - part.mean(axis=0), compute_uv=False)[-1] > 1e-5
-    ]
-    with contextlib.suppress(OSError):
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        write_arrays(
-            cached, "decomposition", {"format": 1}, {str(k): part for k, part in enumerate(parts)}
-        )
-    return parts
+    lowest, highest = mesh.bounds
+    parts = [np.clip(vertices, lowest, highest) for vertices, _ in pieces]
+    return [part for part in parts if not _is_flat(part)]

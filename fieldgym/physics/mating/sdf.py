@@ -10,13 +10,17 @@ import mujoco
 from defusedxml import ElementTree
 
 from fieldgym.io.errors import InputError, unknown
-from fieldgym.io.text import MEGABYTE, PathLike, read_text
+from fieldgym.io.text import MEGABYTE, PathLike
+from fieldgym.io.xml import read_xml_text
 from fieldgym.physics.mating.latch import Mating
 from fieldgym.physics.mating.settings import LatchConfig, Plug, Socket
 from fieldgym.sim.specs import find
 
 _LIMIT = 8 * MEGABYTE
-_DEEPEST, _MOST_ELEMENTS = 100, 200_000
+_DEEPEST = 100  # levels of elements
+_MOST_ELEMENTS = 200_000
+_PLUGIN_NAME = re.compile("plug_?and_?socket", re.IGNORECASE)
+# The plugin's elements: those that set a field of `LatchConfig`, and those that set a name.
 _NUMBERS = {
     "rollAlignmentTolerance": "roll_tolerance",
     "pitchAlignmentTolerance": "pitch_tolerance",
@@ -33,12 +37,23 @@ _NAMES = {
     "gripperLinkSubstring": "gripper",
     "linkForceTopic": "force_topic",
 }
-_ELEMENTS = {name.lower(): key for name, key in (_NUMBERS | _NAMES).items()}
+_ELEMENTS = {**_NUMBERS, **_NAMES}
+_KEY_OF_TAG = {tag.lower(): key for tag, key in _ELEMENTS.items()}
 
 
 @dataclasses.dataclass(frozen=True)
 class PluginBlock:
-    """One block, with DAVE's defaults for what it leaves out."""
+    """One block, with DAVE's defaults for what it leaves out.
+
+    Attributes:
+        latch: its tolerances and forces.
+        socket: the link that is the socket's tube.
+        plate: the link at its bottom, which senses the plug.
+        plug_model: the model that holds the plug.
+        plug: the plug's link.
+        gripper: what the names of the gripper's links contain.
+        force_topic: the ROS topic on which DAVE publishes the force.
+    """
 
     latch: LatchConfig
     socket: str = "socket"
@@ -50,25 +65,20 @@ class PluginBlock:
 
     def mating(self, spec: mujoco.MjSpec) -> Mating:
         """The part for a model whose bodies have this block's link names."""
-        plug = (
-            self.plug_model
-            if spec.body(self.plug) is None and spec.body(self.plug_model)
-            else self.plug
-        )
-        grippers = [
-            body.name for body in spec.bodies if self.gripper in body.name and body.name != plug
-        ]
+        plug = self.plug
+        if spec.body(plug) is None and spec.body(self.plug_model):
+            plug = self.plug_model
+        bodies = [body.name for body in spec.bodies]
+        grippers = [name for name in bodies if self.gripper in name and name != plug]
         if not grippers and self.gripper != PluginBlock.gripper:
-            raise unknown("gripperLinkSubstring", self.gripper, (body.name for body in spec.bodies))
+            raise unknown("gripperLinkSubstring", self.gripper, bodies)
         socket = Socket(find(spec, "body", self.socket).name, self.plate, self.latch)
         return Mating([socket], [Plug(find(spec, "body", plug).name)], grippers)
 
 
 def read_sdf(path: PathLike) -> list[PluginBlock]:
     """Every mating plugin in an SDF or URDF file, or in a file of bare blocks, of up to 8 MB."""
-    text = re.sub(r"<\?xml[^<>]*\?>", "", read_text(path, _LIMIT), count=1)
-    if re.search("<!(DOCTYPE|ENTITY)", text):
-        raise InputError(f"{path}: a document type or entity is not allowed: remove it")
+    text = read_xml_text(path, _LIMIT)
     try:
         blocks = [_block(plugin) for plugin in _mating_plugins(_parsed(text))]
     except ParseError as error:
@@ -81,48 +91,58 @@ def read_sdf(path: PathLike) -> list[PluginBlock]:
 
 
 def _parsed(text: str) -> Element:
+    """The text's elements under one wrapper, since a file of bare blocks has several roots."""
     depth = 0
     events = ElementTree.iterparse(io.StringIO(f"<file>{text}</file>"), ("start", "end"))
     for count, (event, _) in enumerate(events):
         depth += 1 if event == "start" else -1
         if depth > _DEEPEST + 1:  # the wrapper is a level too
             raise InputError("nested too deeply")
-        if count > 2 * _MOST_ELEMENTS:
+        if count > 2 * _MOST_ELEMENTS:  # each has a start and an end
             raise InputError(f"has more than the limit of {_MOST_ELEMENTS:,} elements")
     return events.root
 
 
 def _mating_plugins(root: Element) -> Iterator[Element]:
     for element in root.iter():
-        if _tag(element).lower() == "plugin":
-            named = re.search("plug_?and_?socket", " ".join(element.attrib.values()), re.IGNORECASE)
-            if named or any(_tag(child).lower() in _ELEMENTS for child in element):
-                yield element
+        if _tag(element).lower() != "plugin":
+            continue
+        has_the_name = _PLUGIN_NAME.search(" ".join(element.attrib.values()))
+        has_its_elements = any(_tag(child).lower() in _KEY_OF_TAG for child in element)
+        if has_the_name or has_its_elements:
+            yield element
 
 
 def _block(plugin: Element) -> PluginBlock:
-    values: dict[str, str] = {}
+    texts: dict[str, str] = {}
     latch = LatchConfig()
     for child in plugin:
-        tag, text = _tag(child), (child.text or "").strip()
-        if (key := _ELEMENTS.get(tag.lower())) is None:
-            raise unknown("element", tag, _NUMBERS | _NAMES)
-        if not text or "${" in text or "$(" in text:
+        tag = _tag(child)
+        key = _KEY_OF_TAG.get(tag.lower())
+        if key is None:
+            raise unknown("element", tag, _ELEMENTS)
+        text = _plain_text(child)
+        if texts.setdefault(key, text) != text:
             raise InputError(
-                f"<{tag}> needs a plain value, got {text!r}; run xacro on the file if it has macros"
-            )
-        if values.setdefault(key, text) != text:
-            raise InputError(
-                f"<{tag}> is {text!r}, but the block has already set it to {values[key]!r}"
+                f"<{tag}> is {text!r}, but the block has already set it to {texts[key]!r}"
             )
         if key in _NUMBERS.values():
             try:
                 latch = latch.merged({key: _number(text)})
             except InputError as error:
                 raise InputError(f"<{tag}>: {error}") from None
-    return PluginBlock(
-        latch, **{key: text for key, text in values.items() if key in _NAMES.values()}
-    )
+    names = {key: text for key, text in texts.items() if key in _NAMES.values()}
+    return PluginBlock(latch, **names)
+
+
+def _plain_text(element: Element) -> str:
+    text = (element.text or "").strip()
+    if not text or "${" in text or "$(" in text:
+        raise InputError(
+            f"<{_tag(element)}> needs a plain value, got {text!r}; "
+            "run xacro on the file if it has macros"
+        )
+    return text
 
 
 def _number(text: str) -> float:
@@ -137,4 +157,5 @@ def _number(text: str) -> float:
 
 
 def _tag(element: Element) -> str:
+    """The element's name without its namespace."""
     return element.tag.rpartition("}")[2]

@@ -5,10 +5,9 @@ import mujoco
 import numpy as np
 import pytest
 
+from fieldgym.envs.tactile.meshes import read_mesh
 from fieldgym.envs.tactile.scans import load_scan
 from fieldgym.io.errors import InputError
-
-pytest.importorskip("scipy")
 
 OUTLINE = [(0, 0), (0.08, 0), (0.08, 0.04), (0, 0.04)]
 ELL = [(0.02, 0.02), (0.02, 0.08), (0, 0.08), (0, 0), (0.08, 0), (0.08, 0.02)]
@@ -72,6 +71,23 @@ def test_a_scan_is_found_and_recentred(tmp_path, file, write):
         assert scan.mass == 0.028 and sum(piece.solid for piece in scan.pieces) == 1
 
 
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("a.obj", obj(*prism()).replace(b"\nf 1", b"\n  f 1")),
+        ("a.obj", obj(*prism()).replace(b" ", b"\t").upper()),
+        ("a.obj", obj(*prism()).replace(b"\r", b" # checked\r")),
+        ("a.obj", obj(*prism()).replace(b".", b",")),
+        ("a.stl", binary_stl(*prism()) + bytes(16)),
+    ],
+    ids=["indented", "tabs and capitals", "comments", "decimal commas", "padded"],
+)
+def test_no_triangle_is_lost_however_the_file_was_written(tmp_path, file, content):
+    mesh = read_mesh(save(tmp_path / file, content))
+    assert len(mesh.faces) == 12
+    assert mesh.volume == pytest.approx(0.08 * 0.04 * 0.03, rel=1e-5)
+
+
 def test_millimetres_are_noticed(tmp_path):
     path = save(tmp_path / "part.obj", obj(*prism(scale=1000)))
     with pytest.raises(InputError, match="probably in millimetres"):
@@ -93,8 +109,11 @@ def test_a_concave_scan_keeps_its_hollow(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("a.obj", b"v 0 0 0\nv 1 0\n", "line 2: a vertex needs three"),
-        ("a.obj", b"v 0 0 0\nf 1 2 3\n", "line 2: the face names vertex '2'"),
+        ("a.obj", b"v 0 0 0\nv 1 0\n", "not a valid OBJ file"),
+        ("a.obj", b"v 0 0 0\nf 1 2 3\n", "not a valid OBJ file"),
+        ("a.obj", obj(*prism()) + b"\nf 1 2", "a face needs three or more vertices"),
+        ("a.obj", obj(*prism()) + b"\nf 0 1 2", "a face needs .* counted from 1"),
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf -1 -2 -3\n" * 2, "its faces count back"),
         ("a.obj", b"", "holds no triangles"),
         ("a.obj", b"v 0 0 0\nv .1 0 0\nv 0 .1 0\nf 1 2 3", "the mesh is flat"),
         (
@@ -102,11 +121,11 @@ def test_a_concave_scan_keeps_its_hollow(tmp_path, monkeypatch):
             binary_stl(*prism())[:300],
             "the header promises 12 triangles, and the file holds 4",
         ),
-        ("a.stl", text_stl(*prism())[:-9], "line 85: the file ends without"),
+        ("a.stl", text_stl(*prism())[:-9], "holds no triangles. Is it cut short"),
         ("a.ply", b"ply", "a mesh must be an STL or OBJ"),
     ],
 )
-def test_a_malformed_mesh_is_named_with_its_line(tmp_path, file, content, message):
+def test_a_malformed_mesh_is_named_with_the_cause(tmp_path, file, content, message):
     with pytest.raises(InputError, match=f"{file}: {message}"):
         load_scan(save(tmp_path / file, content))
 

@@ -46,7 +46,8 @@ def test_samples(name, seconds, km, top):
         ("time_seconds,speed_meters_per_second\n5,0\n7,10", 10, 0),
         ("Time (ms);Speed (km/h);Grade (%)\n0;0;0\n2000;36;2,5", 10, 0.025),
         (
-            "timestamp,cycle_sec,timestep,speed_mph\n2007-04-09 08:35:06,0,1,0\n2007-04-09 08:35:08,2,2,10",
+            "timestamp,cycle_sec,timestep,speed_mph\n"
+            "2007-04-09 08:35:06,0,1,0\n2007-04-09 08:35:08,2,2,10",
             4.4704,
             0,
         ),
@@ -54,6 +55,7 @@ def test_samples(name, seconds, km, top):
         ("timestamp,speed_mps\n31/01/2024 23:59:59,0\n01/02/2024 00:00:01,10", 10, 0),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*did not use.*speed_limit")
 def test_formats(tmp_path, text, speed, grade):
     cycle = read_cycle(saved(tmp_path, text))
     assert (cycle.duration, cycle.speeds[1], cycle.grades[1]) == pytest.approx((2, speed, grade))

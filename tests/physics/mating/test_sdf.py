@@ -14,7 +14,8 @@ BLOCK = """<plugin name="mate" filename="libplugAndSocketPlugin.so">
 @pytest.mark.parametrize("plate", ["sensorPlateLink", "sensorPlateName"])
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_block_inside_a_model_file(tmp_path, plate, encoding):
-    text = f'<?xml version="1.0"?>\r\n<sdf><model><plugin name="other"><a>1</a></plugin>{BLOCK}</model></sdf>'
+    other = '<plugin name="other"><a>1</a></plugin>'
+    text = f'<?xml version="1.0"?>\r\n<sdf><model>{other}{BLOCK}</model></sdf>'
     (tmp_path / "model.sdf").write_bytes(text.format(plate=plate).encode(encoding))
     (block,) = read_sdf(tmp_path / "model.sdf")
     assert block.latch == LatchConfig(roll_tolerance=0.3, mating_force=25, unmating_force=125)

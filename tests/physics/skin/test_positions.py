@@ -10,7 +10,11 @@ SAMPLES = Path(__file__).parents[4] / "shared" / "samples" / "skin"
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="the iCub's own files are not here")
 
 HEADER = "name pad\nspatial_sampling taxel\ntaxel2Repr ( 1 1 -2 1 )\n[calibration]\n"
-ROWS = "0.0 0.0 0.0 0.0 0.0 0.0\n0.01 -0.02 0.0 0.0 0.0 0.5\n0.02 0.0 0.0 0.0 0.0 1.0\n0.03 0.0 0.0 0.0 1.0 0.0\n"
+ROWS = """0.0 0.0 0.0 0.0 0.0 0.0
+0.01 -0.02 0.0 0.0 0.0 0.5
+0.02 0.0 0.0 0.0 0.0 1.0
+0.03 0.0 0.0 0.0 1.0 0.0
+"""
 
 
 def read(tmp_path, content, **options):
@@ -36,6 +40,65 @@ def test_a_file_reads_alike_however_it_is_saved(tmp_path, content):
     assert file.taxels.normals.tolist() == [[0, 0, 1], [0, 1, 0]]
 
 
+def test_the_list_may_be_padded_with_unused_channels(tmp_path):
+    file = read(tmp_path, HEADER.replace("1 )", "1 -1 -1 -2 )") + ROWS)
+    assert file.groups.tolist() == [1, 1, -2, 1]
+    assert file.taxels.ids.tolist() == [1, 3]
+
+
+def test_channels_past_the_end_of_the_list_count_if_they_have_a_position(tmp_path):
+    file = read(tmp_path, HEADER.replace("-2 1 )", "-2 )") + ROWS + "0 0 0 0 0 0")
+    assert file.groups.tolist() == [1, 1, -2, 3, -1]
+    assert file.taxels.ids.tolist() == [1, 3]
+
+
+def cuff(around, ending):
+    """Rows of four rings round the y axis, and their true normals."""
+    angles = np.tile(np.arange(around) * np.pi / 6, 4)
+    normals = np.column_stack([np.cos(angles), 0 * angles, np.sin(angles)])
+    points = 0.025 * normals + np.outer(np.repeat([-0.02, -0.03, -0.04, -0.05], around), [0, 1, 0])
+    return "".join(f"{x:.4f} {y:.4f} {z:.4f}{ending}\n" for x, y, z in points), normals
+
+
+@pytest.mark.parametrize(("around", "ending", "degrees"), [(12, " 0 0 0", 1), (7, "", 40)])
+def test_absent_normals_are_estimated(tmp_path, around, ending, degrees):
+    rows, normals = cuff(around, ending)
+    file = read(tmp_path, "name cuff\n[calibration]\n" + rows)
+    assert file.rows.shape == (4 * around, 6) and not file.rows[:, 3:].any()
+    with pytest.warns(UserWarning, match="have no normal, so theirs are estimated"):
+        cosines = (file.taxels.normals * normals).sum(axis=1)
+    # At an open edge, all the neighbours lie to one side.
+    assert np.median(cosines) > np.cos(np.radians(5))
+    assert cosines.min() > np.cos(np.radians(degrees))
+
+
+def test_a_few_absent_normals_are_those_of_their_neighbours(tmp_path):
+    with pytest.warns(UserWarning, match="1 taxel"):
+        taxels = read(tmp_path, ROWS.replace("0.5", "0")).taxels
+    assert taxels.normals.tolist() == [[0, 0, 1], [0, 0, 1], [0, 1, 0]]
+
+
+def test_a_flat_patch_without_normals_has_rows_but_no_taxels(tmp_path):
+    file = read(tmp_path, "".join(f"0.0{x} 0.0{y} 0.01\n" for x in range(4) for y in range(4)))
+    assert len(file.rows) == 16
+    with pytest.raises(InputError, match="pad.txt: normals are lacking"):
+        _ = file.taxels
+
+
+def test_one_normal_for_a_whole_limb_is_kept_and_warned_of(tmp_path):
+    with pytest.warns(UserWarning, match="every taxel has the same normal"):
+        assert (read(tmp_path, cuff(12, " 1 0 0")[0]).taxels.normals == (1, 0, 0)).all()
+
+
+@needs_samples
+def test_estimated_normals_agree_with_those_of_a_real_forearm(tmp_path):
+    real = read_positions(SAMPLES / "left_forearm_mesh.txt").taxels
+    with pytest.warns(UserWarning, match="estimated"):
+        estimated = read(tmp_path, "".join(f"{x} {y} {z}\n" for x, y, z in real.positions)).taxels
+    angles = np.degrees(np.arccos((estimated.normals * real.normals).sum(axis=1)))
+    assert np.median(angles) < 5 and angles.max() < 90
+
+
 def test_rows_alone_and_millimetres(tmp_path):
     assert read(tmp_path, ROWS).taxels.ids.tolist() == [1, 2, 3]
     assert read(tmp_path, "10 20 0 0 0 1", unit="mm").taxels.positions.tolist() == [[0.01, 0.02, 0]]
@@ -46,7 +109,6 @@ def test_rows_alone_and_millimetres(tmp_path):
     [
         (HEADER + ROWS.replace("-0.02 ", ""), "line 6: expected six numbers"),
         (HEADER + ROWS.replace("-0.02", "nan"), "line 6: y must be a finite number"),
-        (HEADER + ROWS.replace("0.5", "0"), "line 6: .* normal is zero"),
         (HEADER + ROWS.replace("0.03", "30"), 'line 8: .* unit="mm"'),
         (HEADER + ROWS[:24], "line 3: taxel2Repr lists 4 channels, but the file has 1 rows"),
         (HEADER.replace("-2", "x") + ROWS, "line 3: taxel2Repr holds whole numbers"),
