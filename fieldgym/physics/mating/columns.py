@@ -64,12 +64,13 @@ WELD = 2  # the equality between the socket's carriage and the plug
 SENSORS = 3  # where the pair's sensors start in `sensordata`
 PULLS = 4  # where the grippers' forces on the plug start, 3 numbers each
 
-# `sockets` (sockets, 5).
-SLIDE_QPOS = 0
+# `sockets` (sockets, 6).
+SLIDE_QPOS = 0  # of the carriage's slide along x, which those along y and z follow
 SLIDE_DOF = 1
 LOCK = 2  # the equality that stops the slide
 WINDOW = 3  # physics steps over which the force is averaged
 HAS_BORE = 4
+SLIDES = 5  # how many the carriage has
 
 # `bores` (sockets, 5): a `Bore`, where the socket has one.
 BORE_ENTRY = 0  # m, the x from which the plug is inside

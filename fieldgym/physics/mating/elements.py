@@ -8,6 +8,7 @@ import mujoco
 
 from fieldgym.io.errors import InputError, unknown
 from fieldgym.physics.mating.machine import RIGID
+from fieldgym.physics.mating.settings import BoreSocket, Socket
 from fieldgym.sim.specs import add_contact_sensor
 
 #: One side of a contact sensor: "geom", "body" or "subtree", and a name.
@@ -21,8 +22,8 @@ _CARRIAGE_ARMATURE = 1.0  # kg
 _SOLIMP = (RIGID, RIGID, 0.001, 0.5, 2)
 _TIME_CONSTANT = 0.02  # s, MuJoCo's default
 
-# A weld's anchor, relative position, relative quaternion and torque scale.
-_WELD_DATA = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1)
+# A weld's anchor, relative position and relative quaternion. Its torque scale follows them.
+_WELD_DATA = (0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
 _RELATIVE_SENSORS = {
     "framepos": mujoco.mjtSensor.mjSENS_FRAMEPOS,
     "framequat": mujoco.mjtSensor.mjSENS_FRAMEQUAT,
@@ -50,14 +51,25 @@ def plug_side(spec: mujoco.MjSpec, name: str) -> Side:
     return ("subtree" if spec.body(name).bodies else "body"), name
 
 
-def add_carriage(spec: mujoco.MjSpec, socket: str) -> mujoco.MjsBody:
+def slides(socket: Socket) -> dict[str, tuple[int, int, int]]:
+    """The names and axes of the joints of a socket's carriage.
+
+    In a bore, the carriage follows the plug sideways and the weld lets it turn, so that the lock
+    acts along the axis alone. To hold more, it would fight the walls with thousands of newtons.
+    """
+    if isinstance(socket, BoreSocket):
+        return {"slide": (1, 0, 0), "slide_y": (0, 1, 0), "slide_z": (0, 0, 1)}
+    return {"slide": (1, 0, 0)}
+
+
+def add_carriage(spec: mujoco.MjSpec, socket: Socket) -> mujoco.MjsBody:
     """Add a body that slides along the socket's axis, and the equality that can stop it."""
-    if spec.body(f"{socket}/carriage") is not None:
+    if spec.body(f"{socket.body}/carriage") is not None:
         raise InputError(
-            f"socket {socket!r} already has a latch: give all sockets and plugs to one Mating"
+            f"socket {socket.body!r} already has a latch: give all sockets and plugs to one Mating"
         )
-    carriage = spec.body(socket).add_body(
-        name=f"{socket}/carriage",
+    carriage = spec.body(socket.body).add_body(
+        name=f"{socket.body}/carriage",
         mass=_CARRIAGE_MASS,
         ipos=(0, 0, 0),
         inertia=(_CARRIAGE_INERTIA,) * 3,
@@ -66,32 +78,33 @@ def add_carriage(spec: mujoco.MjSpec, socket: str) -> mujoco.MjsBody:
     )
     # MuJoCo takes a "simple" body's inertia from its mass alone, and would miss the armature.
     carriage.simple = False
-    slide = carriage.add_joint(
-        name=f"{socket}/slide",
-        type=mujoco.mjtJoint.mjJNT_SLIDE,
-        axis=(1, 0, 0),
-        armature=_CARRIAGE_ARMATURE,
-        limited=False,
-        frictionloss=0,
-        damping=0,
-        stiffness=0,
-        springdamper=(0, 0),
-        ref=0,
-    )
-    lock = _add_equality(spec, f"{socket}/lock", mujoco.mjtEq.mjEQ_JOINT)
+    for name, axis in slides(socket).items():
+        carriage.add_joint(
+            name=f"{socket.body}/{name}",
+            type=mujoco.mjtJoint.mjJNT_SLIDE,
+            axis=axis,
+            armature=_CARRIAGE_ARMATURE,
+            limited=False,
+            frictionloss=0,
+            damping=0,
+            stiffness=0,
+            springdamper=(0, 0),
+            ref=0,
+        )
+    lock = _add_equality(spec, f"{socket.body}/lock", mujoco.mjtEq.mjEQ_JOINT)
     lock.objtype = mujoco.mjtObj.mjOBJ_JOINT
-    lock.name1 = slide.name
+    lock.name1 = f"{socket.body}/slide"
     lock.data[:5] = 0
     return carriage
 
 
-def add_weld(spec: mujoco.MjSpec, socket: str, plug: str) -> None:
-    """Add the equality that can tie a plug to a socket's carriage."""
+def add_weld(spec: mujoco.MjSpec, socket: str, plug: str, holds_attitude: bool) -> None:
+    """Add the equality that can tie a plug, or only its origin, to a socket's carriage."""
     weld = _add_equality(spec, f"{socket}/{plug}", mujoco.mjtEq.mjEQ_WELD)
     weld.objtype = mujoco.mjtObj.mjOBJ_BODY
     weld.name1 = f"{socket}/carriage"
     weld.name2 = plug
-    weld.data[: len(_WELD_DATA)] = _WELD_DATA
+    weld.data[: len(_WELD_DATA) + 1] = (*_WELD_DATA, float(holds_attitude))
 
 
 def add_pair_sensors(spec: mujoco.MjSpec, socket: str, plate: Side, plug: str) -> None:

@@ -1,7 +1,8 @@
 """The mating part: FREE -> JOINED -> FIXED -> FREE, by MuJoCo equalities.
 
 Each socket carries a carriage on a slide joint. JOINED welds the plug to the carriage; FIXED also
-locks the slide. In a `BoreSocket` the walls guide a JOINED plug, and the weld waits for FIXED.
+locks the slide. In a `BoreSocket` the walls guide the plug: the weld waits for FIXED, and then
+holds it along the axis alone.
 """
 
 import enum
@@ -86,10 +87,11 @@ class Mating(Part):
             requirements.require_own_frame(spec.body(plug))
 
         with keeping_keyframes(spec):
-            for socket in self._socket_bodies:
-                elements.keep_awake(spec, elements.add_carriage(spec, socket))
+            for each in self.sockets:
+                elements.keep_awake(spec, elements.add_carriage(spec, each))
+        with_bores = {each.body for each in self.sockets if isinstance(each, BoreSocket)}
         for socket, plug in self._pairs:
-            elements.add_weld(spec, socket, plug)
+            elements.add_weld(spec, socket, plug, holds_attitude=socket not in with_bores)
             elements.add_pair_sensors(spec, socket, plates[socket], plug)
         for plug in self._plug_bodies:
             elements.keep_awake(spec, spec.body(plug))
@@ -204,7 +206,8 @@ class Mating(Part):
         if seat is None:
             raise InputError(f"socket {socket!r} needs a `seat` to start with a plug in it")
         self._links[chosen, number] = (State.FIXED, pair, self._pair_table[pair, columns.PLUG], 0)
-        self._qpos[chosen, self._socket_table[number, columns.SLIDE_QPOS]] = seat
+        first, slides = self._socket_table[number, [columns.SLIDE_QPOS, columns.SLIDES]]
+        self._qpos[chosen, first : first + slides] = (seat, 0, 0)[:slides]
 
         weld = self._pair_table[pair, columns.WELD]
         self._equalities[chosen, weld, columns.WELD_POSE : columns.WELD_POSE + 7] = _ON_THE_AXIS
@@ -240,7 +243,9 @@ class Mating(Part):
         slide = model.joint(f"{socket.body}/slide")
         lock = index(model, "equality", f"{socket.body}/lock")
         window = max(round(socket.latch.force_window / self._worlds.timestep), 1)
-        return slide.qposadr[0], slide.dofadr[0], lock, window, isinstance(socket, BoreSocket)
+        has_bore = isinstance(socket, BoreSocket)
+        slides = len(elements.slides(socket))
+        return slide.qposadr[0], slide.dofadr[0], lock, window, has_bore, slides
 
     def _check_model(self) -> None:
         requirements.require_flags(self._worlds, "Mating", "constraint", "equality", "sensor")

@@ -14,6 +14,8 @@ from fieldgym.sim.arrays import Bools, Floats, Ints
 #: The impedance of a constraint that holds fast.
 RIGID = 0.9995
 _CAUGHT_GIVE = 0.8  # what a weld's impedance lacks of 1 at capture
+# A plug that is locked in a bore can still tilt. Its rim must not then pry between plate and lock.
+_BACK_OFF = 0.0003  # m
 _ROUNDING = 1e-9  # s, so that a sum of time steps equals the duration that it should
 
 
@@ -66,15 +68,6 @@ def _note_pose(sensors: Floats, address: int, number: Floats) -> None:
 
 
 @k.helper
-def _aim_weld(number: Floats, share: float, weld: Floats) -> None:
-    """Make the weld hold the plug at a share of its noted offset and turn."""
-    offset = k.scale(k.vec(number, c.CAUGHT_OFFSET), share)
-    turn = k.scale(k.vec(number, c.CAUGHT_TURN), share)
-    k.put(weld, c.WELD_POSE, offset)
-    k.put(weld, c.WELD_POSE + 3, k.from_rotvec(turn))
-
-
-@k.helper
 def _draw_in(number: Floats, draw_time: float, weld: Floats, impedance: Floats) -> None:
     """Move the weld's target from where the plug was caught to the axis, from rest to rest.
 
@@ -82,8 +75,11 @@ def _draw_in(number: Floats, draw_time: float, weld: Floats, impedance: Floats) 
     wall.
     """
     t = min(number[c.DRAWN] / draw_time, 1.0)
-    minimum_jerk = t * t * t * (10 - 15 * t + 6 * t * t)
-    _aim_weld(number, 1 - minimum_jerk, weld)
+    left = 1 - t * t * t * (10 - 15 * t + 6 * t * t)  # the path of least jerk
+    offset = k.scale(k.vec(number, c.CAUGHT_OFFSET), left)
+    turn = k.scale(k.vec(number, c.CAUGHT_TURN), left)
+    k.put(weld, c.WELD_POSE, offset)
+    k.put(weld, c.WELD_POSE + 3, k.from_rotvec(turn))
     give = _CAUGHT_GIVE ** (1 - t) * (1 - RIGID) ** t
     impedance[0] = 1 - give
     impedance[1] = 1 - give
@@ -93,11 +89,12 @@ def _draw_in(number: Floats, draw_time: float, weld: Floats, impedance: Floats) 
 def _bring_carriage(
     sensors: Floats, address: int, dt: float, socket: Ints, qpos: Floats, qvel: Floats
 ) -> None:
-    """Give the carriage the plug's depth and speed, so that the weld goes on without a jolt."""
-    speed = sensors[address + c.VELOCITY]
-    qvel[socket[c.SLIDE_DOF]] = speed
-    # The sensors are a step old.
-    qpos[socket[c.SLIDE_QPOS]] = sensors[address + c.POSITION] + speed * dt
+    """Give the carriage the plug's place and speed, so that the weld goes on without a jolt."""
+    for axis in range(socket[c.SLIDES]):
+        speed = sensors[address + c.VELOCITY + axis]
+        qvel[socket[c.SLIDE_DOF] + axis] = speed
+        # The sensors are a step old.
+        qpos[socket[c.SLIDE_QPOS] + axis] = sensors[address + c.POSITION + axis] + speed * dt
 
 
 @k.helper
@@ -200,8 +197,9 @@ def advance(
 
             if link[c.STATE] == c.FREE:
                 # An idle carriage would drift on a moving socket.
-                qpos[i, socket[c.SLIDE_QPOS]] = 0.0
-                qvel[i, socket[c.SLIDE_DOF]] = 0.0
+                for axis in range(socket[c.SLIDES]):
+                    qpos[i, socket[c.SLIDE_QPOS] + axis] = 0.0
+                    qvel[i, socket[c.SLIDE_DOF] + axis] = 0.0
                 captured = _serve_dwell(
                     s,
                     waiting,
@@ -267,15 +265,11 @@ def advance(
                 active[i, weld] = False
                 _enter(c.FREE, 0.0, link, number, samples[i, s])
             elif number[c.MEAN] > limits[c.MATING_FORCE] and depth <= limits[c.LOCK_DEPTH]:
-                if has_bore:
-                    _note_pose(sensors[i], address, number)
-                    _aim_weld(number, 1.0, equalities[i, weld])
-                    impedances[i, weld, :2] = RIGID
-                    active[i, weld] = True
                 # Locked any deeper than the plate's surface, the plug would press on it for ever.
                 surface = position[0] - sensors[i, address + c.PLATE_GAP]
-                equalities[i, lock, 0] = max(depth, surface)
+                equalities[i, lock, 0] = max(depth, surface) + (_BACK_OFF if has_bore else 0.0)
                 active[i, lock] = True
+                active[i, weld] = True
                 _enter(c.FIXED, limits[c.LOCK_HOLD_OFF], link, number, samples[i, s])
 
 

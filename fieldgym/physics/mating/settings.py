@@ -96,7 +96,8 @@ class BoreSocket(Socket):
     """A socket whose own walls guide the plug.
 
     Its latch captures only a plug that is in the `bore`, as well as within the latch's tolerances.
-    It exerts no force until it locks, and then holds the plug as it lies.
+    It exerts no force until it locks. It then holds the plug along the axis, and leaves it the play
+    that the walls allow.
     """
 
     bore: Bore = dataclasses.field(kw_only=True)

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from fieldgym.physics.mating.connectors import BODY
+from fieldgym.robots.connectors.description import TOP_SPEED
 from fieldgym.robots.connectors.kind import Triple
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.specs import SCENERY_GROUP
@@ -17,9 +18,18 @@ Material = Literal["steel", "dark", "gold", "paint"]
 COLOURS: dict[str, Triple] = {"male": (1.0, 0.42, 0.08), "female": (0.15, 0.78, 0.42)}
 
 _SOLID_GROUP = 3
-# A soft contact gives (1 - impedance) * 0.0004 s^2 times the acceleration that its load would
-# cause: 0.08 mm for 100 N on 0.5 kg at an impedance of 0.999.
-_SOLIMP = (0.999, 0.9999, 0.0005, 0.5, 2)
+_SOLIMP = (0.99, 0.9999, 0.002, 0.5, 2)  # as everything else in the subsea scenes
+
+# MuJoCo makes a contact only once two geoms overlap. At 10 ms, a loaded plug that loses contact for
+# one step is thrown millimetres into the wall, and rattles. An adhesive contact, though, is solved
+# all across its gap, where it limits the closing speed to what the distance left allows. So a
+# socket has a gap, and an adhesion that is too small to matter.
+_ADHESION = 1e-6  # N
+_GAP = 2.0  # times what a plug at its top speed travels in a step
+# The price is that MuJoCo has no friction in the gap, into which a sliding plug keeps lifting. A
+# soft skin keeps it in touch for more of the steps: sliding friction is about half the static.
+_SOCKET_SOLIMP = (0.96, 0.999, 0.0005, 0.5, 2)
+_DAMPING_RATIO = 0.7  # 0.5 would close any gap in exactly one step, and rings on a damped arm
 _Z_TO_X = (np.sqrt(0.5), 0, np.sqrt(0.5), 0)  # a MuJoCo cylinder lies along its own z
 
 
@@ -67,6 +77,7 @@ class Assembly:
     Attributes:
         solids: what collides, by the geoms' names.
         looks: what is drawn.
+        timestep: for a socket, the physics step in s that its contacts are set for.
     """
 
     inertia: Inertia
@@ -74,6 +85,7 @@ class Assembly:
     looks: list[tuple[Shape, Material]]
     friction: float
     colour: Triple
+    timestep: float | None = None
 
     def spec(self) -> mujoco.MjSpec:
         spec = mujoco.MjSpec()
@@ -92,11 +104,22 @@ class Assembly:
         for name, shape in self.solids.items():
             geom = body.add_geom(name=name, group=_SOLID_GROUP, solimp=_SOLIMP)
             geom.friction[0] = self.friction
+            if self.timestep is not None:
+                _look_ahead(geom, self.timestep)
             _give_shape(spec, geom, shape)
         for shape, material in self.looks:
             geom = body.add_geom(group=SCENERY_GROUP, contype=0, conaffinity=0, material=material)
             _give_shape(spec, geom, shape)
         return spec
+
+
+def _look_ahead(geom: mujoco.MjsGeom, timestep: float) -> None:
+    """Make a geom's contacts stop what approaches it at its surface."""
+    geom.priority = 1
+    geom.adhesion = _ADHESION
+    geom.gap = _GAP * TOP_SPEED * timestep
+    geom.solimp = _SOCKET_SOLIMP
+    geom.solref = (2 * timestep, _DAMPING_RATIO)
 
 
 def _give_shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, shape: Shape) -> None:

@@ -17,6 +17,9 @@ setting = functools.partial(config.setting, fixed=True)
 
 #: m. A length beyond this is probably in millimetres.
 LONGEST = 0.5
+#: m/s, the fastest that a tool moves a plug.
+TOP_SPEED = 0.1
+_USUAL_TIMESTEP = 0.01  # s
 _SHORTEST = 0.005  # m
 _size = functools.partial(setting, least=_SHORTEST, most=LONGEST)
 
@@ -42,6 +45,11 @@ class Description(Config):
     )
     latch: LatchConfig = setting(LatchConfig())
 
+    @property
+    def longest_step(self) -> float:
+        """s, `timestep` or its default."""
+        return self.timestep or _USUAL_TIMESTEP
+
 
 @dataclasses.dataclass(frozen=True)
 class Handle(Config):
@@ -65,6 +73,12 @@ class Guided(Description):
     )
     handle: Handle = setting(Handle())
     latch: LatchConfig = setting(_BORE_LATCH)
+
+    @property
+    def longest_step(self) -> float:
+        """By default, a plug at its top speed crosses no more than its clearance in a step."""
+        steps = math.ceil(round(TOP_SPEED * _USUAL_TIMESTEP / self.clearance, 6))
+        return self.timestep or _USUAL_TIMESTEP / steps
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

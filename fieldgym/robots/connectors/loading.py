@@ -1,7 +1,6 @@
 """Reading a connector's file, with its bases."""
 
 import dataclasses
-import math
 import os
 from pathlib import Path
 from typing import Any
@@ -19,9 +18,6 @@ from fieldgym.sim.specs import ASSETS
 _SHIPPED = ASSETS / "connectors"
 _MOST_BASES = 16
 _FORCES = ("mating_force", "unmating_force")
-_USUAL_TIMESTEP = 0.01  # s
-# In one step at this speed, the fastest of a tool, a plug must cross no more than its clearance.
-_TOP_SPEED = 0.1  # m/s
 
 Table = dict[str, Any]
 
@@ -38,8 +34,7 @@ def load_connector(name_or_path: PathLike) -> Connector:
         male, female = _kinds(description, latch)
     except InputError as error:
         raise InputError(f"{files[0]}: {error}") from None
-    timestep = description.timestep or _timestep(min(male.clearance, female.clearance))
-    return Connector(files[0].stem, description, latch, timestep, male, female)
+    return Connector(files[0].stem, description, latch, description.longest_step, male, female)
 
 
 def connector_files(value: PathLike) -> list[Path]:
@@ -77,13 +72,14 @@ def _chain(name_or_path: PathLike) -> list[tuple[Path, Table]]:
     """A file and its bases, each with its content."""
     chain: list[tuple[Path, Table]] = []
     path = _locate(name_or_path, Path())
+    table = read_toml(path)
     while True:
-        table = read_toml(path)
         chain.append((path, table))
         if "base" not in table:
             return chain
         try:
             base = _locate(table.pop("base"), path.parent)
+            table = read_toml(base)
         except InputError as error:
             raise InputError(f"{path}: base: {error}") from None
         if any(base.resolve() == earlier.resolve() for earlier, _ in chain):
@@ -156,8 +152,3 @@ def _kinds(description: Description, latch: LatchConfig) -> tuple[Kind, Kind]:
         case Modelled():
             return modelled.kind(description.male, latch), modelled.kind(description.female, latch)
     raise TypeError(f"no connector is made from a {type(description).__name__}")
-
-
-def _timestep(clearance: float) -> float:
-    steps = math.ceil(round(_TOP_SPEED * _USUAL_TIMESTEP / clearance, 6))
-    return _USUAL_TIMESTEP / steps

@@ -54,6 +54,7 @@ def kind(given: Prismatic, gender: str) -> Kind:
             looks.socket(layout),
             given.friction,
             colour,
+            given.longest_step,
         ),
     )
 
