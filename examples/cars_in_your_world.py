@@ -20,6 +20,5 @@ worlds.step(round(6 / worlds.timestep))
 
 for car in cars:
     x, _, _, speed, _, _ = car.motion()[0]
-    print(
-        f"{car.name}: {x:.0f} m and {3.6 * speed:.0f} km/h after 6 s, on {car.energy()['battery'][0] / 3600:.0f} Wh"
-    )
+    watt_hours = car.energy()["battery"][0] / 3600
+    print(f"{car.name}: {x:.0f} m and {3.6 * speed:.0f} km/h after 6 s, on {watt_hours:.0f} Wh")

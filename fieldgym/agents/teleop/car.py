@@ -8,10 +8,14 @@ import numpy as np
 from fieldgym.agents.teleop.pilot import Pilot
 from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.vehicle.driving import steering_range
+from fieldgym.envs.vehicle.track import TrackConfig
 from fieldgym.physics.vehicle.keys import Keyboard
+from fieldgym.sim.arrays import Floats
 from fieldgym.viewing.inputs import Control, Hint, Inputs
 
 _STEER = Control("steer left, right", ("a", "d"), "left stick ↔")
+_TRIGGER_DEAD_ZONE = 0.02
+_STALL_TIME = 60.0  # s that a person may stand still
 
 
 class CarPilot(Pilot):
@@ -19,14 +23,15 @@ class CarPilot(Pilot):
 
     @staticmethod
     def patience(config: TaskConfig) -> dict[str, Any]:
-        return {"stall_time": 60.0} if hasattr(config, "stall_time") else {}
+        return {"stall_time": _STALL_TIME} if isinstance(config, TrackConfig) else {}
 
     def setup(self) -> None:
-        self._keyboard, self._steers = Keyboard(), self._engine.actions.size > 1
+        self._keyboard = Keyboard()
+        self._steers = self._engine.actions.size > 1
         self.controls = [
             Control("half throttle", ("w",), "RT"),
             Control("half brake", ("s",), "LT"),
-            *[_STEER] * self._steers,
+            *([_STEER] if self._steers else []),
             Control("full brake", ("space",), "A"),
             Control("with W: full throttle", ("shift",)),
         ]
@@ -34,19 +39,21 @@ class CarPilot(Pilot):
     def reset(self) -> None:
         self._keyboard.reset()
 
-    def command(self, inputs: Inputs, seen: Mapping[str, np.ndarray]) -> np.ndarray:
+    def command(self, inputs: Inputs, seen: Mapping[str, Floats]) -> Floats:
         throttle, angle, gear, brake = self._keyboard.command(inputs.keys, self.task.dt)
-        pedal = gear * throttle * (2 if gear > 0 and inputs.key("shift") else 1)
-        pedal = (
-            -1.0
-            if brake or inputs.button("a")
-            else pedal + inputs.axis("rt", 0.02) - inputs.axis("lt", 0.02)
-        )
-        steering = angle / steering_range(self.task.car.spec, self.task.motion[0, 3]) - inputs.axis(
-            "left_x"
-        )
-        return np.array([pedal, steering][: 1 + self._steers])
+        pedal = gear * throttle
+        if gear > 0 and inputs.key("shift"):
+            pedal *= 2
+        pedal += inputs.axis("rt", _TRIGGER_DEAD_ZONE) - inputs.axis("lt", _TRIGGER_DEAD_ZONE)
+        if brake or inputs.button("a"):
+            pedal = -1.0
+        if not self._steers:
+            return np.array([pedal])
+        by_keys = angle / steering_range(self.task.car.spec, self.task.speed[0])
+        return np.array([pedal, by_keys - inputs.axis("left_x")])
 
-    def readings(self, seen: Mapping[str, np.ndarray]) -> dict[str, Hint]:
-        angle = round(np.degrees(self.task.car.command[0, 1]))
-        return {_STEER.label: Hint(f"{angle:+d}°")} if self._steers else {}
+    def readings(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
+        if not self._steers:
+            return {}
+        degrees = round(np.degrees(self.task.steering_command[0]))
+        return {_STEER.label: Hint(f"{degrees:+d}°")}

@@ -3,21 +3,26 @@
 import numpy as np
 
 from fieldgym.agents.policy import Policy
-from fieldgym.envs.vehicle.drive_cycle import PREVIEW
+from fieldgym.envs.vehicle.schedules import PREVIEW
 from fieldgym.physics.vehicle import load_car, pedal_for
+from fieldgym.sim.arrays import Floats
 
 _HORIZON = 1.0  # s within which it means to be on the schedule
+_STOPPED = 0.01  # m/s of the schedule
 _HOLD = -0.5  # m/s2 asked of the brakes at a stop
 
 
 class DriveCyclePolicy(Policy):
-    """Aims at where the schedule will be in a second, through the car's own longitudinal model."""
+    """Aims at where the schedule will be in a second, through the car's longitudinal model."""
 
     def setup(self) -> None:
         self._car = load_car(self.config.car)
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
+    def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
-        speed, gap = seen["speed"][:, 0], seen["schedule"][:, PREVIEW.index(_HORIZON)]
-        wanted = np.where(speed + gap < 0.01, np.minimum(gap / _HORIZON, _HOLD), gap / _HORIZON)
+        speed = seen["speed"][:, 0]
+        shortfall = seen["schedule"][:, PREVIEW.index(_HORIZON)]
+        wanted = shortfall / _HORIZON
+        stopping = speed + shortfall < _STOPPED
+        wanted = np.where(stopping, np.minimum(wanted, _HOLD), wanted)
         return pedal_for(self._car, speed, wanted, seen["grade"][:, 0])[:, None]

@@ -1,6 +1,6 @@
 """An electric car follows drive cycles, laps circuits and swerves round an obstacle."""
 
-from fieldgym.envs.core.registry import register
+from fieldgym.envs.core.registry import register, register_view
 
 register(
     "fieldgym/EVDriveCycle-v0",
@@ -8,18 +8,24 @@ register(
     scripted="fieldgym.agents.vehicle.drive_cycle:DriveCyclePolicy",
     summary="Follow a speed schedule on the least energy",
 )
+register_view("fieldgym/EVDriveCycle-v0", "fieldgym.envs.vehicle.view.drive_cycle:DriveCycleView")
+
 register(
     "fieldgym/EVTrack-v0",
     "fieldgym.envs.vehicle.track:Lap",
     scripted="fieldgym.agents.vehicle.track:TrackPolicy",
     summary="Lap a circuit fast without leaving it",
 )
+register_view("fieldgym/EVTrack-v0", "fieldgym.envs.vehicle.view.track:LapView")
+
 register(
     "fieldgym/EVLaneChange-v0",
     "fieldgym.envs.vehicle.lane_change:LaneChange",
     scripted="fieldgym.agents.vehicle.lane_change:LaneChangePolicy",
     summary="Swerve through the ISO 3888-2 course on any surface",
 )
+register_view("fieldgym/EVLaneChange-v0", "fieldgym.envs.vehicle.view.lane_change:LaneChangeView")
+
 register(
     "fieldgym/EVConvoy-v0",
     "fieldgym.envs.vehicle.convoy:Convoy",
@@ -27,3 +33,4 @@ register(
     team=True,
     summary="Follow a hard-braking leader closely, on a lossy radio",
 )
+register_view("fieldgym/EVConvoy-v0", "fieldgym.envs.vehicle.view.convoy:ConvoyView")

@@ -5,16 +5,20 @@ import dataclasses
 from fieldgym.comms import PathLoss, Radio
 from fieldgym.envs.vehicle import cycles
 from fieldgym.envs.vehicle.driving import DrivingConfig
-from fieldgym.io.config import Config, setting
+from fieldgym.io.config import Config, file_setting, setting
 from fieldgym.io.errors import InputError
 
 LONGEST = 600.0  # s
 
+_LONGEST_DT = 0.25  # s
+
 
 @dataclasses.dataclass(frozen=True)
 class LeaderConfig(Config):
-    cycle: str | None = setting(
-        None, "a schedule file; without one, each episode generates its own", fixed=True
+    """How the first car is driven."""
+
+    cycle: str | None = file_setting(
+        None, "a schedule file; without one, each episode generates its own"
     )
     speed_unit: cycles.SpeedUnit | None = setting(
         None, "of that file, if its header names none", fixed=True
@@ -31,6 +35,8 @@ class LeaderConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Rewards(Config):
+    """The weights of each follower's reward."""
+
     following: float = setting(1.0, "for each second in the convoy")
     gap: float = setting(
         0.5, "taken each second for a large gap error, and half of it for one of 1 m"
@@ -41,6 +47,8 @@ class Rewards(Config):
 
 @dataclasses.dataclass(frozen=True)
 class ConvoyConfig(DrivingConfig):
+    """The settings of EVConvoy."""
+
     time_limit: float = setting(LONGEST + 1, "s; `duration` normally comes first", above=0)
     cars: int = setting(4, "with the leader, which is not an agent", least=3, most=8, fixed=True)
     duration: float = setting(120.0, "s that the convoy must last", above=0, most=LONGEST)
@@ -66,16 +74,16 @@ class ConvoyConfig(DrivingConfig):
 
     def check(self) -> None:
         super().check()
-        if self.dt > 0.25:
+        if self.dt > _LONGEST_DT:
             raise InputError(
-                f"dt must be at most 0.25 s, or a collision could pass unseen; got {self.dt:g}"
+                f"dt must be at most {_LONGEST_DT:g} s, or a collision could pass unseen; "
+                f"got {self.dt:g}"
             )
-        wanted, allowed = (
-            self.standstill_gap + self.headway * self.limit_speed,
-            self.headway_limit * self.limit_speed,
-        )
-        if wanted >= allowed:
+        wanted_gap = self.standstill_gap + self.headway * self.limit_speed
+        longest_gap = self.headway_limit * self.limit_speed
+        if wanted_gap >= longest_gap:
             raise InputError(
-                f"the wanted gap at {self.limit_speed:g} m/s is {wanted:g} m, and {allowed:g} m is hanging back: "
-                "lower headway or standstill_gap, or raise headway_limit"
+                f"the wanted gap at {self.limit_speed:g} m/s is {wanted_gap:g} m, and "
+                f"{longest_gap:g} m is hanging back: lower headway or standstill_gap, or raise "
+                "headway_limit"
             )

@@ -1,7 +1,6 @@
-"""What the driving tasks share: a car on open ground, its controls, and the camera that chases it."""
+"""What the driving tasks share: a car on open ground, and its controls."""
 
 import dataclasses
-import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 
@@ -10,12 +9,14 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Task, TaskConfig
-from fieldgym.io.config import setting
+from fieldgym.envs.vehicle import road
+from fieldgym.io.config import file_setting, setting
 from fieldgym.io.errors import InputError
-from fieldgym.physics.vehicle import SURFACES, Car, CarSpec, load_car
-from fieldgym.sim.rotations import to_rpy
-from fieldgym.sim.specs import load_mjcf
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.physics.vehicle import SURFACES, Car, CarSpec, car_state, load_car
+from fieldgym.physics.vehicle.car_files import car_files
+from fieldgym.physics.vehicle.motion import MOTION_SIZE, POSITION, SPEED, VELOCITY, YAW, Y
+from fieldgym.physics.vehicle.spec import JOULES_PER_WH, KMH_PER_MPS
+from fieldgym.sim.arrays import Floats, Ints
 
 __all__ = ["steering_range"]
 
@@ -26,29 +27,52 @@ STEERING = Channel(
     "steering", 1, "positive to the right, as a share of `steering_range` at the present speed"
 )
 
-_RANGE_ACCELERATION, _RANGE_SLIP = 10.0, 0.15  # m/s2 and rad
+_RANGE_ACCELERATION = 10.0  # m/s2 of cornering at full steering
+_RANGE_SLIP = 0.15  # rad on top, for the tyres' slip
+_LANE_LOOK_AHEAD = 8.0  # m
+_LANE_LOOK_TIME = 1.5  # s of travel on top
+_LANE_GAIN = 4  # twice that of pure pursuit
 
 
 def listed(numbers: Sequence[float]) -> str:
+    """Numbers as the documentation of a channel lists them."""
     return ", ".join(f"{number:g}" for number in numbers)
 
 
-def steering_range(car: CarSpec, speed: np.ndarray) -> np.ndarray:
-    """rad at a steering action of 1: full lock when slow, and at speed what the tyres can use."""
+def steering_range(car: CarSpec, speed: Floats) -> Floats:
+    """rad at a steering action of 1: full lock when slow, and at speed what the tyres can use.
+
+    Args:
+        car: the car.
+        speed: m/s, in an array of any shape.
+    """
     turning = car.body.wheelbase * _RANGE_ACCELERATION / np.maximum(speed * speed, 1.0)
     return np.minimum(turning + _RANGE_SLIP, car.steering.lock)
 
 
-def keep_lane(car: CarSpec, motion: np.ndarray) -> np.ndarray:
-    """Steering for agents that have no wheel. It aims at a point ahead on the line y = 0."""
-    y, yaw, reach = motion[..., 1], motion[..., 2], 8.0 + 1.5 * motion[..., 3]
-    return 4 * car.body.wheelbase * (y / reach + yaw) / reach
+def keep_lane(car: CarSpec, motion: Floats) -> Floats:
+    """rad of steering that aim at a point ahead on the line y = 0, for `motion` (..., 6)."""
+    reach = _LANE_LOOK_AHEAD + _LANE_LOOK_TIME * motion[..., SPEED]
+    bearing = motion[..., Y] / reach + motion[..., YAW]
+    return _LANE_GAIN * car.body.wheelbase * bearing / reach
+
+
+def crowding(room: Floats, zone: Floats | float) -> Floats:
+    """0 while there is `zone` or more of room to a limit, and rising to 1 at the limit."""
+    return np.minimum(np.maximum(1 - room / zone, 0.0), 1.0)
+
+
+def wh_per_km(joules: Floats, metres: Floats) -> Floats:
+    """Consumption, over at least one metre."""
+    return joules / (JOULES_PER_WH / 1e3) / np.maximum(metres, 1.0)
 
 
 @dataclasses.dataclass(frozen=True)
 class DrivingConfig(TaskConfig):
-    car: str | CarSpec = setting(
-        "leaf", "a shipped car, the path of a TOML file, or a table", fixed=True
+    """The settings that every car task has."""
+
+    car: str | CarSpec = file_setting(
+        "leaf", "a shipped car, the path of a TOML file, or a table", files=car_files
     )
     surfaces: tuple[SurfaceName, ...] = setting(("dry",), "of which each episode draws one")
     wind: float = setting(0.0, "m/s at most, steady and from any direction", least=0, most=40)
@@ -65,6 +89,11 @@ class DrivingConfig(TaskConfig):
         if not self.surfaces:
             raise InputError(f"surfaces needs at least one of {', '.join(SURFACES)}")
 
+    @property
+    def least_grip(self) -> float:
+        """The friction coefficient of the most slippery of `surfaces`."""
+        return min(SURFACES[name].grip for name in self.surfaces)
+
 
 ConfigT = TypeVar("ConfigT", bound=DrivingConfig)
 
@@ -74,86 +103,58 @@ class DrivingTask(Task[ConfigT]):
 
     Attributes:
         car: the `Car` part.
-        motion: `car.motion()` after the last step.
-        grip: the friction coefficient of each world's road.
+        motion: (worlds, 6), `car.motion()` after the last step.
+        speed: (worlds,), m/s forwards.
+        steering_command: (worlds,), rad that were last asked for, positive to the right.
+        surface: (worlds,), each road's place in `SURFACES`.
+        grip: (worlds,), its friction coefficient.
     """
-
-    fog = True
 
     def build(self) -> mujoco.MjSpec:
         self.car = Car(self.config.car)
         self.parts.append(self.car)
-        return load_mjcf("vehicle/ground.xml")
+        return road.open_ground()
 
     def action_channels(self) -> Sequence[Channel]:
         return [PEDAL, STEERING]
 
     def setup(self) -> None:
-        self.motion = self.worlds.array("motion", (6,))
+        road.hold_ground(self.worlds)
+        self.motion = self.worlds.array("motion", (MOTION_SIZE,))
+        self.speed = self.motion[:, SPEED]
+        self.steering_command = self.car.command[:, car_state.STEERING]
         self.surface = self.worlds.array("surface", dtype=np.int64)
         self.grip = self.car.tyres.grip[:, 0]
 
-    def start(self, ids: np.ndarray) -> None:
-        random, names = self.worlds.random, self.config.surfaces
-        drawn = random.integers(ids, len(names))
-        for number, name in enumerate(names):
-            self.car.tyres.set_surface(name, ids[drawn == number])
-            self.surface[ids[drawn == number]] = list(SURFACES).index(name)
-        self.car.wind[ids, :2] = random.in_ball(ids, self.config.wind, 2)
-        self.car.command[ids, 2] = 1
+    def start(self, ids: Ints) -> None:
+        random = self.worlds.random
+        self.surface[ids] = road.draw_surfaces(random, ids, self.config.surfaces, [self.car])
+        self.car.wind[ids, POSITION] = random.in_ball(ids, self.config.wind, 2)
+        self.car.command[ids, car_state.GEAR] = 1
 
-    def act(self, action: np.ndarray) -> None:
-        command = self.car.command
-        np.maximum(action[:, 0], 0.0, out=command[:, 0])
-        np.subtract(command[:, 0], action[:, 0], out=command[:, 3])
-        if action.shape[1] > 1:
-            command[:, 1] = action[:, 1] * steering_range(self.car.spec, self.motion[:, 3])
+    def act(self, action: Floats) -> None:
+        pedal = action[:, 0]
+        throttle = np.maximum(pedal, 0.0)
+        self.car.command[:, car_state.THROTTLE] = throttle
+        self.car.command[:, car_state.BRAKE] = throttle - pedal
+        agent_steers = action.shape[1] > 1
+        if agent_steers:
+            self.steering_command[:] = action[:, 1] * steering_range(self.car.spec, self.speed)
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         self.motion[...] = self.car.motion()
 
-    def true_state(self) -> np.ndarray:
+    def true_state(self) -> Floats:
         tyres = self.car.tyres
-        loads = tyres.load / self.car.spec.mass
-        return np.column_stack(
-            [
-                self.car.qpos[:, 2:],
-                self.motion[:, 3:],
-                self.car.wind,
-                self.grip,
-                loads,
-                tyres.slip,
-                tyres.slip_angle,
-            ]
-        )
+        height_and_attitude = self.car.qpos[:, 2:]
+        of_body = [height_and_attitude, self.motion[:, VELOCITY]]
+        of_tyres = [tyres.load / self.car.spec.mass, tyres.slip, tyres.slip_angle]
+        return np.column_stack([*of_body, self.car.wind, self.grip, *of_tyres])
 
-    def signals(self) -> Mapping[str, np.ndarray]:
-        car = self.car
+    def signals(self) -> Mapping[str, Floats]:
         return {
-            "speed_km/h": 3.6 * self.motion[:, 3],
-            "power_kW": car.power / 1e3,
-            "motor_speed_rad/s": car.motor_speed,
-            "motor_torque_Nm": car.motor_torque,
+            "speed_km/h": KMH_PER_MPS * self.speed,
+            "power_kW": self.car.power / 1e3,
+            "motor_speed_rad/s": self.car.motor_speed,
+            "motor_torque_Nm": self.car.motor_torque,
         }
-
-    def surface_name(self, world: int) -> str:
-        return list(SURFACES)[self.surface[world]]
-
-    def view(self, world: int, scene: Scene) -> str | Orbit:
-        return self.chase(scene, ahead=2.0, distance=13.0, turn=16.0, elevation=-14.0)
-
-    def chase(
-        self,
-        scene: Scene,
-        ahead: float,
-        distance: float,
-        turn: float,
-        elevation: float,
-        yaw: float | None = None,
-    ) -> Orbit:
-        """A view from behind the car, turned by some degrees, of a point ahead of it."""
-        x, y = scene.qpos[:2]
-        yaw = float(to_rpy(scene.qpos[3:7])[2]) if yaw is None else yaw
-        size = self.car.spec.body.length / 4.5
-        point = (x + size * ahead * math.cos(yaw), y + size * ahead * math.sin(yaw), 0.6 * size)
-        return Orbit(point, size * distance, math.degrees(yaw) + turn, elevation)

@@ -2,59 +2,37 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.vehicle import dashboard, scenery, tracks
-from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, listed
-from fieldgym.envs.vehicle.tracks import CURVATURE, HEADING, LEFT, RIGHT, X, Y
-from fieldgym.io.config import setting
+from fieldgym.envs.vehicle import limits, survey, tracks
+from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, crowding, listed, wh_per_km
+from fieldgym.envs.vehicle.survey import AIM_POINTS, STRETCHES
+from fieldgym.envs.vehicle.tracks import HEADING, LEFT, RIGHT, X, Y
+from fieldgym.io.config import file_setting, setting
 from fieldgym.io.errors import InputError
-from fieldgym.sim import kernels as k
-from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Scene
-
-#: Metres along the centre line of the points whose bearings are observed.
-AIM_POINTS = (4.0, 8.0, 13.0, 19.0, 27.0, 37.0, 50.0, 68.0, 90.0)
-#: Metres along it between which each observed curvature is the sharpest.
-STRETCHES = (
-    0.0,
-    5.0,
-    10.0,
-    16.0,
-    22.0,
-    29.0,
-    37.0,
-    46.0,
-    56.0,
-    68.0,
-    82.0,
-    98.0,
-    118.0,
-    142.0,
-    172.0,
-    210.0,
-    260.0,
-)
+from fieldgym.physics.vehicle.motion import VELOCITY
+from fieldgym.sim.arrays import Floats, Ints
 
 _GENERATED_POINTS = 1024
 _EDGE_ZONE = 1.0  # m from an edge within which the margin penalty grows
 _STALL_SPEED = 0.5  # m/s
-# Columns of what is known of the car's place on the track.
-_PROGRESS, _GAIN, _MARGIN, _HEADING_ERROR, _EDGES, _BEARINGS = 0, 1, 2, 3, 4, 6
-_CURVATURES = _BEARINGS + len(AIM_POINTS)
+_NARROWEST = 1.5  # car widths
+_WIDEST = 1.5  # radii of the sharpest corner
+_START_SPREAD = 0.25  # of the spare width, to either side of the middle
 
 
 @dataclasses.dataclass(frozen=True)
 class TrackConfig(DrivingConfig):
+    """The settings of EVTrack."""
+
     time_limit: float = setting(3600.0, "s at most, whatever `pace` allows", above=0)
-    track: str | None = setting(
-        None, "a centre-line file; without one, each episode generates its own", fixed=True
+    track: str | None = file_setting(
+        None, "a centre-line file; without one, each episode generates its own"
     )
     track_scale: float = setting(
         1.0, "factor on that file's numbers: 10 for F1TENTH", above=0, fixed=True
@@ -78,13 +56,16 @@ class TrackConfig(DrivingConfig):
 
     def check(self) -> None:
         super().check()
-        if self.track is None and self.width > 1.5 * self.tightest:
+        if self.track is None and self.width > _WIDEST * self.tightest:
             raise InputError(
-                f"width ({self.width:g} m) must be at most 1.5 times tightest ({self.tightest:g} m)"
+                f"width ({self.width:g} m) must be at most {_WIDEST:g} times "
+                f"tightest ({self.tightest:g} m)"
             )
 
 
 class Lap(DrivingTask[TrackConfig]):
+    """One lap from a standing start, with the centre of every wheel between the edges."""
+
     config_class = TrackConfig
     presets = {
         "easy": {"length": 900.0, "tightest": 25.0, "width": 14.0, "pace": 10.0},
@@ -107,19 +88,37 @@ class Lap(DrivingTask[TrackConfig]):
         "off_track": "the centre of a wheel crossed an edge",
         "stalled": "the car made no progress for `stall_time`",
     }
+    metric_conditions = {"lap_time": "is_success", "battery_wh_per_km": "is_success"}
 
     def build(self) -> mujoco.MjSpec:
-        config, spec = self.config, super().build()
-        self._file, narrowest = None, config.width
+        spec = super().build()
+        config = self.config
+        self._file = None
+        self._width_as_read = config.width
+        self._file_has_widths = False
         if config.track is not None:
             self._file = tracks.read_track(config.track, config.width, config.track_scale)
-            narrowest = self._file.points[:, RIGHT:].sum(axis=1).min()
-        if narrowest < 1.5 * self.car.spec.body.width:
-            raise InputError(
-                f"{config.track or 'the track'} narrows to {narrowest:.2g} m, too little for a car "
-                f"{self.car.spec.body.width:g} m wide. For a model track, set track_scale (10 for F1TENTH)."
-            )
+            self._file_has_widths = _has_widths(self._file, config.track, config)
+        for complaint in self._too_narrow():
+            raise InputError(f"{complaint}. For a model track, set track_scale (10 for F1TENTH).")
         return spec
+
+    def obstacles(self) -> Iterable[str]:
+        config = self.config
+        car = self.car.spec
+        yield from self._too_narrow()
+        yield from limits.of_battery(car)
+        length = config.length if self._file is None else self._file.length
+        grip = config.least_grip
+        allowed = min(_time_at_pace(length, config.pace, grip), config.time_limit)
+        needed = limits.least_time(car, grip, length)
+        if allowed < needed:
+            yield (
+                f"time_limit and pace allow {allowed:.3g} s for {length:.0f} m, and this car needs "
+                f"{needed:.3g} s even in a straight line"
+            )
+        if config.stall_time < _STALL_SPEED / limits.best_acceleration(car, grip, 0.0):
+            yield f"stall_time ({config.stall_time:g} s) is over before this car can get going"
 
     def observation_channels(self) -> Sequence[Channel]:
         return [
@@ -144,173 +143,143 @@ class Lap(DrivingTask[TrackConfig]):
 
     def setup(self) -> None:
         super().setup()
-        worlds, spec = self.worlds, self.car.spec
+        worlds = self.worlds
         if self._file is None:
-            self._points = worlds.array("track", (_GENERATED_POINTS, tracks.COLUMNS), keep=True)
+            self._circuits = worlds.array("track", (_GENERATED_POINTS, tracks.COLUMNS), keep=True)
         else:
-            self._points = self._file.points[None]
-        self._spacing = worlds.array("spacing", fill=1.0)
-        self._place = worlds.array("place", (_CURVATURES + len(STRETCHES) - 1,))
-        self._steering_before, self._stalled = (
-            worlds.array("steering_before"),
-            worlds.array("stalled"),
-        )
-        self._wheels = (*spec.axles, spec.body.track / 2)
+            self._circuits = self._file.points[None]
+        self.spacing = worlds.array("spacing", fill=1.0)
+        self._place = worlds.array("place", (survey.COLUMNS,))
+        self._steering_before = worlds.array("steering_before")
+        self._stalled_for = worlds.array("stalled")
 
-    def start(self, ids: np.ndarray) -> None:
+        front, rear = self.car.spec.axles
+        left = self.car.spec.body.track / 2
+        self._wheels = np.array([(front, left), (front, -left), (-rear, left), (-rear, -left)])
+
+    def start(self, ids: Ints) -> None:
         super().start(ids)
-        config, random = self.config, self.worlds.random
+        config = self.config
+        random = self.worlds.random
         if self._file is None:
-            shape = (config.length, config.tightest, config.width)
-            tracks.generate(random.state, ids, *shape, self._points, self._spacing)
+            tracks.generate(
+                random.state,
+                ids,
+                config.length,
+                config.tightest,
+                config.width,
+                self._circuits,
+                self.spacing,
+            )
         else:
-            self._spacing[ids] = self._file.spacing
-        line = self._points[ids % len(self._points), 0]
-        spare = np.maximum(line[:, RIGHT] + line[:, LEFT] - 2 * self.car.spec.body.width, 0.0)
-        left = (line[:, LEFT] - line[:, RIGHT]) / 2 + spare * random.uniform(ids, -0.25, 0.25)
+            self.spacing[ids] = self._file.spacing
+
+        # Stand on the start line, near the middle of the road.
+        line = self._circuits[ids % len(self._circuits), 0]
+        width = line[:, RIGHT] + line[:, LEFT] + 2 * self._widening(config.width)
+        spare = np.maximum(width - 2 * self.car.spec.body.width, 0.0)
+        middle = (line[:, LEFT] - line[:, RIGHT]) / 2
+        leftward = middle + spare * random.uniform(ids, -_START_SPREAD, _START_SPREAD)
         yaw = line[:, HEADING]
-        self.car.place(ids, line[:, X] - left * np.sin(yaw), line[:, Y] + left * np.cos(yaw), yaw)
-        allowed = self.lengths[ids] / np.maximum(config.pace * np.sqrt(self.grip[ids]), 1e-9)
+        x = line[:, X] - leftward * np.sin(yaw)
+        y = line[:, Y] + leftward * np.cos(yaw)
+        self.car.place(ids, x, y, yaw)
+
+        allowed = _time_at_pace(self.lengths[ids], config.pace, self.grip[ids])
         self.episode.time_limit[ids] = np.minimum(allowed, config.time_limit)
 
     @property
-    def lengths(self) -> np.ndarray:
-        return self._spacing * self._points.shape[1]
+    def lengths(self) -> Floats:
+        """(worlds,), m of each circuit's centre line."""
+        return self.spacing * self._circuits.shape[1]
 
-    def act(self, action: np.ndarray) -> None:
-        self._steering_before[:] = self.car.command[:, 1]
+    def circuit(self, world: int) -> Floats:
+        """One world's circuit: a row with the columns of `tracks` every `spacing` metres."""
+        points = self._circuits[world % len(self._circuits)].copy()
+        points[:, [RIGHT, LEFT]] += self._widening(self.episode.width[world])
+        return points
+
+    def act(self, action: Floats) -> None:
+        self._steering_before[:] = self.steering_command
         super().act(action)
 
-    def sense(self, ids: np.ndarray) -> None:
+    def sense(self, ids: Ints) -> None:
         super().sense(ids)
-        _survey(ids, self._points, self._spacing, self.motion, *self._wheels, self._place)
+        widening = self._widening(self.episode.width)
+        survey.locate(
+            ids, self._circuits, self.spacing, widening, self.motion, self._wheels, self._place
+        )
 
     def judge(self) -> Outcome:
-        episode, gain, margin = self.episode, self._place[:, _GAIN], self._place[:, _MARGIN]
-        self._stalled[:] = (self._stalled + self.dt) * (gain < _STALL_SPEED * self.dt)
-        off, stalled = margin < 0, self._stalled >= episode.stall_time - 1e-9
-        lapped = self._place[:, _PROGRESS] >= self.lengths
-        crowding = np.minimum(np.maximum(1 - margin / _EDGE_ZONE, 0.0), 1.0)
+        episode = self.episode
+        gain = self._place[:, survey.GAIN]
+        margin = self._place[:, survey.MARGIN]
+        standing = gain < _STALL_SPEED * self.dt
+        self._stalled_for[:] = (self._stalled_for + self.dt) * standing
+
+        off_track = margin < 0
+        stalled = self._stalled_for >= episode.stall_time - 1e-9
+        lapped = self._place[:, survey.PROGRESS] >= self.lengths
+        failed = off_track | stalled
+        steering_change = self.steering_command - self._steering_before
         rewards = {
             "progress": episode.progress_weight * gain,
-            "margin": episode.margin_weight * crowding**2 * -self.dt,
-            "steering": -episode.steering_weight
-            * (self.car.command[:, 1] - self._steering_before) ** 2,
-            "ending": np.where(off | stalled, -episode.failure_penalty, episode.lap_bonus * lapped),
+            "margin": -episode.margin_weight * crowding(margin, _EDGE_ZONE) ** 2 * self.dt,
+            "steering": -episode.steering_weight * steering_change**2,
+            "ending": np.where(failed, -episode.failure_penalty, episode.lap_bonus * lapped),
         }
-        return Outcome(rewards, lapped, {"off_track": off, "stalled": stalled})
+        return Outcome(rewards, lapped, {"off_track": off_track, "stalled": stalled})
 
-    def observe(self) -> Mapping[str, np.ndarray]:
+    def observe(self) -> Mapping[str, Floats]:
         place = self._place
         return {
-            "velocity": self.motion[:, 3:],
+            "velocity": self.motion[:, VELOCITY],
             "steering": self.car.steering,
-            "heading": place[:, _HEADING_ERROR],
-            "edges": place[:, _EDGES:_BEARINGS],
-            "bearings": place[:, _BEARINGS:_CURVATURES],
-            "curvatures": place[:, _CURVATURES:],
+            "heading": place[:, survey.HEADING_ERROR],
+            "edges": place[:, survey.RIGHT_EDGE : survey.LEFT_EDGE + 1],
+            "bearings": place[:, survey.BEARINGS : survey.CURVATURES],
+            "curvatures": place[:, survey.CURVATURES :],
             "grip": self.grip,
         }
 
-    def metrics(self) -> Mapping[str, np.ndarray]:
-        progress, lengths = self._place[:, _PROGRESS], self.lengths
-        beyond = np.maximum(progress - lengths, 0.0) / np.maximum(self._place[:, _GAIN], 1e-9)
+    def metrics(self) -> Mapping[str, Floats]:
+        progress = self._place[:, survey.PROGRESS]
+        lengths = self.lengths
+        overshoot = np.maximum(progress - lengths, 0.0)
+        steps_past_line = overshoot / np.maximum(self._place[:, survey.GAIN], 1e-9)
         return {
-            "lap_time": (self.steps - np.minimum(beyond, 1.0)) * self.dt,
+            "lap_time": (self.steps - np.minimum(steps_past_line, 1.0)) * self.dt,
             "completed": np.minimum(progress / lengths, 1.0),
             "track_length": lengths,
-            "battery_wh_per_km": self.car.battery_energy / 3.6 / np.maximum(progress, 1.0),
+            "battery_wh_per_km": wh_per_km(self.car.battery_energy, progress),
         }
 
-    def decorate(self, world: int, scene: Scene) -> None:
-        points, spacing = self._points[world % len(self._points)], self._spacing[world]
-        scenery.circuit(scene, points, spacing, self.motion[world, :2], self.surface_name(world))
+    def _widening(self, width: Floats | float) -> Floats:
+        """m to add on each side for a `width` setting, if the file left the width to that."""
+        takes_setting = self._file is not None and not self._file_has_widths
+        return np.subtract(width, self._width_as_read) / 2 * takes_setting
 
-    def annotate(self, world: int, overlay: Overlay, history: Mapping[str, np.ndarray]) -> None:
-        dashboard.draw(overlay, self.car, world, history)
-        now = {name: values[world] for name, values in self.metrics().items()}
-        title = f"{now['lap_time']:.1f} s   {max(now['completed'], 0):.0%} of {now['track_length'] / 1e3:.1f} km"
-        dashboard.circuit_map(
-            overlay, self._points[world % len(self._points), :, :2], self.motion[world, :2], title
-        )
-
-
-@k.helper
-def _project(
-    points: Any, spacing: float, near: float, x: float, y: float
-) -> tuple[float, float, float, float]:
-    """A point's distance along the centre line and to the right and left edges, and the line's heading there.
-
-    The search walks from `near`, so that it keeps to its own branch where a track crosses itself.
-    """
-    count, row = len(points), round(near / spacing)
-    along = left = 0.0
-    point = points[row % count]
-    for _ in range(8):
-        point = points[row % count]
-        cos, sin, dx, dy = (
-            math.cos(point[HEADING]),
-            math.sin(point[HEADING]),
-            x - point[X],
-            y - point[Y],
-        )
-        along, left = dx * cos + dy * sin, dy * cos - dx * sin
-        if not abs(along) > 0.6 * spacing:
-            break
-        row += round(k.clip(along / spacing, -20.0, 20.0))
-    along = k.clip(along / max(1 - point[CURVATURE] * left, 0.3), -spacing, spacing)
-    left -= point[CURVATURE] * along**2 / 2
-    return (
-        row * spacing + along,
-        point[RIGHT] + left,
-        point[LEFT] - left,
-        point[HEADING] + point[CURVATURE] * along,
-    )
+    def _too_narrow(self) -> Iterable[str]:
+        narrowest = self.config.width
+        if self._file is not None and self._file_has_widths:
+            narrowest = (self._file.points[:, RIGHT] + self._file.points[:, LEFT]).min()
+        car_width = self.car.spec.body.width
+        if narrowest < _NARROWEST * car_width:
+            yield (
+                f"{self.config.track or 'the track'} narrows to {narrowest:.2g} m, too little for "
+                f"a car {car_width:g} m wide"
+            )
 
 
-@k.kernel
-def _survey(
-    ids: Any,
-    circuits: Any,
-    spacings: Any,
-    motion: Any,
-    front: float,
-    rear: float,
-    half_track: float,
-    out: Any,
-) -> None:
-    for i in ids:
-        points, spacing, place = circuits[i % len(circuits)], spacings[i], out[i]
-        x, y, yaw = motion[i, 0], motion[i, 1], motion[i, 2]
-        if not math.isfinite(x + y + yaw):
-            continue
-        cos, sin, count = math.cos(yaw), math.sin(yaw), len(points)
-        progress, right, left, heading = _project(points, spacing, place[_PROGRESS], x, y)
-        margin = math.inf
-        for ahead in (front, -rear):
-            for side in (half_track, -half_track):
-                wheel = _project(
-                    points,
-                    spacing,
-                    progress + ahead,
-                    x + ahead * cos - side * sin,
-                    y + ahead * sin + side * cos,
-                )
-                margin = min(margin, wheel[1], wheel[2])
-        error = (yaw - heading + math.pi) % (2 * math.pi) - math.pi
-        k.put(place, 0, (progress, progress - place[_PROGRESS], margin, error, right, left))
-        for n in range(len(AIM_POINTS)):
-            at = (progress + AIM_POINTS[n]) / spacing
-            row = math.floor(at)
-            a, b = points[row % count], points[(row + 1) % count]
-            dx, dy = a[X] + (b[X] - a[X]) * (at - row) - x, a[Y] + (b[Y] - a[Y]) * (at - row) - y
-            place[_BEARINGS + n] = math.atan2(dy * cos - dx * sin, dx * cos + dy * sin)
-        for n in range(len(STRETCHES) - 1):
-            sharpest = 0.0
-            for row in range(
-                round((progress + STRETCHES[n]) / spacing),
-                round((progress + STRETCHES[n + 1]) / spacing) + 1,
-            ):
-                bend = points[row % count, CURVATURE]
-                sharpest = bend if abs(bend) > abs(sharpest) else sharpest
-            place[_CURVATURES + n] = sharpest
+def _has_widths(track: tracks.Track, path: str, config: TrackConfig) -> bool:
+    """Whether the file from which a track was read gave its widths, and not the `width` setting."""
+    widths = track.points[:, [RIGHT, LEFT]]
+    if not np.allclose(widths, config.width / 2):
+        return True
+    wider = tracks.read_track(path, 2 * config.width, config.track_scale)
+    return np.array_equal(wider.points[:, [RIGHT, LEFT]], widths)
+
+
+def _time_at_pace(length: Floats | float, pace: float, grip: Floats | float) -> Floats:
+    """s for a lap of so many metres, at a pace in m/s that falls with the square root of grip."""
+    return length / np.maximum(pace * np.sqrt(grip), 1e-9)

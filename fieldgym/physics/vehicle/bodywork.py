@@ -1,52 +1,94 @@
-"""What a car looks like: a shell lofted to its dimensions, and its wheels. All of it is scenery."""
+"""What a car looks like: a shell lofted to its dimensions, and its wheels. All of it is scenery.
 
+A station is a place along the car, from 0 at the tail to 1 at the nose. The proportions here were
+chosen by eye.
+"""
+
+import collections
 import math
-from typing import Any
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
 from fieldgym.physics.vehicle.spec import CarSpec
+from fieldgym.sim.arrays import Floats
 from fieldgym.sim.specs import SCENERY_GROUP
 
-# Side views from the tail (0) to the nose (1), in shares of the height: the waist line, and the roof line.
-_WAIST = ((0, 0.02, 0.1, 0.45, 0.74, 0.88, 0.96, 1), (0.6, 0.66, 0.67, 0.63, 0.61, 0.55, 0.48, 0.4))
+
+class _Line(NamedTuple):
+    """A line of the side view, with heights as shares of the car's."""
+
+    stations: tuple[float, ...]
+    heights: tuple[float, ...]
+
+    def smoothed(self, stations: Floats) -> Floats:
+        shifts = np.linspace(-0.02, 0.02, 7)
+        heights = [np.interp(stations + shift, self.stations, self.heights) for shift in shifts]
+        return np.mean(heights, axis=0)
+
+
+class _Finish(NamedTuple):
+    color: tuple[float, float, float]
+    gloss: float
+    glow: float
+
+
+_STATIONS = 120
+_WAIST = _Line(
+    (0, 0.02, 0.1, 0.45, 0.74, 0.88, 0.96, 1), (0.6, 0.66, 0.67, 0.63, 0.61, 0.55, 0.48, 0.4)
+)
 _ROOFS = {
-    "hatchback": ((0.02, 0.14, 0.3, 0.46, 0.58, 0.77), (0.6, 0.93, 0.965, 0.97, 0.94, 0.58)),
-    "saloon": ((0.07, 0.29, 0.38, 0.48, 0.58, 0.77), (0.64, 0.92, 0.96, 0.97, 0.94, 0.58)),
+    "hatchback": _Line((0.02, 0.14, 0.3, 0.46, 0.58, 0.77), (0.6, 0.93, 0.965, 0.97, 0.94, 0.58)),
+    "saloon": _Line((0.07, 0.29, 0.38, 0.48, 0.58, 0.77), (0.64, 0.92, 0.96, 0.97, 0.94, 0.58)),
 }
-_FINISHES = {  # colour, gloss and glow
-    "glass": ((0.04, 0.07, 0.1), 0.9, 0.0),
-    "trim": ((0.05, 0.05, 0.055), 0.1, 0.0),
-    "headlamps": ((0.95, 0.97, 1.0), 0.5, 0.7),
-    "tail_lamps": ((0.85, 0.03, 0.03), 0.5, 0.6),
+# The bands between the points of a cross-section, from the keel up.
+_FLOOR, _SILL, _BUMPER, _DOOR, _LAMPS, _SHOULDER, _WINDOWS, _ROOF_RAIL, _ROOF = range(9)
+_FINISHES = {
+    "glass": _Finish((0.04, 0.07, 0.1), gloss=0.9, glow=0.0),
+    "trim": _Finish((0.05, 0.05, 0.055), gloss=0.1, glow=0.0),
+    "headlamps": _Finish((0.95, 0.97, 1.0), gloss=0.5, glow=0.7),
+    "tail_lamps": _Finish((0.85, 0.03, 0.03), gloss=0.5, glow=0.6),
 }
-_RUBBER, _ALLOY, _DARK = (0.07, 0.07, 0.08, 1), (0.8, 0.82, 0.85, 1), (0.14, 0.14, 0.16, 1)
-_SCENERY = {"group": SCENERY_GROUP, "contype": 0, "conaffinity": 0}
+
+_RUBBER = (0.07, 0.07, 0.08, 1)
+_ALLOY = (0.8, 0.82, 0.85, 1)
+_DARK = (0.14, 0.14, 0.16, 1)
+# The tyre, the rim, its well and the hub: shares of the wheel's radius and width, and a colour.
+_DISCS = ((1.0, 1.0, _RUBBER), (0.72, 1.03, _ALLOY), (0.66, 1.06, _DARK), (0.17, 1.16, _ALLOY))
+_SPOKES = 5
 _ON_AXLE = (math.sqrt(0.5), math.sqrt(0.5), 0, 0)
 
+_SCENERY = {"group": SCENERY_GROUP, "contype": 0, "conaffinity": 0}
 
-def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, name: str) -> None:
-    body = car.body
-    stations = (1 - np.cos(np.linspace(0, math.pi, 120))) / 4 + np.linspace(0, 0.5, 120)
-    points = _loft(car, stations) - (0, 0, body.cg_height)
+
+def add_shell(
+    spec: mujoco.MjSpec,
+    chassis: mujoco.MjsBody,
+    defaults: mujoco.MjsDefault,
+    car: CarSpec,
+    name: str,
+) -> None:
+    """Add a mesh for each finish, the underbody and the mirrors. `name` is their prefix."""
+    # Stations crowd towards the ends, where the shell curves most.
+    crowded = (1 - np.cos(np.linspace(0, math.pi, _STATIONS))) / 4
+    stations = crowded + np.linspace(0, 0.5, _STATIONS)
+    points = _loft(car, stations) - (0, 0, car.body.cg_height)
     normals = np.cross(np.gradient(points, axis=1), np.gradient(points, axis=0))
     normals /= np.linalg.norm(normals, axis=2, keepdims=True) + 1e-12
-    along, around = points.shape[:2]
-    stations = np.concatenate([[0], stations, [1]])
-    faces: dict[str, list[tuple[int, int, int]]] = {}
-    for i in range(along - 1):
-        for j in range(around - 1):
-            finish = _finish(
-                stations[i : i + 2].mean(), min(j, around - 2 - j), _ROOFS[body.shape][0]
-            )
-            a, b = i * around + j, (i + 1) * around + j
-            faces.setdefault(finish, []).extend([(a, a + 1, b + 1), (a, b + 1, b)])
-    for finish, (color, gloss, glow) in ({"paint": (body.color, 0.6, 0.08)} | _FINISHES).items():
-        label = f"{name}/{finish}"
-        used, corners = np.unique(faces[finish], return_inverse=True)
+    capped_stations = np.concatenate([[0], stations, [1]])
+    triangles = _triangles(capped_stations, points.shape[1], _ROOFS[car.body.shape])
+
+    finishes = {"paint": _Finish(car.body.color, gloss=0.6, glow=0.08), **_FINISHES}
+    for finish_name, finish in finishes.items():
+        label = f"{name}/{finish_name}"
+        used, corners = np.unique(triangles[finish_name], return_inverse=True)
         spec.add_material(
-            name=label, rgba=(*color, 1), specular=gloss, shininess=0.7, emission=glow
+            name=label,
+            rgba=(*finish.color, 1),
+            specular=finish.gloss,
+            shininess=0.7,
+            emission=finish.glow,
         )
         spec.add_mesh(
             name=label,
@@ -59,115 +101,155 @@ def add_shell(spec: mujoco.MjSpec, chassis: Any, defaults: Any, car: CarSpec, na
         chassis.add_geom(
             defaults, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=label, material=label, **_SCENERY
         )
-    chassis.add_geom(  # the floor and inner wings, so that no daylight shows through the arches
-        defaults,
-        type=mujoco.mjtGeom.mjGEOM_BOX,
-        size=(0.42 * body.length, body.track / 2 - 0.8 * car.wheels.width, 0.8 * car.wheels.radius),
-        pos=(car.nose - body.length / 2, 0, 1.4 * car.wheels.radius - body.cg_height),
-        material=f"{name}/trim",
-        **_SCENERY,
-    )
-    for side in (1, -1):
-        chassis.add_geom(
-            defaults,
-            type=mujoco.mjtGeom.mjGEOM_ELLIPSOID,
-            size=np.multiply(body.width, (0.03, 0.06, 0.035)),
-            pos=(
-                car.nose - 0.32 * body.length,
-                side * 0.52 * body.width,
-                0.67 * body.height - body.cg_height,
-            ),
-            material=f"{name}/paint",
-            **_SCENERY,
-        )
+    _add_underbody(chassis, defaults, car, material=f"{name}/trim")
+    _add_mirrors(chassis, defaults, car, material=f"{name}/paint")
 
 
-def add_wheel(wheel: Any, defaults: Any, car: CarSpec, side: float) -> None:
-    radius, half = car.wheels.radius, car.wheels.width / 2
-    for share, proud, color in (
-        (1.0, 1.0, _RUBBER),
-        (0.72, 1.03, _ALLOY),
-        (0.66, 1.06, _DARK),
-        (0.17, 1.16, _ALLOY),
-    ):
+def add_wheel(wheel: mujoco.MjsBody, defaults: mujoco.MjsDefault, car: CarSpec, side: int) -> None:
+    """Add a tyre on a spoked rim. `side` is 1 on the car's left and -1 on its right."""
+    radius = car.wheels.radius
+    half_width = car.wheels.width / 2
+    for radius_share, width_share, color in _DISCS:
         wheel.add_geom(
             defaults,
             type=mujoco.mjtGeom.mjGEOM_CYLINDER,
-            size=(share * radius, proud * half, 0),
+            size=(radius_share * radius, width_share * half_width, 0),
             quat=_ON_AXLE,
             rgba=color,
             **_SCENERY,
         )
-    for angle in np.arange(5) * 2 * math.pi / 5:
+    middle = 0.35 * radius
+    for spoke in range(_SPOKES):
+        angle = spoke * 2 * math.pi / _SPOKES
         wheel.add_geom(
             defaults,
             type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=(0.34 * radius, 0.1 * half, 0.075 * radius),
-            pos=(
-                0.35 * radius * math.cos(angle),
-                side * 1.02 * half,
-                -0.35 * radius * math.sin(angle),
-            ),
+            size=(0.34 * radius, 0.1 * half_width, 0.075 * radius),
+            pos=(middle * math.cos(angle), side * 1.02 * half_width, -middle * math.sin(angle)),
             quat=(math.cos(angle / 2), 0, math.sin(angle / 2), 0),
             rgba=_ALLOY,
             **_SCENERY,
         )
 
 
-def _loft(car: CarSpec, stations: np.ndarray) -> np.ndarray:
-    """A ring of points at each station, from the keel up the left side and down the right."""
-    body, radius = car.body, car.wheels.radius
+def _add_underbody(
+    chassis: mujoco.MjsBody, defaults: mujoco.MjsDefault, car: CarSpec, material: str
+) -> None:
+    """The floor and inner wings, so that no daylight shows through the arches."""
+    body = car.body
+    chassis.add_geom(
+        defaults,
+        type=mujoco.mjtGeom.mjGEOM_BOX,
+        size=(0.42 * body.length, body.track / 2 - 0.8 * car.wheels.width, 0.8 * car.wheels.radius),
+        pos=(car.nose - body.length / 2, 0, 1.4 * car.wheels.radius - body.cg_height),
+        material=material,
+        **_SCENERY,
+    )
+
+
+def _add_mirrors(
+    chassis: mujoco.MjsBody, defaults: mujoco.MjsDefault, car: CarSpec, material: str
+) -> None:
+    body = car.body
+    x = car.nose - 0.32 * body.length
+    z = 0.67 * body.height - body.cg_height
+    for side in (1, -1):
+        chassis.add_geom(
+            defaults,
+            type=mujoco.mjtGeom.mjGEOM_ELLIPSOID,
+            size=np.multiply(body.width, (0.03, 0.06, 0.035)),
+            pos=(x, side * 0.52 * body.width, z),
+            material=material,
+            **_SCENERY,
+        )
+
+
+def _loft(car: CarSpec, stations: Floats) -> Floats:
+    """(stations + 2, points, 3), m above the road: a ring at each station, and a cap at each end.
+
+    A ring runs from the keel up the left side and down the right.
+    """
+    body = car.body
+    roof = _ROOFS[body.shape]
     x = car.nose - body.length * (1 - stations)
-    waist = _smooth(stations, _WAIST) * body.height
-    cabin = np.maximum(_smooth(stations, _ROOFS[body.shape]) * body.height - waist, 0.0)
-    cabin[(stations < _ROOFS[body.shape][0][0]) | (stations > _ROOFS[body.shape][0][-1])] = 0.0
+    from_middle = np.abs(2 * stations - 1)
+    half_width = body.width / 2 * (1 - 0.07 * from_middle**4 - 0.3 * from_middle**22)
+
+    sill = car.wheels.radius * (0.55 + 0.3 * from_middle**10)
+    bottom = _with_wheel_arches(car, x, sill)
+    waist = _WAIST.smoothed(stations) * body.height
+    flank = waist - sill
+    cabin = np.maximum(roof.smoothed(stations) * body.height - waist, 0.0)
+    cabin[(stations < roof.stations[0]) | (stations > roof.stations[-1])] = 0.0
     lean = cabin / max(cabin.max(), 1e-9)
-    ends = np.abs(2 * stations - 1)
-    half = body.width / 2 * (1 - 0.07 * ends**4 - 0.3 * ends**22)
-    sill = radius * (0.55 + 0.3 * ends**10)
-    arch = sill.copy()
-    for axle in (car.axles[0], -car.axles[1]):
-        rise = (1.2 * radius) ** 2 - (x - axle) ** 2
-        arch = np.where(rise > 0, radius + np.sqrt(np.abs(rise)), arch)
     crown = 0.035 * body.height
-    outline = [
-        (0.0, arch),
-        (0.96, arch),
-        (0.985, np.maximum(arch + 0.01, sill + 0.14 * (waist - sill))),
-        (1.0, np.maximum(arch + 0.02, sill + 0.5 * (waist - sill))),
-        (0.995, np.maximum(arch + 0.03, sill + 0.76 * (waist - sill))),
-        (0.965, np.maximum(arch + 0.04, waist - crown / 2)),
+
+    # Each point of the left side is a share of the half width, and a height.
+    section = [
+        (0.0, bottom),
+        (0.96, bottom),
+        (0.985, np.maximum(bottom + 0.01, sill + 0.14 * flank)),
+        (1.0, np.maximum(bottom + 0.02, sill + 0.5 * flank)),
+        (0.995, np.maximum(bottom + 0.03, sill + 0.76 * flank)),
+        (0.965, np.maximum(bottom + 0.04, waist - crown / 2)),
         (0.93, waist + 0.04 * cabin),
         (0.9 - 0.14 * lean, waist + 0.86 * cabin + 0.2 * crown),
         (0.82 - 0.14 * lean, waist + 0.97 * cabin + 0.5 * crown),
         (0.4, waist + cabin + 0.9 * crown),
         (0.0, waist + cabin + crown),
     ]
-    left = np.stack([np.column_stack([x, share * half, z]) for share, z in outline], axis=1)
-    rings = np.concatenate([left, left[:, -2::-1] * (1, -1, 1)], axis=1)
-    tail, nose = (
-        rings[end] * (1, 0, 1) + (bulge * body.length, 0, 0)
-        for end, bulge in ((0, -0.004), (-1, 0.004))
-    )
-    return np.concatenate([tail[None], rings, nose[None]])
+    lines = [np.column_stack([x, share * half_width, z]) for share, z in section]
+    left = np.stack(lines, axis=1)
+    right = left[:, -2::-1] * (1, -1, 1)
+    rings = np.concatenate([left, right], axis=1)
+
+    bulge = np.array([0.004 * body.length, 0, 0])
+    tail = rings[:1] * (1, 0, 1) - bulge
+    nose = rings[-1:] * (1, 0, 1) + bulge
+    return np.concatenate([tail, rings, nose])
 
 
-def _smooth(stations: np.ndarray, line: tuple[tuple[float, ...], ...]) -> np.ndarray:
-    return np.mean(
-        [np.interp(stations + shift, line[0], line[1]) for shift in np.linspace(-0.02, 0.02, 7)],
-        axis=0,
-    )
+def _with_wheel_arches(car: CarSpec, x: Floats, sill: Floats) -> Floats:
+    """m, the height of the shell's lower edge at each x."""
+    radius = car.wheels.radius
+    front, rear = car.axles
+    bottom = sill
+    for axle in (front, -rear):
+        rise_squared = (1.2 * radius) ** 2 - (x - axle) ** 2
+        bottom = np.where(rise_squared > 0, radius + np.sqrt(np.abs(rise_squared)), bottom)
+    return bottom
 
 
-def _finish(station: float, band: int, roof: tuple[float, ...]) -> str:
-    """What covers the shell at a station, in a band that counts from the keel up."""
-    if band <= 1 or (band == 2 and station > 0.995):
+def _triangles(stations: Floats, ring_size: int, roof: _Line) -> dict[str, list[tuple[int, ...]]]:
+    """The triangles of each finish, as indices into the loft's flattened points."""
+    triangles = collections.defaultdict(list)
+    for ring in range(len(stations) - 1):
+        station = (stations[ring] + stations[ring + 1]) / 2
+        for point in range(ring_size - 1):
+            band = min(point, ring_size - 2 - point)
+            behind = ring * ring_size + point
+            ahead = behind + ring_size
+            quad: list[tuple[int, ...]] = [
+                (behind, behind + 1, ahead + 1),
+                (behind, ahead + 1, ahead),
+            ]
+            triangles[_finish_at(station, band, roof)].extend(quad)
+    return triangles
+
+
+def _finish_at(station: float, band: int, roof: _Line) -> str:
+    rear_foot, rear_top, *_, front_top, front_foot = roof.stations
+    if band <= _SILL or (band == _BUMPER and station > 0.995):
         return "trim"
-    if band == 4 and station < 0.05:
+    if band == _LAMPS and station < 0.05:
         return "tail_lamps"
-    if band in (4, 5) and 0.93 < station < 0.999:
+    if band in (_LAMPS, _SHOULDER) and 0.93 < station < 0.999:
         return "headlamps"
-    if band == 6 and roof[1] < station < roof[-1] - 0.03:
-        return "trim" if 0.43 < station < 0.455 else "glass"
-    screens = roof[0] + 0.03 < station < roof[1] - 0.01 or roof[-2] < station < roof[-1] - 0.015
-    return "glass" if band >= 8 and screens else "paint"
+    if band == _WINDOWS and rear_top < station < front_foot - 0.03:
+        on_pillar = 0.43 < station < 0.455
+        return "trim" if on_pillar else "glass"
+    on_rear_screen = rear_foot + 0.03 < station < rear_top - 0.01
+    on_windscreen = front_top < station < front_foot - 0.015
+    if band >= _ROOF and (on_rear_screen or on_windscreen):
+        return "glass"
+    return "paint"

@@ -1,35 +1,47 @@
 """An electric car, as a part that adds itself to any model."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import PathLike
-from fieldgym.physics.vehicle import chassis, laws, tyres
-from fieldgym.physics.vehicle.spec import GRAVITY, CarSpec, load_car
+from fieldgym.physics.vehicle import car_state, chassis, laws, tyre_state
+from fieldgym.physics.vehicle.assumptions import (
+    ModelField,
+    Readings,
+    damps_explicitly,
+    require_flags,
+)
+from fieldgym.physics.vehicle.car_constants import car_constants
+from fieldgym.physics.vehicle.car_files import CarLike, load_car
+from fieldgym.physics.vehicle.motion import MOTION_SIZE, planar_motion
+from fieldgym.physics.vehicle.spec import GRAVITY
 from fieldgym.physics.vehicle.surfaces import Surface
-from fieldgym.sim.specs import keeping_keyframes
+from fieldgym.physics.vehicle.tyres import Selection, Tyres
+from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import free_joint, keeping_keyframes
 from fieldgym.sim.worlds import Part, Worlds
 
 _OWN_ENERGY = {
-    "battery": laws.BATTERY,
-    "regenerated": laws.REGENERATED,
-    "auxiliaries": laws.AUXILIARIES,
-    "battery_loss": laws.BATTERY_LOSS,
-    "motor_loss": laws.MOTOR_LOSS,
-    "gear_loss": laws.GEAR_LOSS,
-    "drag": laws.DRAG,
-    "climb": laws.CLIMB,
+    "battery": car_state.BATTERY,
+    "regenerated": car_state.REGENERATED,
+    "auxiliaries": car_state.AUXILIARIES,
+    "battery_loss": car_state.BATTERY_LOSS,
+    "motor_loss": car_state.MOTOR_LOSS,
+    "gear_loss": car_state.GEAR_LOSS,
+    "drag": car_state.DRAG,
+    "climb": car_state.CLIMB,
 }
 _TYRE_ENERGY = {
-    "brakes": tyres.BRAKE_WORK,
-    "rolling": tyres.ROLLING_WORK,
-    "tyre_slip": tyres.SLIP_WORK,
+    "brakes": tyre_state.BRAKE_WORK,
+    "rolling": tyre_state.ROLLING_WORK,
+    "tyre_slip": tyre_state.SLIP_WORK,
 }
+# Its suspension is MuJoCo's springs, dampers and limits, and its wheels overlap its hull.
+_NEEDED_FLAGS = ("gravity", "spring", "damper", "limit", "filterparent")
+_FLUID_OPTIONS = ("opt.density", "opt.viscosity", "opt.wind")
+_FLUID_REASON = "a car brings its own air: use `resistance.air_density` and `Car.wind`"
 
 
 class Car(Part):
@@ -37,27 +49,29 @@ class Car(Part):
 
     Args:
         car: a shipped car's name, a TOML path, a dict or a `CarSpec`.
-        name: of its chassis body, and the prefix of its other elements. Each car of a model needs its own.
-        pos: the point of the road under its centre of gravity.
+        name: of its chassis body, and the prefix of its other elements. Each car of a model needs
+            its own.
+        pos: m, the point of the road under its centre of gravity.
         yaw: rad, anticlockwise from the world's x axis.
         surface: "dry", "wet", "snow", "ice" or a `Surface`.
 
     Attributes:
-        command: input, (worlds, 4): throttle from 0 to 1, steering in rad and positive to the right, gear
-            (1, 0 or -1), and brake from 0 to 1.
-        wind: input, (worlds, 3): the air's velocity in the world frame.
-        grade: input, (worlds, 2): rise over run along the world's x and y, which a level road then acts as if
-            it had. A road that really slopes needs none.
+        command: input, (worlds, 4): throttle from 0 to 1, steering in rad and positive to the
+            right, gear (1, 0 or -1), and brake from 0 to 1.
+        wind: input, (worlds, 3): the air's velocity in the world frame, m/s.
+        grade: input, (worlds, 2): rise over run along the world's x and y, which a level road
+            then acts as if it had. A road that really slopes needs none.
         charge: the state of charge, from 0 to 1.
         steering: rad, positive to the right: where the rack stands.
         motor_speed, motor_torque: rad/s and N m.
-        power, battery_energy: W and J out of the battery's store; regeneration counts against them.
+        power, battery_energy: W and J out of the battery's store, net of regeneration.
+        qpos, qvel: (worlds, 7) and (worlds, 6), of the chassis' free joint.
         tyres: its `Tyres`, in the order front left, front right, rear left, rear right.
     """
 
     def __init__(
         self,
-        car: CarSpec | Mapping[str, Any] | PathLike = "leaf",
+        car: CarLike = "leaf",
         name: str = "car",
         pos: tuple[float, float, float] = (0.0, 0.0, 0.0),
         yaw: float = 0.0,
@@ -65,17 +79,19 @@ class Car(Part):
     ) -> None:
         if np.shape(pos) != (3,):
             raise InputError(f"pos must be (x, y, z), got {pos!r}")
-        spec = self.spec = load_car(car)
-        self.name, self._pos, self._yaw = name, pos, yaw
-        rolling = (
-            spec.road_load[0] / (spec.mass * GRAVITY) if spec.resistance.method == "force" else 0.0
-        )
-        self.tyres = tyres.Tyres(
+        self.spec = load_car(car)
+        self.name = name
+        self._pos = pos
+        self._yaw = yaw
+
+        rolling_force, _, _ = self.spec.road_load
+        by_forces = self.spec.resistance.method == "force"
+        self.tyres = Tyres(
             [f"{name}/{corner}" for corner in chassis.CORNERS],
             surface,
-            np.repeat(spec.wheels.cornering_stiffness, 2),
-            spec.wheels.relaxation_length,
-            rolling,
+            cornering_stiffness=np.repeat(self.spec.wheels.cornering_stiffness, 2),
+            relaxation_length=self.spec.wheels.relaxation_length,
+            rolling_resistance=rolling_force / (self.spec.mass * GRAVITY) if by_forces else 0.0,
         )
 
     def attach(self, spec: mujoco.MjSpec) -> None:
@@ -83,90 +99,151 @@ class Car(Part):
             raise InputError(
                 f"the model already has a body {self.name!r}: give each car a name of its own"
             )
+        self._check_compiler(spec.compiler)
         with keeping_keyframes(spec):
             chassis.add_chassis(spec, self.spec, self.name, self._pos, self._yaw)
         self.tyres.attach(spec)
 
     def bind(self, worlds: Worlds) -> None:
-        if worlds.timestep > (longest := chassis.longest_step(self.spec)):
-            raise InputError(
-                f"this suspension and wheel mass need a timestep under {longest:.2g} s, got {worlds.timestep:g}"
-            )
-        record = laws.constants(self.spec, worlds.model, self.name)
+        self._worlds = worlds
+        self.body, qpos_address, dof_address = free_joint(worlds.model, self.name)
         self.tyres.bind(worlds)
-        first = np.zeros(laws.COLUMNS)
-        first[laws.CHARGE] = self.spec.battery.charge
-        state = self._state = worlds.array(self.name, (laws.COLUMNS,), fill=first)
-        self.command = state[:, : laws.WIND]
-        self.wind, self.grade = state[:, laws.WIND : laws.GRADE], state[:, laws.GRADE : laws.ANGLE]
-        self.charge, self.steering = state[:, laws.CHARGE], state[:, laws.ANGLE]
-        self.motor_speed, self.motor_torque = (
-            state[:, laws.MOTOR_SPEED],
-            state[:, laws.MOTOR_TORQUE],
-        )
-        self.power, self.battery_energy = state[:, laws.POWER], state[:, laws.BATTERY]
-        qpos, qvel, qfrc = (worlds.field(name) for name in ("qpos", "qvel", "qfrc_applied"))
-        self.body = int(record["body"][0])
-        self.qpos, self.qvel = (
-            qpos[:, record["qpos"][0] :][:, :7],
-            qvel[:, record["dof"][0] :][:, :6],
-        )
-        self._all_qvel = qvel
-        forces, wheels = worlds.forces_on(self.body), self.tyres.wheels
+        self._bind_state()
+        self._hold_model()
+
+        self._all_qvel = worlds.field("qvel")
+        self.qpos = worlds.field("qpos")[:, qpos_address : qpos_address + 7]
+        self.qvel = self._all_qvel[:, dof_address : dof_address + 6]
+        self._body_mass = ModelField(worlds, "body_mass")
+        self._gravity = ModelField(worlds, "opt.gravity")
         self._arguments = (
-            record,
-            state,
-            wheels,
+            car_constants(self.spec, worlds.model, self.name),
+            self._state,
+            self.tyres.wheels,
             self.tyres.state,
-            qpos,
-            qvel,
-            qfrc,
-            forces,
+            worlds.field("qpos"),
+            worlds.field("qvel"),
+            worlds.field("qfrc_applied"),
+            worlds.forces_on(self.body),
             worlds.timestep,
         )
 
+    def reset(self, ids: Ints) -> None:
+        self.tyres.reset(ids)
+        self._check_options()
+        self._readings.check()
+
     def update(self) -> None:
-        laws.update(*self._arguments)
+        laws.update(self._body_mass.values(), self._gravity.values(), *self._arguments)
         self.tyres.update()
 
     def place(
         self,
-        ids: Any,
+        ids: Selection,
         x: ArrayLike = 0.0,
         y: ArrayLike = 0.0,
         yaw: ArrayLike = 0.0,
         speed: ArrayLike = 0.0,
     ) -> None:
-        """Put the car of some worlds on a level road at the height of `pos`, rolling straight at `speed`."""
-        ids = np.atleast_1d(np.arange(len(self.qpos))[ids])
-        x, y, yaw, speed, zero = np.broadcast_arrays(x, y, yaw, speed, np.zeros(len(ids)))
-        height = zero + self._pos[2] + chassis.ride_height(self.spec)
-        self.qpos[ids] = np.column_stack(
-            [x, y, height, np.cos(yaw / 2), zero, zero, np.sin(yaw / 2)]
-        )
-        self.qvel[ids] = np.column_stack(
-            [speed * np.cos(yaw), speed * np.sin(yaw), zero, zero, zero, zero]
-        )
-        self._all_qvel[np.ix_(ids, self.tyres.wheels["dof"])] = (speed / self.spec.wheels.radius)[
-            :, None
-        ]
-        self.tyres.relax(ids)
-        self.tyres.state[ids, :, tyres.SPEED] = speed[:, None]
+        """Put the car on a level road at the height of `pos`, rolling straight.
 
-    def motion(self) -> np.ndarray:
+        Args:
+            ids: the worlds. Each other argument is one number, or one for each of them.
+            x: m, of the centre of gravity in the world frame.
+            y: m.
+            yaw: rad, anticlockwise from the world's x axis.
+            speed: m/s forwards.
+        """
+        chosen = np.atleast_1d(self._worlds.all[ids])
+        zero = np.zeros(len(chosen))
+        x, y, yaw, speed, _ = np.broadcast_arrays(x, y, yaw, speed, zero)
+        _, _, road = self._pos
+        height = zero + road + chassis.ride_height(self.spec)
+        position = np.column_stack([x, y, height])
+        attitude = np.column_stack([np.cos(yaw / 2), zero, zero, np.sin(yaw / 2)])
+        self.qpos[chosen] = Pose(position, attitude).to_array()
+
+        self.qvel[chosen] = 0.0
+        self.qvel[chosen, 0] = speed * np.cos(yaw)
+        self.qvel[chosen, 1] = speed * np.sin(yaw)
+        spin = speed / self.spec.wheels.radius
+        self._all_qvel[np.ix_(chosen, self.tyres.wheels["dof"])] = spin[:, None]
+        self.tyres.relax(chosen)
+        self.tyres.state[chosen, :, tyre_state.SPEED] = speed[:, None]
+
+    def motion(self) -> Floats:
         """(worlds, 6), seen from above: x, y, yaw, forward speed, leftward speed and yaw rate."""
-        out = np.empty((len(self.qpos), 6))
-        laws.planar_motion(self.qpos, self.qvel, out)
-        return out
+        motion = np.empty((len(self.qpos), MOTION_SIZE))
+        planar_motion(self.qpos, self.qvel, motion)
+        return motion
 
-    def energy(self) -> dict[str, np.ndarray]:
+    def energy(self) -> dict[str, Floats]:
         """Joules since the reset, for each world.
 
-        "battery" is what left the store, net of "regenerated", and "wall" is what a charger needs to put it
-        back. The other entries say where it went; the rest is in the car's motion and height.
+        "battery" is what left the store, net of "regenerated", and "wall" is what a charger needs
+        to put it back. The other entries say where it went; the rest is in the car's motion and
+        height.
         """
-        ledger = {name: self._state[:, column].copy() for name, column in _OWN_ENERGY.items()}
-        ledger |= {
-            name: self.tyres.state[..., column].sum(axis=1) for name, column in _TYRE_ENERGY.items()
+        ledger = {"wall": self.battery_energy / self.spec.battery.charger_efficiency}
+        for name, column in _OWN_ENERGY.items():
+            ledger[name] = self._state[:, column].copy()
+        for name, column in _TYRE_ENERGY.items():
+            ledger[name] = self.tyres.state[..., column].sum(axis=1)
+        return ledger
+
+    def _bind_state(self) -> None:
+        first_state = np.zeros(car_state.COLUMNS)
+        first_state[car_state.CHARGE] = self.spec.battery.charge
+        state = self._worlds.array(self.name, (car_state.COLUMNS,), fill=first_state)
+        self._state = state
+        self.command = state[:, : car_state.COMMAND_SIZE]
+        self.wind = state[:, car_state.WIND : car_state.WIND + 3]
+        self.grade = state[:, car_state.GRADE_X : car_state.GRADE_Y + 1]
+        self.charge = state[:, car_state.CHARGE]
+        self.steering = state[:, car_state.RACK_ANGLE]
+        self.motor_speed = state[:, car_state.MOTOR_SPEED]
+        self.motor_torque = state[:, car_state.MOTOR_TORQUE]
+        self.power = state[:, car_state.POWER]
+        self.battery_energy = state[:, car_state.BATTERY]
+
+    def _hold_model(self) -> None:
+        worlds = self._worlds
+        self._readings = Readings(worlds)
+        self._readings.add(
+            ("jnt_stiffness",),
+            chassis.suspension_joints(worlds.model, self.name),
+            "a car sizes its anti-roll bars by its springs once: use `suspension.frequency`",
+        )
+        for option in _FLUID_OPTIONS:
+            worlds.depends_on(option, reason=_FLUID_REASON)
+        if worlds.timestep > chassis.longest_step(self.spec, explicit_damping=True):
+            worlds.depends_on("opt.integrator", reason="this car's dampers must stay implicit")
+
+    def _check_options(self) -> None:
+        worlds = self._worlds
+        require_flags(worlds, _NEEDED_FLAGS, "a car")
+        for option in _FLUID_OPTIONS:
+            if ModelField(worlds, option).values().any():
+                raise InputError(f"the model's {option} must be 0, as {_FLUID_REASON}")
+        longest = chassis.longest_step(self.spec, damps_explicitly(worlds))
+        if worlds.timestep > longest:
+            raise InputError(
+                f"with this integrator, this suspension and wheel mass need a timestep under "
+                f"{longest:.2g} s, got {worlds.timestep:g}"
+            )
+
+    def _check_compiler(self, compiler: mujoco.MjsCompiler) -> None:
+        wheels = self.spec.wheels
+        from_geoms = compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE
+        overriding = {
+            "inertiafromgeom": from_geoms,
+            "settotalmass": compiler.settotalmass > 0,
+            "boundmass": compiler.boundmass > wheels.mass,
+            "boundinertia": compiler.boundinertia > wheels.inertia,
         }
-        return {"wall": ledger["battery"] / self.spec.battery.charger_efficiency} | ledger
+        for option, overrides in overriding.items():
+            if overrides:
+                raise InputError(
+                    f"the model's <compiler {option}> would change the masses and inertias of the "
+                    f"car {self.name!r}: leave it at its default"
+                )

@@ -2,38 +2,43 @@
 
 import math
 import warnings
-from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
 
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import PathLike
 from fieldgym.physics.vehicle.car import Car
+from fieldgym.physics.vehicle.car_files import CarLike
+from fieldgym.physics.vehicle.car_state import GEAR
+from fieldgym.physics.vehicle.chassis import CORNERS
+from fieldgym.physics.vehicle.cruise import CruiseControl
 from fieldgym.physics.vehicle.ground import on_open_road
-from fieldgym.physics.vehicle.pedals import pedal_for
-from fieldgym.physics.vehicle.spec import RPM, CarSpec
+from fieldgym.physics.vehicle.motion import SPEED
+from fieldgym.physics.vehicle.spec import KMH_PER_MPS, RPM
 from fieldgym.sim.worlds import Worlds
 
 _WEBOTS_WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
-_CRUISE_GAIN, _CRUISE_INTEGRAL = 2.0, 0.8  # 1/s and 1/s2
-_CRUISE_LIMIT = 100 / 3.6 / 10  # m/s2: Webots' default of 10 s to 100 km/h
 
 
 class Driver:
     """Drives one car as a Webots controller would.
 
-    `Driver("model3")` makes a world with that car on an open road. `Driver(car, worlds)` drives a `Car` that
-    is bound to a world of your own. `step` returns -1 once `duration` seconds have passed.
+    Args:
+        car: a `Car`, or anything that `load_car` takes.
+        worlds: a world of your own, to which that `Car` is bound. By default, an open road.
+        duration: s after which `step` returns -1.
     """
 
-    UNDEFINED_CONTROL_MODE, SPEED, TORQUE = -1, 0, 1
-    TRACTION, PROPULSION, FOUR_BY_FOUR = range(3)
+    # Control modes.
+    UNDEFINED_CONTROL_MODE = -1
+    SPEED = 0
+    TORQUE = 1
+    # Transmissions, and the engine.
+    TRACTION = 0
+    PROPULSION = 1
+    FOUR_BY_FOUR = 2
     ELECTRIC_ENGINE = 1
 
     def __init__(
         self,
-        car: Car | CarSpec | Mapping[str, Any] | PathLike = "model3",
+        car: Car | CarLike = "model3",
         worlds: Worlds | None = None,
         duration: float = math.inf,
     ) -> None:
@@ -41,11 +46,18 @@ class Driver:
         self.worlds = on_open_road(self.car) if worlds is None else worlds
         if self.car not in self.worlds.parts or self.worlds.count != 1:
             raise InputError("a Driver needs a single world, to which its car is bound")
-        self._duration, self._steps = duration, 0
-        self._mode, self._gear = self.UNDEFINED_CONTROL_MODE, 0
-        self._throttle = self._brake = self._steering = self._cruise = self._trim = 0.0
+        self._duration = duration
+        self._steps = 0
+        self._mode = self.UNDEFINED_CONTROL_MODE
+        self._gear = 0
+        self._throttle = 0.0
+        self._brake = 0.0
+        self._steering = 0.0
+        self._cruising_kmh = 0.0
+        self._cruise_control = CruiseControl(self.car.spec, self.worlds.timestep)
 
     def step(self) -> int:
+        """Advance by one physics step and return 0, or return -1 once the duration is over."""
         if self.getTime() >= self._duration - 1e-9:
             return -1
         self.send()
@@ -54,14 +66,20 @@ class Driver:
         return 0
 
     def send(self) -> None:
-        """Pass the controls to the car. Of several drivers in one world, one calls `step` and the rest this."""
-        throttle, gear, brake = self._throttle, self._gear, self._brake
+        """Pass the controls to the car, for a world that another driver steps."""
         if self._mode == self.SPEED:
-            throttle, gear, slowing = self._cruise_control()
-            throttle, brake = throttle * (1 - brake), max(brake, slowing)
+            speed = float(self.car.motion()[0, SPEED])
+            pedal, gear = self._cruise_control.update(speed, self._cruising_kmh / KMH_PER_MPS)
+            throttle = max(pedal, 0.0) * (1 - self._brake)
+            brake = max(self._brake, -pedal)
+        else:
+            throttle = self._throttle
+            gear = self._gear
+            brake = self._brake
         self.car.command[0] = (throttle, self._steering, gear, brake)
 
     def getTime(self) -> float:
+        """Seconds since the start."""
         return self._steps * self.worlds.timestep
 
     def getBasicTimeStep(self) -> float:
@@ -74,21 +92,25 @@ class Driver:
 
     def getSteeringAngle(self) -> float:
         """The mean of the two front wheels' measured angles."""
-        return -sum(self._joint("qpos", wheel, "steering") for wheel in range(2)) / 2
+        return -(self._angle(0, "steering") + self._angle(1, "steering")) / 2
 
     def setThrottle(self, throttle: float) -> None:
-        self._throttle, self._mode = _unit("throttle", throttle), self.TORQUE
+        """From 0 to 1. It ends cruise control."""
+        self._throttle = _unit("throttle", throttle)
+        self._mode = self.TORQUE
 
     def getThrottle(self) -> float:
         return self._throttle
 
     def setBrakeIntensity(self, intensity: float) -> None:
+        """From 0 to 1."""
         self._brake = _unit("brake intensity", intensity)
 
     def getBrakeIntensity(self) -> float:
         return self._brake
 
     def setGear(self, gear: int) -> None:
+        """-1 for reverse, 0 for neutral, or 1."""
         if gear not in (-1, 0, 1):
             raise InputError(
                 f"this car has the gears -1 (reverse), 0 (neutral) and 1, got {gear!r}"
@@ -104,30 +126,38 @@ class Driver:
 
     def setCruisingSpeed(self, speed: float) -> None:
         """km/h, negative to reverse. It works in any gear, until the next `setThrottle`."""
-        self._cruise, self._mode = _finite("the cruising speed", speed), self.SPEED
+        self._cruising_kmh = _finite("the cruising speed", speed)
+        self._mode = self.SPEED
 
     def getTargetCruisingSpeed(self) -> float:
-        return self._cruise
+        return self._cruising_kmh
 
     def getCurrentSpeed(self) -> float:
         """km/h, from the spin of the driven wheels as a speedometer has it."""
-        shares = np.take(self.car.spec.torque_shares, (1, 0, 3, 2))
-        spin = sum(share * self.getWheelSpeed(wheel) for wheel, share in enumerate(shares.tolist()))
-        return 3.6 * spin * self.car.spec.wheels.radius
+        spec = self.car.spec
+        shares = dict(zip(CORNERS, spec.torque_shares, strict=True))
+        spin = 0.0
+        for wheel, corner in enumerate(_WEBOTS_WHEELS):
+            spin += shares[corner] * self.getWheelSpeed(wheel)
+        return KMH_PER_MPS * spin * spec.wheels.radius
 
     def getRpm(self) -> float:
         """Of the motor; 0 in neutral."""
-        return abs(float(self.car.motor_speed[0])) / RPM if self.car.command[0, 2] else 0.0
+        if not self.car.command[0, GEAR]:
+            return 0.0
+        return abs(float(self.car.motor_speed[0])) / RPM
 
     def getControlMode(self) -> int:
         return self._mode
 
     def getWheelSpeed(self, wheel: int) -> float:
         """rad/s of wheel 0 (front right), 1 (front left), 2 (rear right) or 3 (rear left)."""
-        return self._joint("qvel", wheel, "spin")
+        joint = self.worlds.model.joint(self._joint_name(wheel, "spin"))
+        return float(self.worlds.field("qvel")[0, joint.dofadr[0]])
 
     def getWheelEncoder(self, wheel: int) -> float:
-        return self._joint("qpos", wheel, "spin")
+        """rad through which that wheel has turned."""
+        return self._angle(wheel, "spin")
 
     def getWheelbase(self) -> float:
         return self.car.spec.body.wheelbase
@@ -138,35 +168,24 @@ class Driver:
     def getFrontWheelRadius(self) -> float:
         return self.car.spec.wheels.radius
 
-    getTrackRear, getRearWheelRadius = getTrackFront, getFrontWheelRadius
+    getTrackRear = getTrackFront
+    getRearWheelRadius = getFrontWheelRadius
 
     def getType(self) -> int:
-        return ("front", "rear", "all").index(self.car.spec.drivetrain.driven)
+        types = {"front": self.TRACTION, "rear": self.PROPULSION, "all": self.FOUR_BY_FOUR}
+        return types[self.car.spec.drivetrain.driven]
 
     def getEngineType(self) -> int:
         return self.ELECTRIC_ENGINE
 
-    def _joint(self, field: str, wheel: int, kind: str) -> float:
-        if wheel not in range(4):
-            raise InputError(f"wheels are numbered 0 to 3, got {wheel!r}")
-        joint = self.worlds.model.joint(f"{self.car.name}/{_WEBOTS_WHEELS[wheel]}_{kind}")
-        return float(
-            self.worlds.field(field)[0, (joint.qposadr if field == "qpos" else joint.dofadr)[0]]
-        )
+    def _angle(self, wheel: int, kind: str) -> float:
+        joint = self.worlds.model.joint(self._joint_name(wheel, kind))
+        return float(self.worlds.field("qpos")[0, joint.qposadr[0]])
 
-    def _cruise_control(self) -> tuple[float, int, float]:
-        speed, target = float(self.car.motion()[0, 3]), self._cruise / 3.6
-        gear = int(math.copysign(1, speed if abs(speed) > 0.2 or not target else target))
-        error = gear * (target - speed)
-        if not target and abs(speed) < 0.2:
-            self._trim = 0.0
-            return 0.0, gear, 0.5
-        if abs(_CRUISE_GAIN * error) < _CRUISE_LIMIT:
-            self._trim += _CRUISE_INTEGRAL * error * self.worlds.timestep
-            self._trim = min(max(self._trim, -_CRUISE_LIMIT), _CRUISE_LIMIT)
-        wanted = min(max(_CRUISE_GAIN * error, -_CRUISE_LIMIT), _CRUISE_LIMIT) + self._trim
-        pedal = float(pedal_for(self.car.spec, abs(speed), wanted))
-        return max(pedal, 0.0), gear, max(-pedal, 0.0)
+    def _joint_name(self, wheel: int, kind: str) -> str:
+        if wheel not in range(len(_WEBOTS_WHEELS)):
+            raise InputError(f"wheels are numbered 0 to 3, got {wheel!r}")
+        return f"{self.car.name}/{_WEBOTS_WHEELS[wheel]}_{kind}"
 
 
 def _finite(name: str, value: float) -> float:

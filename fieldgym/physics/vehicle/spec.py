@@ -1,32 +1,30 @@
-"""What a car is made of, and the TOML files that say it. Units are SI unless a name says otherwise."""
+"""What a car is made of. Units are SI unless a name says otherwise."""
 
 import dataclasses
 import itertools
 import math
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from fieldgym.io.config import Config, setting
-from fieldgym.io.errors import InputError, unknown
-from fieldgym.io.text import PathLike
-from fieldgym.io.toml import read_toml
-from fieldgym.sim.specs import ASSETS
+from fieldgym.io.errors import InputError
 
-GRAVITY = 9.81
+GRAVITY = 9.81  # m/s2, for which springs, brakes and road loads are rated
 MPH = 0.44704  # m/s
 RPM = math.pi / 30  # rad/s
+KMH_PER_MPS = 3.6
+JOULES_PER_WH = 3600
+JOULES_PER_KWH = 3.6e6
 
 _POUND_FORCE = 4.448222  # N
-_POWER_TO_MASS = (
-    1.0,
-    5000.0,
-)  # W/kg: from less than a milk float to more than any electric racing car
+# From less than a milk float to more than any electric racing car.
+_LEAST_POWER_TO_MASS = 1.0  # W/kg
+_MOST_POWER_TO_MASS = 5000.0  # W/kg
 
 
 @dataclasses.dataclass(frozen=True)
 class Body(Config):
+    """The car's mass, size and looks."""
+
     mass: float = setting(doc="kg at the kerb, wheels included", above=0, most=1e5)
     length: float = setting(doc="m", above=0, most=30)
     width: float = setting(doc="m, without mirrors", above=0, most=5)
@@ -45,6 +43,8 @@ class Body(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Wheels(Config):
+    """Each of the four wheels, with its tyre."""
+
     radius: float = setting(doc="m, rolling", above=0)
     width: float = setting(0.21, "m", above=0)
     mass: float = setting(40.0, "kg unsprung at each corner", least=1e-9)
@@ -60,6 +60,8 @@ class Wheels(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Suspension(Config):
+    """Springs, dampers and anti-roll bars."""
+
     frequency: float = setting(1.4, "Hz of the body on its springs", least=0.5, most=4)
     damping_ratio: float = setting(0.4, "of that motion", above=0, most=1.5)
     travel: float = setting(0.1, "m each way to the bump stops", above=0)
@@ -70,12 +72,16 @@ class Suspension(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Steering(Config):
+    """The limits of the steering rack."""
+
     lock: float = setting(0.6, "rad, of the equivalent single front wheel", above=0, most=1)
     rate: float = setting(1.2, "rad/s at most, of that wheel", above=0)
 
 
 @dataclasses.dataclass(frozen=True)
 class Motor(Config):
+    """The motor's envelope and losses, with those of its inverter."""
+
     torque: float = setting(doc="N m up to base speed", above=0)
     power: float = setting(doc="W above base speed", above=0)
     max_rpm: float = setting(doc="at which the governor cuts in", above=0)
@@ -102,7 +108,8 @@ class Motor(Config):
     def check(self) -> None:
         if not self.load or len(self.load) != len(self.efficiency):
             raise InputError(
-                f"load and efficiency need equally many entries, got {len(self.load)} and {len(self.efficiency)}"
+                "load and efficiency need equally many entries, "
+                f"got {len(self.load)} and {len(self.efficiency)}"
             )
         if any(after <= before for before, after in itertools.pairwise(self.load)):
             raise InputError("load must rise from each entry to the next")
@@ -112,6 +119,8 @@ class Motor(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Drivetrain(Config):
+    """One fixed gear and open differentials."""
+
     gear_ratio: float = setting(doc="motor turns per wheel turn", above=0)
     driven: Literal["front", "rear", "all"] = setting("front", "which wheels drive")
     front_share: float = setting(0.5, "of the torque, when all wheels drive", above=0, most=0.99)
@@ -122,6 +131,8 @@ class Drivetrain(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Brakes(Config):
+    """Friction brakes and regeneration."""
+
     strength: float = setting(
         1.3, "g that the full pedal asks of the car at its kerb mass", above=0, most=5
     )
@@ -133,6 +144,8 @@ class Brakes(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Battery(Config):
+    """A store of energy with constant efficiencies."""
+
     capacity_kwh: float = setting(doc="usable", above=0)
     charge: float = setting(0.8, "state of charge at the start", least=0, most=1)
     efficiency: float = setting(0.97, "of a round trip", above=0, most=1)
@@ -144,6 +157,8 @@ class Battery(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Resistance(Config):
+    """Rolling resistance and air drag."""
+
     rolling: float | None = setting(None, "Crr; give it with `drag_area`", least=0, most=1)
     drag_area: float | None = setting(None, "m2, Cd x frontal area", least=0)
     epa: tuple[float, float, float] | None = setting(
@@ -159,8 +174,11 @@ class Resistance(Config):
     )
 
     def check(self) -> None:
-        given = (self.rolling is not None, self.drag_area is not None, self.epa is not None)
-        if given not in ((True, True, False), (False, False, True)):
+        if self.epa is None:
+            given_one_way = self.rolling is not None and self.drag_area is not None
+        else:
+            given_one_way = self.rolling is None and self.drag_area is None
+        if not given_one_way:
             raise InputError("give either rolling and drag_area, or epa")
         if self.epa is not None and min(self.epa[0], self.epa[2]) < 0:
             raise InputError(f"A and C of epa cannot be negative, got {list(self.epa)}")
@@ -186,77 +204,82 @@ class CarSpec(Config):
     name: str = setting("car", "shown in videos")
 
     def check(self) -> None:
-        body, wheels = self.body, self.wheels
-        for small, low, large, high in (
-            ("body.wheelbase", body.wheelbase, "body.length", body.length),
-            ("body.track", body.track, "body.width", body.width),
-            ("body.cg_height", body.cg_height, "body.height", body.height),
-            ("2 x wheels.radius", 2 * wheels.radius, "body.wheelbase", body.wheelbase),
-            ("2 x wheels.radius", 2 * wheels.radius, "body.height", body.height),
-            ("wheels.width", wheels.width, "body.track", body.track),
-            ("4 x wheels.mass", 4 * wheels.mass, "a third of body.mass", body.mass / 3),
-            (
-                "the wheels' own yaw inertia",
-                self.unsprung_yaw_inertia,
-                "body.yaw_inertia",
-                self.yaw_inertia,
-            ),
-        ):
-            if low >= high:
-                raise InputError(f"{small} ({low:g}) must be less than {large} ({high:g})")
-        least, most = _POWER_TO_MASS
-        if not least <= (ratio := self.motor.power / body.mass) <= most:
+        body = self.body
+        wheels = self.wheels
+        diameter = 2 * wheels.radius
+        _require_less("body.wheelbase", body.wheelbase, "body.length", body.length)
+        _require_less("body.track", body.track, "body.width", body.width)
+        _require_less("body.cg_height", body.cg_height, "body.height", body.height)
+        _require_less("2 x wheels.radius", diameter, "body.wheelbase", body.wheelbase)
+        _require_less("2 x wheels.radius", diameter, "body.height", body.height)
+        _require_less("wheels.width", wheels.width, "body.track", body.track)
+        _require_less("4 x wheels.mass", 4 * wheels.mass, "a third of body.mass", body.mass / 3)
+        _require_less(
+            "the wheels' own yaw inertia",
+            self.unsprung_yaw_inertia,
+            "body.yaw_inertia",
+            self.yaw_inertia,
+        )
+        power_to_mass = self.motor.power / body.mass
+        if not _LEAST_POWER_TO_MASS <= power_to_mass <= _MOST_POWER_TO_MASS:
             raise InputError(
-                f"motor.power ({self.motor.power:g}) over body.mass ({body.mass:g}) is {ratio:.3g} W/kg, outside "
-                f"{least:g} to {most:g}. Power is in watts, so 110 kW is 110e3, and mass is in kilograms."
+                f"motor.power ({self.motor.power:g}) over body.mass ({body.mass:g}) is "
+                f"{power_to_mass:.3g} W/kg, outside {_LEAST_POWER_TO_MASS:g} to "
+                f"{_MOST_POWER_TO_MASS:g}. Power is in watts, so 110 kW is 110e3, and mass is in "
+                "kilograms."
             )
 
     @property
     def mass(self) -> float:
-        """With the payload."""
+        """kg, with the payload."""
         return self.body.mass + self.body.payload
 
     @property
     def axles(self) -> tuple[float, float]:
-        """How far the front axle is ahead of the centre of gravity, and the rear axle behind it."""
-        return self.body.wheelbase * (
-            1 - self.body.front_share
-        ), self.body.wheelbase * self.body.front_share
+        """m by which the front axle is ahead of the centre of gravity, and the rear one behind."""
+        front = self.body.wheelbase * (1 - self.body.front_share)
+        rear = self.body.wheelbase * self.body.front_share
+        return front, rear
 
     @property
     def nose(self) -> float:
-        """How far the front bumper is ahead of the centre of gravity. Both overhangs are taken as equal."""
-        return self.axles[0] + (self.body.length - self.body.wheelbase) / 2
+        """m from the centre of gravity to the front bumper. Both overhangs are taken as equal."""
+        front, _ = self.axles
+        overhang = (self.body.length - self.body.wheelbase) / 2
+        return front + overhang
 
     @property
     def yaw_inertia(self) -> float:
+        """kg m2 of the whole car."""
         return self.body.yaw_inertia or self.mass * math.prod(self.axles)
 
     @property
     def unsprung_yaw_inertia(self) -> float:
-        return 2 * self.wheels.mass * sum(x**2 + (self.body.track / 2) ** 2 for x in self.axles)
+        """kg m2 of the four wheels, as point masses."""
+        half_track = self.body.track / 2
+        return 2 * self.wheels.mass * sum(x**2 + half_track**2 for x in self.axles)
 
     @property
     def inertial_mass(self) -> float:
-        """The mass that a force must accelerate, with the wheels and the rotor."""
+        """kg that a force must accelerate, with the spin of the wheels and the rotor."""
         spinning = 4 * self.wheels.inertia + self.motor.inertia * self.drivetrain.gear_ratio**2
         return self.mass + spinning / self.wheels.radius**2
 
     @property
     def torque_shares(self) -> tuple[float, ...]:
         """Of the drive torque, at the front left, front right, rear left and rear right wheels."""
-        front = {"front": 1.0, "rear": 0.0, "all": self.drivetrain.front_share}[
-            self.drivetrain.driven
-        ]
-        return (front / 2, front / 2, (1 - front) / 2, (1 - front) / 2)
+        front_shares = {"front": 1.0, "rear": 0.0, "all": self.drivetrain.front_share}
+        front = front_shares[self.drivetrain.driven]
+        rear = 1 - front
+        return (front / 2, front / 2, rear / 2, rear / 2)
 
     @property
     def road_load(self) -> tuple[float, float, float]:
-        """A, B and C of the resistance A + B v + C v2 on a level road in still air, in N and m/s."""
+        """A, B and C of the resistance A + B v + C v2 in still air on the level, in N and m/s."""
         given = self.resistance
         if given.epa is not None:
-            a, b, c = (_POUND_FORCE * value / MPH**power for power, value in enumerate(given.epa))
-            return a, b, c
+            a, b, c = given.epa
+            return _POUND_FORCE * a, _POUND_FORCE * b / MPH, _POUND_FORCE * c / MPH**2
         assert given.rolling is not None and given.drag_area is not None
         return given.rolling * self.mass * GRAVITY, 0.0, given.air_density * given.drag_area / 2
 
@@ -266,54 +289,17 @@ class CarSpec(Config):
         return self.brakes.strength * self.body.mass * GRAVITY
 
     @property
+    def regen_torque(self) -> float:
+        """N m at most from regeneration, at all wheels together."""
+        return self.brakes.regen_deceleration * self.mass * GRAVITY * self.wheels.radius
+
+    @property
     def understeer(self) -> float:
         """rad of extra steering per m/s2 of cornering, on dry asphalt."""
         front, rear = self.wheels.cornering_stiffness
         return (1 / front - 1 / rear) / GRAVITY
 
 
-def shipped_cars() -> list[str]:
-    return sorted(path.stem for path in (ASSETS / "cars").glob("*.toml"))
-
-
-def load_car(car: CarSpec | Mapping[str, Any] | PathLike = "leaf") -> CarSpec:
-    """A shipped car by name, or a car from a TOML file or a nested dict.
-
-    With the key `base = "leaf"`, a file or dict need only give what differs from that shipped car.
-    """
-    if isinstance(car, CarSpec):
-        return car
-    if isinstance(car, Mapping):
-        changes = dict(car)
-        if "base" not in changes:
-            try:
-                return CarSpec.from_dict(changes)
-            except InputError as error:
-                hint = (
-                    '; to change only some values, add base = "leaf"'
-                    if str(error).endswith("is missing")
-                    else ""
-                )
-                raise InputError(f"{error}{hint}") from None
-        if (name := changes.pop("base")) not in shipped_cars():
-            raise unknown("base", name, shipped_cars())
-        base, resistance = load_car(name), changes.get("resistance")
-        if isinstance(resistance, Mapping) and resistance.keys() & {"rolling", "drag_area", "epa"}:
-            other_way = (
-                {"rolling": None, "drag_area": None} if "epa" in resistance else {"epa": None}
-            )
-            changes["resistance"] = other_way | dict(resistance)
-        return base.merged(changes)
-    if not isinstance(car, str | os.PathLike):
-        raise InputError(f"a car is a name, a TOML path, a dict or a CarSpec, got {car!r}")
-    if car in shipped_cars():
-        car = ASSETS / "cars" / f"{car}.toml"
-    elif not Path(car).suffix and not Path(car).is_file():
-        raise InputError(
-            f"{unknown('car', str(car), shipped_cars())} Or give the path of a TOML file."
-        )
-    table = read_toml(car)
-    try:
-        return load_car(table)
-    except InputError as error:
-        raise InputError(f"{car}: {error}") from None
+def _require_less(small_name: str, small: float, large_name: str, large: float) -> None:
+    if small >= large:
+        raise InputError(f"{small_name} ({small:g}) must be less than {large_name} ({large:g})")

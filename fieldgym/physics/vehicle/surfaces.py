@@ -6,7 +6,14 @@ from fieldgym.io.errors import InputError, unknown
 
 
 class Surface(NamedTuple):
-    """B, C, D and E of the Magic Formula `D sin(C atan(B s - E (B s - atan(B s))))`, per unit of load."""
+    """A tyre's force per load at the slip s: `D sin(C atan(B s - E (B s - atan(B s))))`.
+
+    Attributes:
+        stiffness: B of this Magic Formula.
+        shape: C.
+        grip: D, the peak friction coefficient.
+        curvature: E.
+    """
 
     stiffness: float
     shape: float
@@ -24,8 +31,10 @@ SURFACES = {
 
 
 def find_surface(surface: str | Surface) -> Surface:
+    """A surface of `SURFACES` by its name, or a user's own once it is checked."""
     if isinstance(surface, Surface):
-        if not (min(surface[:3]) > 0 and surface.curvature <= 1):
+        positive = surface.stiffness > 0 and surface.shape > 0 and surface.grip > 0
+        if not (positive and surface.curvature <= 1):
             raise InputError(f"a surface needs B, C and D above 0 and E at most 1, got {surface}")
         return surface
     if surface not in SURFACES:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from fieldgym import InputError
-from fieldgym.envs.vehicle.lane_change import cones, lanes
+from fieldgym.envs.vehicle.course import cones, lanes
 
 
 def ending(action, start=None, **settings):

@@ -14,17 +14,24 @@ from fieldgym.physics.vehicle.linkage import chains, follow
 RADIUS = 0.3
 
 # A tyre-test machine: a heavy carriage drags one loaded wheel, whose spin a flywheel holds.
-MACHINE = """<mujoco><option timestep="0.01" tolerance="0"/><worldbody><geom type="plane" size="0 0 1"/>
-<body pos="0 0 0.3"><joint type="slide" axis="1 0 0" armature="1e9"/><joint type="slide" axis="0 1 0" armature="1e9"/>
-<joint type="slide" axis="0 0 1"/><joint axis="0 1 0" armature="1e9"/><geom name="wheel" size="0.3" mass="400"/>
-</body></worldbody></mujoco>"""
+MACHINE = """
+<mujoco>
+  <option timestep="0.01" tolerance="0"/>
+  <worldbody>
+    <geom type="plane" size="0 0 1"/>
+    <body pos="0 0 0.3">
+      <joint type="slide" axis="1 0 0" armature="1e9"/>
+      <joint type="slide" axis="0 1 0" armature="1e9"/>
+      <joint type="slide" axis="0 0 1"/>
+      <joint axis="0 1 0" armature="1e9"/><geom name="wheel" size="0.3" mass="400"/>
+    </body>
+  </worldbody>
+</mujoco>"""
 
 
 def machine():
-    spec, tyres = (
-        mujoco.MjSpec.from_string(MACHINE),
-        Tyres(["wheel"], cornering_stiffness=15.472 * 1.3507),
-    )
+    spec = mujoco.MjSpec.from_string(MACHINE)
+    tyres = Tyres(["wheel"], cornering_stiffness=15.472 * 1.3507)
     tyres.attach(spec)
     return bind(mujoco.MjData(spec.compile()), tyres), tyres
 
@@ -78,13 +85,16 @@ def test_force_opposes_slip_within_the_friction_circle(slip, angle, speed):
 def cart(wheel, actuator="", axis="0 1 0", timestep=0.002):
     corners = {f"w{x}{y}": f"{x} {y} 0" for x in (0.3, -0.3) for y in (0.25, -0.25)}
     bodies = "".join(
-        f'<body pos="{pos}"><joint name="{name}" axis="{axis}"/><geom name="{name}" {wheel} mass="1"/></body>'
+        f'<body pos="{pos}"><joint name="{name}" axis="{axis}"/>'
+        f'<geom name="{name}" {wheel} mass="1"/></body>'
         for name, pos in corners.items()
     )
     motors = "".join(f'<{actuator} joint="{name}"/>' for name in corners if actuator)
     spec = mujoco.MjSpec.from_string(
-        f'<mujoco><option timestep="{timestep}" integrator="implicitfast"/><worldbody><geom type="plane" size="0 0 1"/>'
-        f'<body pos="0 0 0.1"><freejoint/><geom type="box" size=".3 .15 .04" mass="20"/>{bodies}</body></worldbody>'
+        f'<mujoco><option timestep="{timestep}" integrator="implicitfast"/>'
+        '<worldbody><geom type="plane" size="0 0 1"/>'
+        f'<body pos="0 0 0.1"><freejoint/><geom type="box" size=".3 .15 .04" mass="20"/>'
+        f"{bodies}</body></worldbody>"
         f"<actuator>{motors}</actuator></mujoco>"
     )
     tyres = Tyres(list(corners))
@@ -121,7 +131,8 @@ def test_a_brake_stops_a_wheel_and_never_reverses_it():
 
 def test_the_linkage_agrees_with_mujoco():
     model = mujoco.MjModel.from_xml_string(
-        """<mujoco><default><geom size=".1"/></default><worldbody><body pos="1 2 3"><freejoint/><geom/>
+        """<mujoco><default><geom size=".1"/></default>
+        <worldbody><body pos="1 2 3"><freejoint/><geom/>
         <body pos=".3 .1 0" euler="10 20 30"><joint type="ball" pos=".1 0 .2"/><geom/>
         <body name="end" pos="0 .4 .1"><joint type="slide" axis="1 1 0" ref=".2"/>
         <joint axis="0 1 1" pos="0 .1 0" ref="9"/>
