@@ -63,7 +63,7 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "streams": "sim.streams",
     "tables": "io.tables",
     "train.collecting": "logs.collecting",
-    "train.dataset": "logs.dataset",
+    "train.dataset": ("logs.dataset", "logs.demonstrations", "logs.metadata"),
     "train.episodes": "logs.recording",
     "train.evaluation": "evaluation.episodes",
     "train.extras": "io.extras",

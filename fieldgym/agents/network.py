@@ -2,23 +2,29 @@
 
 import dataclasses
 import itertools
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fieldgym.agents.embodiment import embodiment_differences, training_command
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.layout import Layout
 from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.stored_settings import as_words, read_stored_files
 from fieldgym.io.text import PathLike
+from fieldgym.sim.arrays import Floats
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "policy.npz"  # in a run folder and in each of its checkpoints
 
-_ACTIVATIONS: dict[str, Any] = {
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
     "tanh": np.tanh,
-    "relu": lambda x: np.maximum(x, 0),
-    "linear": lambda x: x,
+    "relu": lambda values: np.maximum(values, 0),
+    "linear": lambda values: values,
 }
 
 
@@ -26,29 +32,37 @@ _ACTIVATIONS: dict[str, Any] = {
 class Network:
     """A multilayer perceptron on `clip((observation - mean) / std, -clip, clip)`.
 
-    `about` holds the task's id, its channels and fixed settings, and the command that trained the network.
+    Attributes:
+        mean: (inputs,).
+        std: (inputs,).
+        clip: the bound on a normalised input.
+        weights: (inputs, outputs) of each layer.
+        biases: (outputs,) of each layer.
+        activations: "tanh", "relu" or "linear" for each layer.
+        about: the task's id, its channels, the settings that the network was trained with, and
+            the command that trained it. docs/formats.md lists the keys.
     """
 
-    mean: np.ndarray
-    std: np.ndarray
+    mean: Floats
+    std: Floats
     clip: float
-    weights: list[np.ndarray]  # each (inputs, outputs)
-    biases: list[np.ndarray]
+    weights: list[Floats]
+    biases: list[Floats]
     activations: list[str]
     about: dict[str, Any]
 
-    def __call__(self, observation: np.ndarray) -> np.ndarray:
-        # One product for each row: a product of whole matrices would round differently for each batch size.
-        x = np.clip((observation - self.mean) / self.std, -self.clip, self.clip).astype(np.float32)[
-            :, None
-        ]
-        for weight, bias, activation in zip(
-            self.weights, self.biases, self.activations, strict=True
-        ):
-            x = _ACTIVATIONS[activation](x @ weight + bias)
-        return x[:, 0]
+    def __call__(self, observation: Floats) -> Floats:
+        """(rows, outputs) from (rows, inputs)."""
+        normalised = np.clip((observation - self.mean) / self.std, -self.clip, self.clip)
+        # One product for each row: that of whole matrices rounds differently for each batch size.
+        values: Floats = normalised.astype(np.float32)[:, None]
+        layers = zip(self.weights, self.biases, self.activations, strict=True)
+        for weight, bias, activation in layers:
+            values = _ACTIVATIONS[activation](values @ weight + bias)
+        return values[:, 0]
 
     def save(self, path: PathLike) -> None:
+        """Write an `.npz` file atomically."""
         header = {
             "format": FORMAT,
             "clip": self.clip,
@@ -57,88 +71,118 @@ class Network:
         }
         arrays = {"mean": self.mean, "std": self.std}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            arrays |= {f"weight_{layer}": weight, f"bias_{layer}": bias}
+            arrays[f"weight_{layer}"] = weight
+            arrays[f"bias_{layer}"] = bias
         write_arrays(path, "policy", header, arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Network":
+        """Read and check a file of any format. Nothing is unpickled."""
         header, arrays = read_arrays(path, "policy", FORMAT)
         try:
             layers = range(len(header["activations"]))
-            weights, biases = (
-                [arrays[f"{kind}_{layer}"] for layer in layers] for kind in ("weight", "bias")
-            )
             network = cls(
-                arrays["mean"],
-                arrays["std"],
-                header["clip"],
-                weights,
-                biases,
-                header["activations"],
-                header["about"],
+                mean=arrays["mean"],
+                std=arrays["std"],
+                clip=header["clip"],
+                weights=[arrays[f"weight_{layer}"] for layer in layers],
+                biases=[arrays[f"bias_{layer}"] for layer in layers],
+                activations=header["activations"],
+                about={"files": {}, "embodiment": {}, **header["about"]},  # format 1 has neither
             )
-            network._check()
+            network._check_about()
+            network._check_arrays()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
             raise InputError(
                 f"{path}: the policy is incomplete or damaged ({cause:.200})"
             ) from None
+        read_stored_files(Path(path), network.about["files"])
         return network
 
-    def _check(self) -> None:
-        about = self.about
-        if not (isinstance(about["task"], str) and isinstance(about["settings"], dict)):
-            raise ValueError("its task must be text, and its settings a table")
+    def _check_about(self) -> None:
+        if not isinstance(self.about["task"], str):
+            raise ValueError("its task must be text")
+        for key in ("settings", "embodiment"):
+            if not isinstance(self.about[key], dict):
+                raise ValueError(f"its {key} must be a table")
         for activation in self.activations:
             if activation not in _ACTIVATIONS:
                 raise unknown("activation", activation, _ACTIVATIONS)
-        inputs, outputs = (
-            sum(size for _, size in about[key]) for key in ("observations", "actions")
-        )
-        widths = [
-            inputs,
-            *map(len, self.biases[:-1]),
-            outputs or len(about["objects"]),
-        ]  # a classifier has no actions
+
+    def _check_arrays(self) -> None:
+        inputs = sum(size for _, size in self.about["observations"])
+        actions = sum(size for _, size in self.about["actions"])
+        outputs = actions or len(self.about["objects"])  # a classifier has no actions
+        widths = [inputs, *(len(bias) for bias in self.biases[:-1]), outputs]
+
         arrays = [self.mean, self.std, *self.biases, *self.weights]
-        shapes = [(width,) for width in (inputs, *widths)] + list(itertools.pairwise(widths))
+        bias_shapes = [(width,) for width in widths[1:]]
+        shapes = [(inputs,), (inputs,), *bias_shapes, *itertools.pairwise(widths)]
         if [each.shape for each in arrays] != shapes:
-            raise ValueError(f"its arrays do not lead from {inputs} inputs to {widths[-1]} outputs")
-        if not all(
-            (np.abs(each) <= np.finfo(np.float32).max).all()
-            for each in (*arrays, np.array(self.clip))
-        ):
+            raise ValueError(f"its arrays do not lead from {inputs} inputs to {outputs} outputs")
+
+        largest = np.finfo(np.float32).max
+        if not all((np.abs(each) <= largest).all() for each in (*arrays, np.array(self.clip))):
             raise ValueError("its numbers are not all finite")
         if not (self.std.min() > 0 and self.clip > 0):
             raise ValueError("std and clip must be above 0")
 
 
 def interface(engine: Engine) -> dict[str, Any]:
-    """What an environment must share with the one that a network was trained in."""
-    layouts = {"observations": engine.observations, "actions": engine.actions}
-    channels = {
-        key: [[each.name, each.size] for each in layout.channels] for key, layout in layouts.items()
+    """The task and the channels, which an environment must share with a network's own."""
+    return {
+        "task": engine.entry.id,
+        "observations": _channels(engine.observations),
+        "actions": _channels(engine.actions),
     }
-    return {"task": engine.entry.id, **channels}
+
+
+def _channels(layout: Layout) -> list[list[Any]]:
+    return [[channel.name, channel.size] for channel in layout.channels]
 
 
 class NetworkPolicy(Policy):
+    """A network, once it is known to be for this environment's task, robot and channels.
+
+    Args:
+        engine: that of the environment in which it will act.
+        network: the trained network.
+        source: where it came from, for messages.
+    """
+
     def __init__(self, engine: Engine, network: Network, source: PathLike) -> None:
         super().__init__(engine)
-        if network.about["task"] != engine.entry.id:
-            raise InputError(
-                f"{source} is a policy for {network.about['task']}, not for {engine.entry.id}"
-            )
-        for key, expected in interface(engine).items():
-            # Options that add sensors put their channels last, and a network that never had them ignores them.
-            if network.about[key] != (
-                expected[: len(network.about[key])] if key == "observations" else expected
-            ):
-                trained_with = network.about["settings"] or "the default settings"
-                raise InputError(
-                    f"{source} was trained with other {key} than this environment has: make it with {trained_with}"
-                )
+        task = network.about["task"]
+        if task != engine.entry.id:
+            raise InputError(f"{source} is a policy for {task}, not for {engine.entry.id}")
+        _check_embodiment(engine, network.about, source)
+        _check_channels(engine, network.about, source)
         self.network = network
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
+    def act(self, observation: Floats) -> Floats:
         return self.network(observation[:, : len(self.network.mean)])
+
+
+def _check_embodiment(engine: Engine, about: dict[str, Any], source: PathLike) -> None:
+    # A file from before a setting became part of the embodiment has it among its settings.
+    trained_with = {**about["settings"], **about.get("embodiment", {})}
+    differences = embodiment_differences(engine, trained_with)
+    if differences:
+        raise InputError(
+            f"the policy {source} was trained with {as_words(differences[0])}.\n"
+            f"Train a new one: {training_command(engine)}"
+        )
+
+
+def _check_channels(engine: Engine, about: dict[str, Any], source: PathLike) -> None:
+    offered = interface(engine)
+    # Options that add sensors put their channels last, and a network ignores those it never had.
+    offered["observations"] = offered["observations"][: len(about["observations"])]
+    for key in ("observations", "actions"):
+        if about[key] != offered[key]:
+            settings = about["settings"] or "the default settings"
+            raise InputError(
+                f"{source} was trained with other {key} than this environment has: "
+                f"make it with {settings}"
+            )

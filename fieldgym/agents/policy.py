@@ -1,19 +1,36 @@
-"""The interface of every policy, for every face."""
+"""What every policy offers, whichever interface its environment has."""
 
+import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fieldgym.envs.core.engine import Engine
 from fieldgym.io.errors import InputError
+from fieldgym.io.text import PathLike
+from fieldgym.sim.arrays import Floats
 
 
 class Policy:
-    """Maps observations to actions. A subclass writes `act`, over one row for each agent of each world.
+    """Maps observations to actions, over one row for each agent of each world.
 
-    It is given the task's public constants (`config`, `dt` and the layouts), and never the simulation.
+    A subclass writes `act`. It may write `setup`, to create memory, and `from_mission`, to run
+    mission files. Its users call it with an observation, and call `reset` when episodes end.
+    It is given the task's public constants, and never the simulation.
+
+    Args:
+        engine: that of the environment in which it will act.
+
+    Attributes:
+        config: the task's settings, as plain numbers. A range stands as its middle, since a policy
+            is not told what an episode drew.
+        dt: s per step.
+        observation_slices: where each channel lies in a row of observations.
+        action_slices: where each channel lies in a row of actions.
+        agents: the names of a team's agents, and empty for a single one.
+        rows: the number of worlds times that of agents.
     """
 
     def __init__(self, engine: Engine) -> None:
@@ -21,64 +38,89 @@ class Policy:
         self.dt = engine.task.dt
         self.observation_slices = engine.observations.slices
         self.action_slices = engine.actions.slices
-        self.observation_size, self.action_size = engine.observations.size, engine.actions.size
+        self.observation_size = engine.observations.size
+        self.action_size = engine.actions.size
         self.agents = engine.task.agents
-        self.rows = int(np.prod(engine.lead))
-        self._memories: list[tuple[np.ndarray, ArrayLike]] = []
+        self.rows = math.prod(engine.lead)
+        self._memories: list[tuple[NDArray[Any], ArrayLike]] = []
         self.setup()
+
+    @classmethod
+    def from_mission(cls, engine: Engine, path: PathLike) -> Self:
+        """A policy that carries out a mission file. Unless a subclass can, the file is refused."""
+        raise InputError(f"{engine.entry.id} does not run mission files such as {path}")
 
     def setup(self) -> None:
         """Create memory with `self.memory`."""
 
-    def act(self, observation: np.ndarray) -> np.ndarray:
-        """(rows, action size) from (rows, observation size). A team's agents are consecutive rows."""
+    def act(self, observation: Floats) -> Floats:
+        """Choose actions, which are then clipped to [-1, 1].
+
+        Args:
+            observation: (rows, observation size). A team's agents are consecutive rows.
+
+        Returns:
+            (rows, action size).
+        """
         raise NotImplementedError
 
     def memory(
         self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0
-    ) -> np.ndarray:
-        """An array with one entry per row, which `reset` refills."""
+    ) -> NDArray[Any]:
+        """An array of shape (rows, *shape) that lasts between steps.
+
+        Args:
+            shape: that of one row's entry.
+            dtype: the type of its values.
+            fill: what a row holds at first, and again after its `reset`.
+        """
         values = np.full((self.rows, *shape), fill, dtype)
         self._memories.append((values, fill))
         return values
 
-    def named(self, observation: np.ndarray) -> dict[str, np.ndarray]:
-        """The channels of some rows, by name, in double precision."""
+    def named(self, observation: Floats) -> dict[str, Floats]:
+        """The channels of (rows, observation size), by name, in double precision."""
         values = observation.astype(float)
         return {name: values[:, where] for name, where in self.observation_slices.items()}
 
     def reset(self, mask: ArrayLike | None = None) -> None:
-        """Forget the episodes of all worlds, or of those that a boolean mask selects."""
-        per_world = max(len(self.agents), 1)
-        worlds = np.zeros(self.rows // per_world, bool)
-        worlds[slice(None) if mask is None else np.asarray(mask)] = True
+        """Forget episodes that have ended.
+
+        Args:
+            mask: their worlds, as booleans or as indices. By default, all worlds.
+        """
+        team_size = max(len(self.agents), 1)
+        ended = np.zeros(self.rows // team_size, bool)
+        ended[slice(None) if mask is None else np.asarray(mask)] = True
+        rows = np.repeat(ended, team_size)
         for values, fill in self._memories:
-            values[np.repeat(worlds, per_world)] = fill
+            values[rows] = fill
 
     def __call__(self, observation: Any) -> Any:
+        """The action for an observation, both in the form of the environment's interface."""
         if isinstance(observation, Mapping):
-            if not self.agents:
-                return self(observation["state"])
-            return dict(
-                zip(
-                    self.agents,
-                    self(np.stack([observation[name] for name in self.agents])),
-                    strict=True,
-                )
-            )
+            return self._for_dict(observation)
         if isinstance(observation, tuple) and isinstance(observation[-1], Mapping):
             raise InputError("pass the observation alone, not all that reset() or step() returns")
         values = np.asarray(observation, np.float32)
-        if values.shape[-1:] != (self.observation_size,) or (
-            self._memories and values.size != self.rows * self.observation_size
-        ):
-            raise InputError(
-                f"this policy was loaded for {self.rows} observation(s) of {self.observation_size} numbers, "
-                f"and got shape {values.shape}"
-            )
+        self._check_shape(values)
         action = self.act(values.reshape(-1, self.observation_size))
-        return (
-            np.clip(action, -1.0, 1.0)
-            .astype(np.float32)
-            .reshape(*values.shape[:-1], self.action_size)
-        )
+        clipped = np.clip(action, -1.0, 1.0).astype(np.float32)
+        return clipped.reshape(*values.shape[:-1], self.action_size)
+
+    def _for_dict(self, observation: Mapping[str, Any]) -> Any:
+        """A single agent's dict has an image beside the numbers, and a team's has its agents."""
+        if not self.agents:
+            return self(observation["state"])
+        actions = self(np.stack([observation[name] for name in self.agents]))
+        return dict(zip(self.agents, actions, strict=True))
+
+    def _check_shape(self, values: Floats) -> None:
+        has_right_width = values.shape[-1:] == (self.observation_size,)
+        has_every_row = values.size == self.rows * self.observation_size
+        # Without memory, a policy takes any number of rows.
+        if not has_right_width or (self._memories and not has_every_row):
+            raise InputError(
+                f"this policy was loaded for {self.rows} observation(s) of "
+                f"{self.observation_size} numbers, and got shape {values.shape}"
+            )

@@ -1,126 +1,113 @@
-"""From `fieldgym sweep`'s arguments to its jobs, with every mistake found before the first one runs."""
+"""From `fieldgym sweep`'s arguments to its jobs. Every mistake is found before the first runs."""
 
 import dataclasses
 import itertools
 import math
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from fieldgym import agents
-from fieldgym.agents.loading import network_file
 from fieldgym.cli import _options as options
 from fieldgym.envs.core.engine import Engine
-from fieldgym.envs.core.registry import lookup
-from fieldgym.io.config import Config
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.io.errors import InputError, unknown
-from fieldgym.sweeps.jobs import Job, files_among, modules_among
+from fieldgym.sweeps.jobs import Job
+from fieldgym.sweeps.planning import Planner
 from fieldgym.sweeps.table import SUCCESS
-from fieldgym.train.recipe import default_recipe
+from fieldgym.train.recipe import Recipe, default_recipe
+
+#: One value for each key of a grid.
+Point = dict[str, Any]
 
 _MOST_JOBS = 100_000
 _RECIPE = "recipe."
 
 
-def points(texts: list[str], seeds: int) -> list[dict[str, Any]]:
-    """Every combination of `KEY=A,B,C` texts. The values are TOML, or else plain text."""
+def points(texts: list[str], seeds: int) -> list[Point]:
+    """Every combination of the values in `KEY=A,B,C` texts, each to be run with `seeds` seeds."""
     axes: dict[str, list[Any]] = {}
     for text in texts:
-        key, _, listed = (each.strip() for each in text.partition("="))
-        try:
-            values = tomllib.loads(f"values = [{listed}]")["values"]
-        except (ValueError, RecursionError):
-            values = [
-                options.assignments([f"value={each.strip()}"])["value"]
-                for each in listed.split(",")
-            ]
+        key, _, listed = text.partition("=")
+        key = key.strip()
+        values = options.parse_list(listed)
         if not key or not values:
             raise InputError(f"--grid {text!r} must be written as KEY=A,B,C")
-        if key in axes or any(value in values[:number] for number, value in enumerate(values)):
+        has_repeats = any(value in values[:number] for number, value in enumerate(values))
+        if key in axes or has_repeats:
             raise InputError(f"--grid has {key}, or one of its values, twice")
         axes[key] = values
-    if (count := seeds * math.prod(map(len, axes.values()))) > _MOST_JOBS:
+    count = seeds * math.prod(len(values) for values in axes.values())
+    if count > _MOST_JOBS:
         raise InputError(f"the sweep has {count:,} jobs, and the limit is {_MOST_JOBS:,}")
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
 @dataclasses.dataclass
 class Plan:
-    """What all points share. Without a `policy` here or in the point, the jobs train."""
+    """The options that all points share. Without a `policy` here or in the point, jobs train."""
 
-    id: str
+    planner: Planner
     policy: str | None
     difficulty: str
     config: Path | None
-    settings: list[str] | None
+    settings: list[str]
     recipe: Path | None
     tune: list[str] | None
     steps: int | None
     episodes: int
     metric: str
-    _files: dict[str, bytes] = dataclasses.field(default_factory=dict)
     _checked: set[str] = dataclasses.field(default_factory=set)
 
-    def jobs(self, point: dict[str, Any], seeds: range) -> list[Job]:
-        entry, changes = lookup(self.id), dict(point)
-        difficulty, policy = (
-            changes.pop("difficulty", self.difficulty),
-            str(changes.pop("policy", self.policy or "")),
-        )
-        tuning = {
-            key.removeprefix(_RECIPE): changes.pop(key) for key in point if key.startswith(_RECIPE)
-        }
-        task = _with(
-            options.task_config(entry, difficulty, self.config, self.settings, policy), changes
-        )
-        leaves, recipe = list(task.leaves()), None
+    def jobs(self, point: Point, seeds: range) -> list[Job]:
+        """A point's job for each seed."""
+        changes = dict(point)
+        difficulty = changes.pop("difficulty", self.difficulty)
+        policy = str(changes.pop("policy", self.policy or ""))
+        recipe_keys = [key for key in changes if key.startswith(_RECIPE)]
+        tuning = {key.removeprefix(_RECIPE): changes.pop(key) for key in recipe_keys}
+
+        config = self._config(difficulty, policy, changes)
+        recipe = None
         if not policy:
-            recipe = (
-                default_recipe(entry, difficulty)
-                .merged(self.recipe)
-                .merged(options.assignments(self.tune))
-            )
-            recipe = recipe.merged(tuning)
-            if self.steps is not None and f"{recipe.algorithm}.steps" not in tuning:
-                recipe = recipe.merged({recipe.algorithm: {"steps": self.steps}})
-            leaves += recipe.leaves()
+            recipe = self._recipe(difficulty, tuning)
         elif tuning or self.recipe or self.tune or self.steps is not None:
             raise InputError("--steps, --recipe, --tune and recipe. keys go with --train")
-        acting = recipe.clone.teacher if recipe else policy
-        self._check(task, acting)
-        if policy != "pretrained" and (path := network_file(policy)):
-            policy = str(path)
-        values = [
-            each
-            for leaf in leaves
-            for each in (leaf.value if isinstance(leaf.value, tuple) else [leaf.value])
-        ]
-        carried = files_among([policy, *values], self._files), modules_among([self.id, acting])
-        id, learner = self.id if ":" in self.id else entry.id, recipe.to_dict() if recipe else None
-        return [
-            Job(id, difficulty, task.to_dict(), policy, learner, seed, self.episodes, *carried)
-            for seed in seeds
-        ]
+        self._check(config, recipe.clone.teacher if recipe else policy)
+        return self.planner.jobs(difficulty, config, policy, recipe, seeds, self.episodes)
 
-    def _check(self, task: Any, policy: str) -> None:
+    def _config(self, difficulty: str, policy: str, changes: Point) -> TaskConfig:
+        entry = self.planner.entry
+        config = options.task_config(entry, difficulty, self.config, self.settings, policy)
+        ranges = config.ranges()
+        tuples = {
+            leaf.name: leaf.value
+            for leaf in config.leaves()
+            if isinstance(leaf.value, tuple) and leaf.name not in ranges
+        }
+        for key, value in changes.items():
+            if key in tuples and not isinstance(value, list):
+                # One value stands for a pair from it to itself, or for a list of just it.
+                is_pair = len(tuples[key]) == 2 and not isinstance(value, str)
+                changes[key] = [value, value] if is_pair else [value]
+        return config.merged(changes)
+
+    def _recipe(self, difficulty: str, tuning: Point) -> Recipe:
+        recipe = default_recipe(self.planner.entry, difficulty)
+        for changes in (self.recipe, options.assignments(self.tune), tuning):
+            recipe = recipe.merged(changes)
+        grid_sets_steps = f"{recipe.algorithm}.steps" in tuning
+        return recipe if grid_sets_steps else recipe.with_steps(self.steps)
+
+    def _check(self, config: TaskConfig, policy: str) -> None:
         """Build the environment and load the policy, once for each model."""
-        kind = repr((policy, [leaf for leaf in task.leaves() if leaf.fixed]))
-        if kind not in self._checked:
-            self._checked.add(kind)
-            engine = Engine(lookup(self.id), task)
-            agents.load(policy or "idle", engine)
-            if self.metric != SUCCESS:
-                engine.reset(seed=0)
-                if self.metric not in (
-                    known := [SUCCESS, "return", "seconds", *engine.task.metrics()]
-                ):
-                    raise unknown("metric", self.metric, known)
-
-
-def _with(task: Config, changes: dict[str, Any]) -> Any:
-    """One value stands for a range from it to itself, or for a list of just it."""
-    old = {leaf.name: leaf.value for leaf in task.leaves()}
-    for key, value in changes.items():
-        if isinstance(old.get(key), tuple) and not isinstance(value, list):
-            changes[key] = [value] * (2 if len(old[key]) == 2 and not isinstance(value, str) else 1)
-    return task.merged(changes)
+        kind = repr((policy, [leaf for leaf in config.leaves() if leaf.fixed]))
+        if kind in self._checked:
+            return
+        self._checked.add(kind)
+        engine = Engine(self.planner.entry, config)
+        agents.load(policy or "idle", engine)
+        if self.metric != SUCCESS:
+            engine.reset(seed=0)
+            known = [SUCCESS, "return", "seconds", *engine.task.metrics()]
+            if self.metric not in known:
+                raise unknown("metric", self.metric, known)

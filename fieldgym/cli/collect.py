@@ -9,7 +9,8 @@ import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli._progress import progress
-from fieldgym.envs.core.registry import lookup
+from fieldgym.envs.core.registry import Entry, lookup
+from fieldgym.io.extras import require
 
 _WORLDS = 64
 
@@ -35,6 +36,8 @@ def command(
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
+    robot: options.Robot = None,
+    connector: options.Connector = None,
     spikes: Annotated[bool, typer.Option("--spikes", help="Add the skin's spike stream.")] = False,
     contacts: Annotated[
         bool, typer.Option("--contacts", help="Add the skin's skinContactList text.")
@@ -42,8 +45,6 @@ def command(
     threads: options.Threads = None,
 ) -> None:
     """Record a policy's episodes as a Minari dataset."""
-    from fieldgym.io.extras import require
-
     entry = lookup(id)
     require("data", "fieldgym collect")
     from fieldgym import agents
@@ -52,29 +53,32 @@ def command(
     from fieldgym.logs.dataset import DatasetWriter
     from fieldgym.logs.recording import Recorder
 
+    settings = options.with_robot(settings, robot, connector)
     task = options.task_config(entry, difficulty, config, settings, policy)
     engine = Engine(entry, task, min(episodes, _WORLDS), threads)
-    agent, recorder = agents.load(policy, engine, seed), Recorder(engine, spikes, contacts)
-    words = (re.sub(r"-v\d+$", "", entry.name), f"{Path(policy).stem}-{difficulty}-v0")
-    name = out or "/".join(["fieldgym", *(re.sub(r"[^-\w]", "-", each) for each in words)])
+    agent = agents.load(policy, engine, seed)
+    recorder = Recorder(engine, spikes, contacts)
+
+    name = out or _default_name(entry, policy, difficulty)
     source = {"policy": policy, "seed": seed, "spikes": spikes, "contacts": contacts}
     writer = DatasetWriter(name, id, engine, source, resume)
-    with writer.opened():
-        try:
-            with progress() as tell:
-                collect(
-                    writer,
-                    engine,
-                    agent,
-                    recorder,
-                    episodes,
-                    seed,
-                    lambda n: tell("episodes", n, episodes, ""),
-                )
-        except KeyboardInterrupt:
-            print(
-                f"Stopped with {writer.episodes:,} episodes in {writer.folder}. Add --resume to go on.",
-                file=sys.stderr,
-            )
-            raise
+    try:
+        with writer.opened(), progress() as report:
+
+            def on_progress(done: int) -> None:
+                report("episodes", done, episodes, "")
+
+            collect(writer, engine, agent, recorder, episodes, seed, on_progress)
+    except KeyboardInterrupt:
+        print(
+            f"Stopped with {writer.episodes:,} episodes in {writer.folder}. Add --resume to go on.",
+            file=sys.stderr,
+        )
+        raise
     print(writer.summary())
+
+
+def _default_name(entry: Entry, policy: str, difficulty: str) -> str:
+    task = re.sub(r"-v\d+$", "", entry.name)
+    dataset = f"{Path(policy).stem}-{difficulty}-v0"
+    return "/".join(re.sub(r"[^-\w]", "-", word) for word in ("fieldgym", task, dataset))

@@ -8,6 +8,7 @@ import typer
 from fieldgym.cli import _options as options
 from fieldgym.envs.core.registry import entries
 from fieldgym.io.errors import InputError
+from fieldgym.io.extras import require
 
 
 def command(
@@ -23,20 +24,14 @@ def command(
     ] = False,
 ) -> None:
     """Write a run's policy as one .npz or ONNX file."""
-    from fieldgym.agents.loading import network_file
     from fieldgym.agents.network import Network
-    from fieldgym.io.extras import require
 
-    if (suffix := out.suffix.lower()) not in (".npz", ".onnx"):
+    suffix = out.suffix.lower()
+    if suffix not in (".npz", ".onnx"):
         raise InputError(f"{out}: the name must end in .npz or .onnx")
     if suffix == ".onnx":
         require("onnx", "An .onnx file")
-    entry = next((each for each in entries() if run in (each.id, each.name)), None)
-    if not (path := network_file(run) or network_file("pretrained", entry)):
-        raise InputError(
-            f"{run} has no pretrained policy" if entry else f"{run}: no such run folder"
-        )
-    network = Network.load(path)
+    network = Network.load(_policy_file(run))
     options.require_new_file(out, overwrite)
     if suffix == ".onnx":
         from fieldgym.train.onnx_file import write_onnx
@@ -45,3 +40,13 @@ def command(
     else:
         network.save(out)
     print(f"Wrote {out}")
+
+
+def _policy_file(name: str) -> Path:
+    from fieldgym.agents.loading import network_file
+
+    entry = next((each for each in entries() if name in (each.id, each.name)), None)
+    path = network_file(name) or network_file("pretrained", entry)
+    if path:
+        return path
+    raise InputError(f"{name} has no pretrained policy" if entry else f"{name}: no such run folder")

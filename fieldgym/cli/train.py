@@ -1,18 +1,48 @@
 """`fieldgym train`"""
 
 import dataclasses
+import os
 import shlex
 import sys
 import time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli._progress import progress
-from fieldgym.envs.core.registry import lookup
+from fieldgym.envs.core.registry import Entry, lookup
 from fieldgym.io.errors import InputError
+from fieldgym.io.extras import require
+
+if TYPE_CHECKING:
+    from fieldgym.envs.core.task import TaskConfig
+    from fieldgym.train.recipe import Recipe
+    from fieldgym.train.run import Description, Run
+
+_DEFAULT_DIFFICULTY = "standard"
+
+
+@dataclasses.dataclass(frozen=True)
+class _Request:
+    """What the command line asks for. `None` stands for what it leaves out."""
+
+    seed: int | None
+    difficulty: str | None
+    config_file: Path | None
+    settings: list[str]
+    recipe_file: Path | None
+    tuning: list[str] | None
+    recipe_flags: dict[str, Any]
+    steps: int | None
+
+    def over_config(self, config: "TaskConfig") -> "TaskConfig":
+        return config.merged(self.config_file).merged(options.assignments(self.settings))
+
+    def over_recipe(self, recipe: "Recipe") -> "Recipe":
+        tuned = recipe.merged(self.recipe_file).merged(options.assignments(self.tuning))
+        return tuned.merged(self.recipe_flags)
 
 
 def command(
@@ -24,7 +54,8 @@ def command(
     difficulty: Annotated[
         str | None,
         typer.Option(
-            help="easy, standard or hard. It may have learner settings of its own.  [default: standard]"
+            help="easy, standard or hard. It may have learner settings of its own.  "
+            "[default: standard]"
         ),
     ] = None,
     out: Annotated[
@@ -42,90 +73,120 @@ def command(
     ] = None,
     config: options.ConfigFile = None,
     settings: options.Settings = None,
-    recipe: Annotated[
-        Path | None, typer.Option(help="A TOML file of learner settings, over the task's.")
-    ] = None,
-    tune: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="One learner setting, such as ppo.worlds=64."),
-    ] = None,
+    robot: options.Robot = None,
+    connector: options.Connector = None,
+    recipe: options.RecipeFile = None,
+    tune: options.Tuning = None,
     threads: options.Threads = None,
 ) -> None:
     """Train a policy, and write a run folder."""
-    from fieldgym.train import require_extra
-
     entry = lookup(id)
-    require_extra("fieldgym train")
-    if from_policy is not None and from_dataset is not None:
-        raise InputError("give --from-policy or --from-dataset, not both")
-    from fieldgym.io.atomic import require_writable
-    from fieldgym.train.recipe import Recipe, default_recipe
-    from fieldgym.train.run import Description, Run
+    require("train", "fieldgym train")
+    from fieldgym.train.run import Run
 
-    run = Run(out or Path("runs") / f"{entry.name}-{difficulty or 'standard'}-{seed or 0}")
-    if resume:
-        saved = run.read_description(entry)
-    else:
-        run.require_new()
-        level, line = difficulty or "standard", shlex.join(["fieldgym", *sys.argv[1:]])
-        defaults = entry.make_config(level).to_dict(), default_recipe(entry, level).to_dict()
-        saved = Description(entry.id, seed or 0, level, *defaults, line)
-
-    saved_config, saved_recipe = (
-        entry.make_config(config=saved.config),
-        Recipe().merged(saved.recipe),
+    request = _Request(
+        seed=seed,
+        difficulty=difficulty,
+        config_file=config,
+        settings=options.with_robot(settings, robot, connector),
+        recipe_file=recipe,
+        tuning=tune,
+        recipe_flags=_recipe_flags(algo, from_policy, from_dataset),
+        steps=steps,
     )
-    flags: dict[str, Any] = {"algorithm": algo.lower()} if algo else {}
-    if from_policy is not None:
-        flags["clone"] = {"teacher": "" if from_policy == "none" else from_policy}
-    if from_dataset is not None:
-        flags["clone"] = {"teacher": "", "dataset": from_dataset}
-    task = saved_config.merged(config).merged(options.assignments(settings))
-    learner = saved_recipe.merged(recipe).merged(options.assignments(tune)).merged(flags)
-    if resume:
-        asked = {
-            "seed": seed,
-            "difficulty": difficulty,
-            "task settings": task,
-            "learner settings": learner,
-        }
-        for (name, new), old in zip(
-            asked.items(), (saved.seed, saved.difficulty, saved_config, saved_recipe), strict=True
-        ):
-            if new is not None and new != old:
-                raise InputError(
-                    f"--resume keeps the run's {name}: only --steps and --threads may change"
-                )
-    if steps is not None:
-        learner = learner.merged({learner.algorithm: {"steps": steps}})
-    require_writable(run.folder)
+    run = Run(out or Path("runs") / f"{entry.name}-{difficulty or _DEFAULT_DIFFICULTY}-{seed or 0}")
+    started_at = time.monotonic()
+    # A mistake in a new run's settings leaves no folder. An old run is read only under the lock.
+    new_run = None if resume else _new_run(entry, request)
+    with run.opened(resume):
+        description, task = new_run or _resumed_run(entry, request, run)
+        _train(id, run, description, task, threads)
 
+    seconds = time.monotonic() - started_at
+    print(f"{run.folder} holds {run.saved_steps():,} steps; this took {seconds:.0f} s.")
+    print(f"Next: {_evaluation_command(id, run, description, request)}")
+
+
+def _recipe_flags(algo: str | None, teacher: str | None, dataset: str | None) -> dict[str, Any]:
+    if teacher is not None and dataset is not None:
+        raise InputError("give --from-policy or --from-dataset, not both")
+    flags: dict[str, Any] = {}
+    if algo:
+        flags["algorithm"] = algo.lower()
+    if teacher is not None:
+        flags["clone"] = {"teacher": "" if teacher == "none" else teacher}
+    if dataset is not None:
+        flags["clone"] = {"teacher": "", "dataset": dataset}
+    return flags
+
+
+def _new_run(entry: Entry, request: _Request) -> "tuple[Description, TaskConfig]":
+    from fieldgym.io.stored_settings import StoredSettings
+    from fieldgym.train.recipe import default_recipe
+    from fieldgym.train.run import Description
+
+    difficulty = request.difficulty or _DEFAULT_DIFFICULTY
+    task = request.over_config(entry.make_config(difficulty))
+    recipe = request.over_recipe(default_recipe(entry, difficulty))
+    description = Description(
+        task=entry.id,
+        seed=request.seed or 0,
+        difficulty=difficulty,
+        settings=StoredSettings.of(task, task.identity()),
+        recipe=recipe.with_steps(request.steps),
+        command=shlex.join(["fieldgym", *sys.argv[1:]]),
+    )
+    return description, task
+
+
+def _resumed_run(entry: Entry, request: _Request, run: "Run") -> "tuple[Description, TaskConfig]":
+    from fieldgym.io.stored_settings import StoredSettings, as_words
+
+    saved = run.read_description(entry)
+    task = request.over_config(run.task_config(entry, saved))
+    differences = saved.settings.differences(task)
+    differences += _recipe_differences(saved.recipe, request.over_recipe(saved.recipe))
+    if request.seed not in (None, saved.seed):
+        differences.append(("seed", saved.seed, request.seed))
+    if request.difficulty not in (None, saved.difficulty):
+        differences.append(("difficulty", saved.difficulty, request.difficulty))
+    if differences:
+        raise InputError(
+            f"{run.folder} was trained with {as_words(differences[0])}.\n"
+            "--resume keeps a run's settings: only --steps and --threads may change."
+        )
+    settings = StoredSettings.of(task, task.identity()).continuing(saved.settings, run.folder)
+    recipe = saved.recipe.with_steps(request.steps)
+    return dataclasses.replace(saved, settings=settings, recipe=recipe), task
+
+
+def _recipe_differences(saved: "Recipe", asked: "Recipe") -> list[tuple[str, Any, Any]]:
+    """A teacher or a dataset is the same one however its path is spelled."""
+    return [
+        (name, old, new)
+        for name, old, new in asked.differences(saved.to_dict())
+        if not (isinstance(old, str) and os.path.realpath(old) == os.path.realpath(new))
+    ]
+
+
+def _train(
+    id: str, run: "Run", description: "Description", task: "TaskConfig", threads: int | None
+) -> None:
     from fieldgym.train.training import train
 
-    started = time.monotonic()
-    description = dataclasses.replace(saved, config=task.to_dict(), recipe=learner.to_dict())
     try:
         with progress() as report:
-            train(run, description, resume, threads, report)
+            train(run, description, task, threads, report)
     except KeyboardInterrupt:
-        print(
-            f"Stopped. To go on: fieldgym train {id} --out {shlex.quote(str(run.folder))} --resume",
-            file=sys.stderr,
-        )
+        resumption = shlex.join(["fieldgym", "train", id, "--out", str(run.folder), "--resume"])
+        print(f"Stopped. To go on: {resumption}", file=sys.stderr)
         raise
-    print(
-        f"{run.folder} holds {int(run.checkpoints()[-1].name):,} steps; this took {time.monotonic() - started:.0f} s."
-    )
-    changes = (["--config", str(config)] if config else []) + [
-        f"--set={each}" for each in settings or ()
-    ]
-    following = [
-        "eval",
-        id,
-        "--policy",
-        str(run.folder),
-        "--difficulty",
-        description.difficulty,
-        *changes,
-    ]
-    print(f"Next: fieldgym {shlex.join(following)}")
+
+
+def _evaluation_command(id: str, run: "Run", description: "Description", request: _Request) -> str:
+    words = ["fieldgym", "eval", id, "--policy", str(run.folder)]
+    words += ["--difficulty", description.difficulty]
+    if request.config_file:
+        words += ["--config", str(request.config_file)]
+    words += [f"--set={each}" for each in request.settings]
+    return shlex.join(words)

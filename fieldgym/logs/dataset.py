@@ -1,75 +1,71 @@
-"""Minari datasets that are whole at every instant, and reading them back for cloning.
+"""Writing Minari datasets that are whole at every instant.
 
-A kill during a write can ruin an HDF5 file. So episodes go into files that are written once, and Minari's
-`main_data.hdf5` holds only links to them. A commit replaces the links, then the metadata that counts them.
+The first commit creates the `data` folder in one rename. A later one adds a file of episodes,
+replaces the index that links to them, and then replaces the metadata that counts them.
 """
 
 import contextlib
-import dataclasses
-import importlib.metadata
-import io
-import json
-import os
-import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
-import h5py
-import minari
-import numpy as np
-from gymnasium.vector.utils import batch_space
-from minari.serialization import serialize_space
-
+from fieldgym.agents.loading import policy_file
 from fieldgym.agents.network import interface
 from fieldgym.envs.core.engine import Engine
-from fieldgym.io.atomic import atomic_path
+from fieldgym.io.atomic import PARTIAL
 from fieldgym.io.errors import InputError
-from fieldgym.io.folders import check_shape, is_used, locked, read_json, write_json
-from fieldgym.io.text import MEGABYTE
+from fieldgym.io.folders import atomic_folder, check_shape, is_used, locked, write_json
+from fieldgym.io.identity import identify
+from fieldgym.io.stored_settings import StoredSettings, as_words
+from fieldgym.logs.episode_files import append_episodes, require_episodes
+from fieldgym.logs.metadata import (
+    FORMAT,
+    METADATA,
+    declare_namespace,
+    locate,
+    new_metadata,
+    read_metadata,
+)
 from fieldgym.logs.recording import Trajectory
+from fieldgym.logs.recovery import environment_spec
 
-FORMAT = 1
-_MINARI_ID = re.compile(r"(?:[-\w]{2,}/)*[-\w]+-v\d+")
-_COMPRESSED_FROM = 16_384  # bytes; below it, the chunk index costs more than is saved
-_CLONING_LIMIT = 8192 * MEGABYTE
-_HDF5_ERRORS = (OSError, KeyError, ValueError, TypeError, RuntimeError)
-_SHAPE = {
-    "total_episodes": int,
-    "total_steps": int,
-    "fieldgym": {"task": str, "config": dict, "progress": dict, "successes": int},
-}
-
-
-def locate(name: str) -> Path:
-    """A dataset's folder: for a Minari id, under Minari's root, unless a dataset lies at that path here."""
-    if _MINARI_ID.fullmatch(name) and not (Path(name) / "data").is_dir():
-        return (
-            Path(os.environ.get("MINARI_DATASETS_PATH", Path.home() / ".minari" / "datasets"))
-            / name
-        )
-    return Path(name).expanduser()
+_COLLECTION_PROGRESS = {"started": int, "unfinished": [int]}
+_TELEOPERATION_PROGRESS = {"next_seed": int}
+_MINARI_MEGABYTE = 1e6
 
 
 class DatasetWriter:
-    """A new dataset, or with `resume` one that exists and was made with the same `source` and settings.
+    """A new dataset, or one that exists and was made in the same way.
+
+    Args:
+        name: a Minari id, or a folder.
+        id: the task's id. That of a user's own task may have its module in front.
+        engine: the batch whose episodes are to be committed.
+        source: how they come about: the `policy`'s name, and for a collection its `seed` and
+            options. A dataset grows only from the same source.
+        resume: whether to add to a dataset that exists.
 
     Attributes:
-        progress: the writer's own notes, which are saved with each commit.
+        folder: where the dataset lies.
+        progress: the caller's own notes, which are saved with each commit.
     """
 
     def __init__(
         self, name: str, id: str, engine: Engine, source: dict[str, Any], resume: bool
     ) -> None:
         self.folder = locate(name)
-        self._data = self.folder / "data"
-        self._name, self._resume = name, resume
-        self._identity = json.loads(
-            json.dumps(interface(engine) | source | {"config": engine.task.config.to_dict()})
-        )
-        self._metadata = _new_metadata(name, id, engine, self._identity)
         self.progress: dict[str, Any] = {}
+        self._data = self.folder / "data"
+        self._name = name
+        self._id = id
+        self._engine = engine
+        self._resume = resume
+        self._source = {**interface(engine), **source}
+        self._policy_digest = _policy_digest(source["policy"])
+        self._settings = StoredSettings.of(engine.config, engine.identity)
+        self._metadata = new_metadata(self.folder, engine, source["policy"])
+        self._has_committed = False
 
     @property
     def episodes(self) -> int:
@@ -81,208 +77,127 @@ class DatasetWriter:
 
     def summary(self) -> str:
         """Where the dataset is, what it holds, and how to open it."""
-        known = (
-            self._name
-            if self.folder != Path(self._name).expanduser()
-            else str(self.folder.resolve())
-        )
+        is_given_as_path = self.folder == Path(self._name).expanduser()
+        known_as = str(self.folder.resolve()) if is_given_as_path else self._name
         return (
             f"{self.folder} holds {self.episodes:,} episodes ({self.successes:,} successful) and "
-            f"{self._metadata['total_steps']:,} steps.\nOpen it with minari.load_dataset({known!r})"
+            f"{self._metadata['total_steps']:,} steps.\n"
+            f"Open it with minari.load_dataset({known_as!r})"
         )
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
         """Keep other writers out. Nothing but the lock is written until the first commit."""
-        if is_used(self.folder) and not self._data.is_dir():
-            raise InputError(f"{self.folder} is not empty and is no dataset: choose another name")
-        with locked(self.folder):
-            if (self._data / "metadata.json").exists():
+        with locked(self.folder, self._require_allowed):
+            if is_used(self._data):
                 self._continue()
-            for partial in self._data.glob(".partial-*"):
+            for partial in self._data.rglob(f"{PARTIAL}-*"):
                 partial.unlink()
             yield
 
     def commit(self, trajectories: list[Trajectory]) -> None:
+        """Add episodes, and save `progress`. A failure or a kill leaves the dataset as it was."""
         if not trajectories:
             return
-        self._data.mkdir(exist_ok=True)
-        first, index = self.episodes, self._data / "main_data.hdf5"
-        part, names = (
-            f"episodes-{first:09d}.hdf5",
-            [f"episode_{first + n}" for n in range(len(trajectories))],
-        )
-        with _hdf5(self._data / part, libver=("v108", "v108")) as file:
-            for number, (name, trajectory) in enumerate(
-                zip(names, trajectories, strict=True), first
-            ):
-                _write_episode(file.create_group(name), number, trajectory)
-        with _hdf5(index, index.read_bytes() if first else b"", track_order=True) as file:
-            for number in range(first, len(file)):  # from a commit that was cut short
-                del file[f"episode_{number}"]
-            for name in names:
-                file[name] = h5py.ExternalLink(part, name)
+        if is_used(self._data):
+            self._metadata = self._write(self._data, trajectories)
+        else:
+            declare_namespace(self.folder)
+            shutil.rmtree(self._data, ignore_errors=True)
+            with atomic_folder(self._data) as partial:
+                metadata = self._write(partial, trajectories)
+            self._metadata = metadata
+        self._has_committed = True
+
+    def _write(self, data: Path, trajectories: list[Trajectory]) -> dict[str, Any]:
+        """Add episodes to a `data` folder, and return its new metadata."""
+        metadata = dict(self._metadata)
+        if not self._has_committed:  # the folder may be of format 1, or have moved or lost a copy
+            self._settings.carry(data)
+            metadata.update(self._description())
+        append_episodes(data, self.episodes, trajectories)
+
         successes = self.successes + sum(each.outcome == "success" for each in trajectories)
-        metadata = self._metadata | {
-            "total_episodes": first + len(trajectories),
-            "total_steps": self._metadata["total_steps"] + sum(each.steps for each in trajectories),
-            "dataset_size": round(
-                sum(each.stat().st_size for each in self._data.iterdir()) / 1e6, 1
-            ),
-            "fieldgym": self._metadata["fieldgym"]
-            | {"successes": successes, "progress": self.progress},
+        size = sum(each.stat().st_size for each in data.rglob("*"))
+        metadata["total_episodes"] += len(trajectories)
+        metadata["total_steps"] += sum(each.steps for each in trajectories)
+        metadata["dataset_size"] = round(size / _MINARI_MEGABYTE, 1)
+        counts = {"successes": successes, "progress": self.progress}
+        metadata["fieldgym"] = {**metadata["fieldgym"], **counts}
+        write_json(data / METADATA, metadata)
+        return metadata
+
+    def _description(self) -> dict[str, Any]:
+        """The keys of the metadata that say how the episodes come about."""
+        ours = {
+            **self._metadata["fieldgym"],
+            **self._source,
+            **self._settings.to_json(),
+            "format": FORMAT,
+            "policy_sha256": self._policy_digest,
         }
-        write_json(self._data / "metadata.json", metadata)
-        self._metadata = metadata
+        if self._engine.task.agents:  # Minari recovers Gymnasium's environments only
+            return {"fieldgym": ours}
+        spec = environment_spec(self._id, self._settings, self._data)
+        return {"fieldgym": ours, "env_spec": spec.to_json()}
+
+    def _require_allowed(self) -> None:
+        if is_used(self._data):
+            if not self._resume:
+                raise InputError(
+                    f"{self.folder} already holds a dataset: add --resume to add to it, "
+                    "or choose another name"
+                )
+            read_metadata(self._data)
+        elif is_used(self.folder) and not self._data.is_dir():
+            raise InputError(f"{self.folder} is not empty and is no dataset: choose another name")
 
     def _continue(self) -> None:
-        if not self._resume:
-            raise InputError(
-                f"{self.folder} already holds a dataset: add --resume to add to it, or choose another name"
-            )
-        path, index = self._data / "metadata.json", self._data / "main_data.hdf5"
-        self._metadata = read_json(path, FORMAT, _SHAPE, "fieldgym")
-        own = self._metadata["fieldgym"]
-        for key, value in self._identity.items():
-            if own.get(key) != value:
-                shown = (
-                    f": {own.get(key)}, not {value}" if isinstance(value, str | int | float) else ""
-                )
-                raise InputError(
-                    f"{self.folder} was recorded with another {key}{shown}. Choose another name."
-                )
-        self.progress = own["progress"]
-        shape = (
-            {"started": int, "unfinished": [int]}
-            if "seed" in self._identity
-            else {"next_seed": int}
-        )
-        check_shape(path, self.progress, shape, "fieldgym.progress")
-        try:
-            with h5py.File(index) as file:
-                if (
-                    set(file) != {f"episode_{number}" for number in range(len(file))}
-                    or len(file) < self.episodes
-                ):
-                    raise ValueError(
-                        f"it lacks some of the {self.episodes:,} episodes that {path.name} counts"
-                    )
-        except _HDF5_ERRORS as error:
-            raise InputError(f"{index}: missing or damaged ({error})") from None
+        path = self._data / METADATA
+        self._metadata = read_metadata(self._data)
+        ours = self._metadata["fieldgym"]
+        self._require_same(ours, "task")
+        self._require_same_settings(StoredSettings.from_json(path, ours))
+        self._require_same_policy(ours)
+        for key in self._source:
+            if key != "policy":
+                self._require_same(ours, key)
+
+        shape = _COLLECTION_PROGRESS if "seed" in self._source else _TELEOPERATION_PROGRESS
+        check_shape(path, ours["progress"], shape, "fieldgym.progress")
+        self.progress = ours["progress"]
+        require_episodes(self._data, self.episodes)
+
+    def _require_same(self, recorded: dict[str, Any], key: str) -> None:
+        old = recorded.get(key)
+        new = self._source[key]
+        if old != new:
+            values = "" if isinstance(new, list) else f": {old}, not {new}"
+            raise self._refusal(f"another {key}{values}")
+
+    def _require_same_policy(self, recorded: dict[str, Any]) -> None:
+        digest = recorded.get("policy_sha256")
+        if not (digest and self._policy_digest):
+            self._require_same(recorded, "policy")
+        elif digest != self._policy_digest:
+            raise self._refusal(f"another policy than {self._source['policy']} now holds")
+
+    def _require_same_settings(self, recorded: StoredSettings) -> None:
+        differences = recorded.differences(self._engine.config)
+        if not differences:
+            return
+        name = differences[0][0]
+        words = as_words(differences[0])
+        if name in recorded.files and recorded.files[name].copy:
+            copy = self._data / recorded.files[name].copy
+            words += f".\nIts own copy is {copy}"
+        raise self._refusal(words)
+
+    def _refusal(self, difference: str) -> InputError:
+        return InputError(f"{self.folder} was recorded with {difference}. Choose another name.")
 
 
-def read_demonstrations(
-    name: str, engine: Engine, successes_only: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Observations and the actions taken on them, with one row for each agent and step."""
-    folder = locate(name)
-    if not (path := folder / "data" / "metadata.json").exists():
-        raise InputError(f"there is no dataset at {folder}: `fieldgym collect` writes one")
-    metadata = read_json(path, FORMAT, _SHAPE, "fieldgym")
-    own, expected = metadata["fieldgym"], interface(engine)
-    if own["task"] != expected["task"]:
-        raise InputError(f"{name} is a dataset of {own['task']}, not of {expected['task']}")
-    # Settings such as the arm's control mode show in the channels' names.
-    if any(own.get(key) != value for key, value in expected.items()):
-        try:
-            recorded = engine.entry.make_config(config=own["config"])
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        now = {leaf.name: leaf.value for leaf in engine.task.config.leaves()}
-        changed = [
-            f"--set {each.name}={json.dumps(each.value, default=vars)}"
-            for each in recorded.leaves()
-            if each.fixed and each.value != now.get(each.name)
-        ]
-        mend = f": add {' '.join(changed)}" if changed else ""
-        raise InputError(f"{name} has other observations or actions than this environment{mend}")
-    sizes = engine.observations.size, engine.actions.size
-    if metadata["total_steps"] * max(len(engine.task.agents), 1) * sum(sizes) * 4 > _CLONING_LIMIT:
-        raise InputError(
-            f"{name} is larger than the {_CLONING_LIMIT // MEGABYTE} MB that cloning loads"
-        )
-    observations, actions = [], []
-    try:
-        with h5py.File(folder / "data" / "main_data.hdf5") as file:
-            for number in range(metadata["total_episodes"]):
-                episode = file[f"episode_{number}"]
-                if not successes_only or episode.attrs["outcome"] == "success":
-                    observations.append(episode["observations"][:-1].reshape(-1, sizes[0]))
-                    actions.append(episode["actions"][()].reshape(-1, sizes[1]))
-    except _HDF5_ERRORS as error:
-        raise InputError(f"{folder}: an episode is missing or damaged ({error})") from None
-    if not actions:
-        raise InputError(f"{name} has no {'successful ' * successes_only}episodes")
-    return np.concatenate(observations), np.concatenate(actions)
-
-
-@contextlib.contextmanager
-def _hdf5(path: Path, start: bytes = b"", **options: Any) -> Iterator[h5py.File]:
-    """A file that is built in memory and then replaces `path`: HDF5 can crash when a write fails."""
-    content = io.BytesIO(start)
-    with h5py.File(content, "r+" if start else "w", **options) as file:
-        yield file
-    with atomic_path(path) as partial:
-        partial.write_bytes(content.getvalue())
-
-
-def _new_metadata(name: str, id: str, engine: Engine, identity: dict[str, Any]) -> dict[str, Any]:
-    team, spaces = len(engine.task.agents), (engine.observations.space(), engine.actions.space())
-    observations, actions = (
-        serialize_space(batch_space(space, team) if team else space) for space in spaces
-    )
-    versions = {
-        package: importlib.metadata.version(package)
-        for package in ("fieldgym", "mujoco", "numpy", "numba")
-    }
-    plain = re.sub(r"[^-\w]", "-", Path(name).resolve().name)
-    metadata = {
-        "dataset_id": next(
-            each for each in (name, plain, f"{plain}-v0") if _MINARI_ID.fullmatch(each)
-        ),
-        "total_episodes": 0,
-        "total_steps": 0,
-        "data_format": "hdf5",
-        "jpeg_encoding": False,
-        "observation_space": observations,
-        "action_space": actions,
-        "minari_version": minari.__version__,
-        "algorithm_name": identity["policy"],
-        "description": f"{engine.entry.id}, recorded by fieldgym with the policy {identity['policy']}",
-        "requirements": [f"{package}=={versions[package]}" for package in ("fieldgym", "mujoco")],
-        "fieldgym": {
-            "format": FORMAT,
-            **identity,
-            "versions": versions,
-            "successes": 0,
-            "progress": {},
-        },
-    }
-    if not team:  # Minari recovers Gymnasium environments only
-        keywords = {"task_id": id if ":" in id else engine.entry.id, "config": identity["config"]}
-        metadata["env_spec"] = dataclasses.replace(
-            gym.spec(engine.entry.id), kwargs=keywords
-        ).to_json()
-    return metadata
-
-
-def _write_episode(group: h5py.Group, number: int, trajectory: Trajectory) -> None:
-    rewards = trajectory.arrays["rewards"]
-    group.attrs.update(
-        id=number, seed=trajectory.seed, total_steps=trajectory.steps, outcome=trajectory.outcome
-    )
-    group.attrs.update(
-        {
-            f"rewards_{name}": getattr(rewards, name)()
-            for name in ("sum", "mean", "std", "max", "min")
-        }
-    )
-    for name, values in trajectory.arrays.items():
-        if values.dtype == object:
-            group.create_dataset(name, data=values, dtype=h5py.string_dtype())
-        elif values.nbytes < _COMPRESSED_FROM:
-            group.create_dataset(name, data=values)
-        else:
-            group.create_dataset(
-                name, data=values, compression="gzip", compression_opts=1, shuffle=True
-            )
+def _policy_digest(policy: str) -> str:
+    """The digest of the file that a policy is read from, or "" if it has none."""
+    path = None if policy == "teleop" else policy_file(policy)
+    return identify(policy, [path])["sha256"] if path else ""

@@ -4,85 +4,115 @@ import dataclasses
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldgym.envs.core.engine import Engine, Step
 from fieldgym.envs.core.info import outcome_of
 from fieldgym.io.errors import InputError
+from fieldgym.sim.arrays import Floats, Ints
+
+#: Arrays of any type, named and nested as Minari stores them, such as "infos/is_success".
+Arrays = dict[str, NDArray[Any]]
 
 _FIRST_CAPACITY = 64  # steps
+# What a reset does not have. Observations and infos have one entry more than these.
+_OF_STEPS_ONLY = ("actions", "rewards", "terminations", "truncations")
 
 
 @dataclasses.dataclass(frozen=True)
 class Trajectory:
-    """One episode, with `arrays` named and nested as Minari stores them."""
+    """One episode.
+
+    Attributes:
+        seed: the seed that replays it.
+        outcome: "success", "timeout", "sim_error", or one of the task's causes of failure.
+        arrays: what happened, with time on the first axis.
+    """
 
     seed: int
     outcome: str
-    arrays: dict[str, Any]
+    arrays: Arrays
 
     @property
     def steps(self) -> int:
         return len(self.arrays["actions"])
 
+    @property
+    def size(self) -> int:
+        """Bytes in memory."""
+        return sum(values.nbytes for values in self.arrays.values())
+
 
 class Recorder:
-    """Tell it of every reset and step of an engine, and `take` an episode when it ends."""
+    """Tell it of every reset and step of an engine, and `take` an episode when it ends.
+
+    Args:
+        engine: the batch to record.
+        spikes: whether to add its skin's spikes.
+        contacts: whether to add its skin's contact lists.
+    """
 
     def __init__(self, engine: Engine, spikes: bool = False, contacts: bool = False) -> None:
         self._engine = engine
-        self._columns: dict[
-            str, np.ndarray
-        ] = {}  # each (worlds, capacity, ...); row 0 is the reset
+        self._columns: Arrays = {}  # each (worlds, capacity, ...), where entry 0 is the reset
         self._touch = _Touch(engine, spikes, contacts) if spikes or contacts else None
 
-    def start(self, step: Step, worlds: np.ndarray) -> None:
-        self.add(
-            np.zeros((*self._engine.lead, self._engine.actions.size), np.float32), step, worlds
-        )
+    def start(self, step: Step, worlds: Ints) -> None:
+        """Note a reset of the worlds with these indices."""
+        no_action = np.zeros((*self._engine.lead, self._engine.actions.size), np.float32)
+        self.add(no_action, step, worlds)
 
-    def add(self, action: np.ndarray, step: Step, worlds: np.ndarray) -> None:
-        """Note a step of the worlds with these indices. `action` must be `float32`, or it would not replay."""
-        row = {
+    def add(self, action: Floats, step: Step, worlds: Ints) -> None:
+        """Note a step.
+
+        Args:
+            action: that of all worlds. It must be `float32`, or the episode would not replay.
+            step: what the engine returned for it.
+            worlds: the indices of the worlds to record.
+        """
+        positions = self._engine.task.steps[worlds]
+        length = positions.max(initial=0) + 1
+        for name, values in self._entries(action, step).items():
+            self._column(name, values, length)[worlds, positions] = values[worlds]
+        if self._touch:
+            self._touch.add(worlds)
+
+    def take(self, world: int, last: Step) -> Trajectory:
+        """The episode that has just ended in a world, with the step `last`."""
+        end = int(self._engine.task.steps[world]) + 1
+        arrays = {}
+        for name, column in self._columns.items():
+            first = 1 if name in _OF_STEPS_ONLY else 0
+            arrays[name] = column[world, first:end].copy()
+        if self._touch:
+            arrays.update(self._touch.take(world))
+        seed = int(self._engine.episode_seed[world])
+        return Trajectory(seed, outcome_of(last.info, world), arrays)
+
+    def _entries(self, action: Floats, step: Step) -> Arrays:
+        entries: Arrays = {
             "observations": step.observation,
             "actions": action,
             "rewards": step.reward.reshape(self._engine.count, -1).mean(axis=1),
             "terminations": step.terminated,
             "truncations": step.truncated,
         }
-        row |= {
-            f"infos/{name}": values for name, values in step.info.items() if name != "episode_seed"
-        }
+        # `episode_seed` too, as `minari.combine_datasets` keeps infos but drops episodes' seeds.
+        for name, values in step.info.items():
+            entries[f"infos/{name}"] = values
         if self._engine.task.agents:
-            row["infos/agent_rewards"] = step.reward
-        at = self._engine.task.steps[worlds]
-        needed = at.max(initial=0) + 1
-        for name, values in row.items():
-            if name not in self._columns:
-                self._columns[name] = np.zeros(
-                    (len(values), _FIRST_CAPACITY, *values.shape[1:]), values.dtype
-                )
-            column = self._columns[name]
-            if column.shape[1] < needed:
-                column = self._columns[name] = np.concatenate(
-                    [column, np.zeros_like(column)], axis=1
-                )
-            column[worlds, at] = values[worlds]
-        if self._touch:
-            self._touch.add(worlds)
+            entries["infos/agent_rewards"] = step.reward
+        return entries
 
-    def take(self, world: int, last: Step) -> Trajectory:
-        end = int(self._engine.task.steps[world]) + 1
-        arrays = {
-            name: column[
-                world, (name != "observations" and not name.startswith("infos/")) : end
-            ].copy()
-            for name, column in self._columns.items()
-        }
-        if self._touch:
-            arrays |= self._touch.take(world)
-        return Trajectory(
-            int(self._engine.episode_seed[world]), outcome_of(last.info, world), arrays
-        )
+    def _column(self, name: str, like: NDArray[Any], length: int) -> NDArray[Any]:
+        """The column for one kind of entry, with room for `length` of them in each world."""
+        if name not in self._columns:
+            shape = (len(like), _FIRST_CAPACITY, *like.shape[1:])
+            self._columns[name] = np.zeros(shape, like.dtype)
+        column = self._columns[name]
+        if column.shape[1] < length:
+            self._columns[name] = np.concatenate([column, np.zeros_like(column)], axis=1)
+        return self._columns[name]
 
 
 class _Touch:
@@ -94,31 +124,35 @@ class _Touch:
         skins = [part for part in engine.task.parts if isinstance(part, Skin)]
         if not skins:
             raise InputError(f"{engine.entry.id} has no skin: leave out --spikes and --contacts")
-        self._task, self._skin, self._wanted = engine.task, skins[0], (spikes, contacts)
+        self._task = engine.task
+        self._skin = skins[0]
+        self._wants_spikes = spikes
+        self._wants_contacts = contacts
         self._streams = [ContactStream(self._skin, world=world) for world in range(engine.count)]
-        self._spikes: list[list[np.ndarray]] = [[] for _ in self._streams]
-        self._lines: list[list[str]] = [[] for _ in self._streams]
+        self._spikes: list[list[NDArray[np.void]]] = [[] for _ in range(engine.count)]
+        self._lines: list[list[str]] = [[] for _ in range(engine.count)]
 
-    def add(self, worlds: np.ndarray) -> None:
+    def add(self, worlds: Ints) -> None:
         from fieldgym.physics.skin import ContactStream, to_bottle
 
-        spikes, contacts = self._wanted
         for world in worlds.tolist():
             steps = int(self._task.steps[world])
-            if not steps:
-                self._spikes[world], self._lines[world] = [], []
+            if steps == 0:
+                self._spikes[world] = []
+                self._lines[world] = []
                 self._streams[world] = ContactStream(self._skin, world=world)
-            elif spikes:
-                self._spikes[world].append(
-                    self._skin.spike_stream(world, (steps - 1) * self._task.dt)
-                )
-            if contacts:
+            elif self._wants_spikes:
+                step_start = (steps - 1) * self._task.dt  # s
+                self._spikes[world].append(self._skin.spike_stream(world, step_start))
+            if self._wants_contacts:
                 self._lines[world].append(to_bottle(self._streams[world].read()))
 
-    def take(self, world: int) -> dict[str, np.ndarray]:
-        spikes, contacts = self._wanted
-        arrays = {"infos/skin_contacts": np.array(self._lines[world], object)} if contacts else {}
-        if spikes:
+    def take(self, world: int) -> Arrays:
+        arrays: Arrays = {}
+        if self._wants_contacts:
+            arrays["infos/skin_contacts"] = np.array(self._lines[world], object)
+        if self._wants_spikes:
             stream = np.concatenate(self._spikes[world])
-            arrays |= {f"infos/spikes/{name}": stream[name] for name in stream.dtype.names or ()}
+            for name in stream.dtype.names or ():
+                arrays[f"infos/spikes/{name}"] = stream[name]
         return arrays

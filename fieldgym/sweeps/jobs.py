@@ -1,11 +1,9 @@
 """One job of a sweep. It carries the files that it reads, and returns those that it writes."""
 
 import dataclasses
-import hashlib
 import json
 import sys
 import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +12,35 @@ from fieldgym.envs.core.registry import lookup
 from fieldgym.evaluation.episodes import evaluate
 from fieldgym.io.atomic import naming
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import MEGABYTE, read_bytes
+from fieldgym.io.file_sets import FileSet
+from fieldgym.io.folders import LOCK
 
-FORMAT = 1
+FORMAT = 2
 RESULT = "result.json"
-_FILE_LIMIT = 256 * MEGABYTE
+
+#: The content of a job's folder, by relative path.
+Files = dict[str, bytes]
 
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """Evaluates `policy`, or with a `recipe` trains one and evaluates that.
+    """Evaluates a policy, or trains one and evaluates that.
 
-    `files` has the content for each path among the policy and the settings, and `modules` the user's own modules.
+    Attributes:
+        name: that of its folder. Jobs that give the same result have the same name.
+        id: the task's id. That of a user's own task has its module in front.
+        difficulty: the preset that `config` began from.
+        config: every setting of the task.
+        policy: the policy to evaluate, or "" to train one.
+        recipe: every setting of the learner, or `None`.
+        seed: that of the training and of the evaluation.
+        episodes: how many to evaluate.
+        files: the content for each path among the policy, the settings and the recipe.
+        modules: the source of the user's own modules, by file name.
+        version: that of the fieldgym that planned it.
     """
 
+    name: str
     id: str
     difficulty: str
     config: dict[str, Any]
@@ -35,94 +48,88 @@ class Job:
     recipe: dict[str, Any] | None
     seed: int
     episodes: int
-    files: dict[str, bytes] = dataclasses.field(default_factory=dict, repr=False)
+    files: dict[str, FileSet] = dataclasses.field(default_factory=dict, repr=False)
     modules: dict[str, bytes] = dataclasses.field(default_factory=dict, repr=False)
     version: str = fieldgym.__version__
 
-    @property
-    def name(self) -> str:
-        """The same for jobs that give the same result, so that a sweep can tell what is finished."""
-        text = json.dumps(
-            vars(self), sort_keys=True, default=lambda content: hashlib.sha256(content).hexdigest()
-        )
-        return f"seed{self.seed}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
 
-
-def files_among(values: Iterable[Any], cache: dict[str, bytes]) -> dict[str, bytes]:
-    """The content of each file that a value names. A bare word such as "leaf" is a name, and never a path."""
-    paths = [
-        each
-        for each in values
-        if isinstance(each, str) and Path(each).suffix and Path(each).expanduser().is_file()
-    ]
-    cache.update({path: read_bytes(path, _FILE_LIMIT) for path in paths if path not in cache})
-    return {path: cache[path] for path in paths}
-
-
-def modules_among(names: Iterable[str]) -> dict[str, bytes]:
-    """The source of each imported "module:name" that is a single file. A package must be installed on the workers."""
-    found = {}
-    for name in {each.rpartition(":")[0] for each in names}:
-        path = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-        if path.name == f"{name}.py":
-            found[path.name] = read_bytes(path, _FILE_LIMIT)
-    return found
-
-
-def run_job(job: Job) -> dict[str, bytes]:
-    """The job's files by relative path: its result, and after training its run folder. One thread does the work."""
+def run_job(job: Job) -> Files:
+    """Do a job on one thread. Its files are its result, and after training its run folder."""
     if job.version != fieldgym.__version__:
         raise InputError(
-            f"a worker has fieldgym {fieldgym.__version__}, not {job.version}: install one version on all"
+            f"a worker has fieldgym {fieldgym.__version__}, not {job.version}: "
+            "install one version on all"
         )
     with tempfile.TemporaryDirectory(prefix="fieldgym-") as scratch, naming(scratch):
-        folder, places = Path(scratch), {}
-        for number, (path, content) in enumerate(job.files.items()):
-            (place := folder / str(number) / Path(path).name).parent.mkdir()
-            place.write_bytes(content)
-            places[path] = str(place)
-        for name, content in job.modules.items():
-            (folder / name).write_bytes(content)
+        folder = Path(scratch)
+        copies = {}
+        for number, (path, file_set) in enumerate(job.files.items()):
+            copies[path] = str(file_set.write(folder / str(number)))
+        for name, source in job.modules.items():
+            (folder / name).write_bytes(source)
         sys.path.append(scratch)
         try:
-            return _run(job, folder / "run", places)
+            return _run(job, folder / "run", copies)
         finally:
             sys.path.remove(scratch)
 
 
-def _run(job: Job, out: Path, places: dict[str, str]) -> dict[str, bytes]:
-    config, policy = _moved(job.config, places), _moved(job.policy, places)
-    if job.recipe is not None:
-        from fieldgym.train.run import Description, Run
-        from fieldgym.train.training import train
-
-        run, recipe = Run(out), _moved(job.recipe, places)
-        description = Description(
-            lookup(job.id).id, job.seed, job.difficulty, config, recipe, "fieldgym sweep"
-        )
-        train(run, description, False, 1, lambda *_: None)
-        run.write_description(
-            dataclasses.replace(description, config=job.config, recipe=job.recipe)
-        )
+def _run(job: Job, out: Path, copies: dict[str, str]) -> Files:
+    if job.recipe is None:
+        policy = _replaced(job.policy, copies)
+    else:
+        _train(job, out, copies)
         policy = str(out)
-    summary = evaluate(
+    config = _replaced(job.config, copies)
+    evaluation = evaluate(
         job.id, policy, job.episodes, job.seed, job.difficulty, config, num_threads=1
-    ).summary()
+    )
     result = {
         "format": FORMAT,
-        **summary,
+        **evaluation.summary(),
         "policy": job.policy,
         "config": job.config,
         "recipe": job.recipe,
+        "version": job.version,
     }
-    written = [path for path in out.rglob("*") if path.is_file() and path.name != ".lock"]
+    written = [path for path in out.rglob("*") if path.is_file() and path.name != LOCK]
     files = {path.relative_to(out).as_posix(): path.read_bytes() for path in written}
-    return files | {RESULT: json.dumps(result, indent=2).encode()}
+    files[RESULT] = json.dumps(result, indent=2).encode()
+    return files
 
 
-def _moved(value: Any, places: dict[str, str]) -> Any:
+def _train(job: Job, out: Path, copies: dict[str, str]) -> None:
+    from fieldgym.io.stored_settings import StoredSettings
+    from fieldgym.train.monitor import DivergedError
+    from fieldgym.train.recipe import Recipe
+    from fieldgym.train.run import Description, Run
+    from fieldgym.train.training import train
+
+    entry = lookup(job.id)
+    config = entry.make_config(job.difficulty, _replaced(job.config, copies))
+    settings = StoredSettings.of(config, config.identity())
+    description = Description(
+        task=entry.id,
+        seed=job.seed,
+        difficulty=job.difficulty,
+        settings=dataclasses.replace(settings, config=job.config),
+        recipe=Recipe().merged(_replaced(job.recipe, copies)),
+        command="fieldgym sweep",
+    )
+    run = Run(out)
+    with run.opened(resume=False):
+        try:
+            train(run, description, config, 1, lambda *_: None)
+        except DivergedError as error:
+            raise InputError(f"job {job.name}: {str(error).splitlines()[0]}") from None
+        # The folder is to name the user's own teacher, and not this worker's copy.
+        run.write_description(dataclasses.replace(description, recipe=Recipe().merged(job.recipe)))
+
+
+def _replaced(value: Any, copies: dict[str, str]) -> Any:
+    """A tree of settings, with the path of its copy in place of each carried file's."""
     if isinstance(value, dict):
-        return {key: _moved(each, places) for key, each in value.items()}
+        return {key: _replaced(each, copies) for key, each in value.items()}
     if isinstance(value, list | tuple):
-        return [_moved(each, places) for each in value]
-    return places.get(value, value) if isinstance(value, str) else value
+        return [_replaced(each, copies) for each in value]
+    return copies.get(value, value) if isinstance(value, str) else value

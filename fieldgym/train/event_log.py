@@ -13,7 +13,10 @@ from fieldgym.io.atomic import naming
 
 
 class EventLog(KVWriter):
-    """TensorBoard's own writer has a thread, which dies with a traceback when the disk is full."""
+    """Appends to a new event file in `folder`.
+
+    TensorBoard's own writer has a thread, which dies with a traceback when the disk is full.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
 """A trained policy as an ONNX graph."""
 
 import json
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -9,48 +9,32 @@ from onnx import helper, numpy_helper
 
 import fieldgym
 from fieldgym.agents.network import Network
-from fieldgym.io.atomic import atomic_path
+from fieldgym.io.atomic import write_bytes
 from fieldgym.io.text import PathLike
+from fieldgym.sim.arrays import Floats
 
 FORMAT = 1
-_OPSET, _IR_VERSION = 13, 7  # old enough for the runtimes on robots
+
+# Old enough for the runtimes on robots.
+_OPSET = 13
+_IR_VERSION = 7
 _OPERATORS = {"tanh": "Tanh", "relu": "Relu"}
 
 
-def write_onnx(network: Network, path: PathLike) -> None:
-    """From `observation` (rows, size), as the environment gives it, to `action` (rows, size) in [-1, 1]."""
-    steps: list[tuple[Any, ...]] = [
-        ("Sub", network.mean),
-        ("Div", network.std),
-        ("Clip", -network.clip, network.clip),
-    ]
-    for weight, bias, activation in zip(
-        network.weights, network.biases, network.activations, strict=True
-    ):
-        steps.append(("Gemm", weight, bias))
-        if activation != "linear":
-            steps.append((_OPERATORS[activation],))
-    steps.append(("Clip", -1.0, 1.0))
+class _Operation(NamedTuple):
+    """An ONNX operator, which takes the result of the one before and these constants."""
 
-    wires = ["observation", *(f"x{number}" for number in range(1, len(steps))), "action"]
-    nodes, constants = [], []
-    for number, (operator, *values) in enumerate(steps):
-        own = [
-            numpy_helper.from_array(np.asarray(each, np.float32), f"c{number}_{n}")
-            for n, each in enumerate(values)
-        ]
-        nodes.append(
-            helper.make_node(
-                operator, [wires[number], *(each.name for each in own)], [wires[number + 1]]
-            )
-        )
-        constants += own
-    inputs, outputs = (
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["rows", size])]
-        for name, size in (("observation", len(network.mean)), ("action", len(network.biases[-1])))
-    )
+    operator: str
+    constants: tuple[Floats | float, ...] = ()
+
+
+def write_onnx(network: Network, path: PathLike) -> None:
+    """Write a graph from `observation`, as the environment gives it, to `action` in [-1, 1].
+
+    Both are (rows, size), in single precision.
+    """
     model = helper.make_model(
-        helper.make_graph(nodes, "policy", inputs, outputs, constants),
+        _graph(network),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="fieldgym",
@@ -58,5 +42,40 @@ def write_onnx(network: Network, path: PathLike) -> None:
     )
     helper.set_model_props(model, {"fieldgym": json.dumps({"format": FORMAT, **network.about})})
     onnx.checker.check_model(model, full_check=True)
-    with atomic_path(path) as partial:
-        partial.write_bytes(model.SerializeToString())
+    write_bytes(path, model.SerializeToString())
+
+
+def _operations(network: Network) -> list[_Operation]:
+    operations = [
+        _Operation("Sub", (network.mean,)),
+        _Operation("Div", (network.std,)),
+        _Operation("Clip", (-network.clip, network.clip)),
+    ]
+    layers = zip(network.weights, network.biases, network.activations, strict=True)
+    for weight, bias, activation in layers:
+        operations.append(_Operation("Gemm", (weight, bias)))
+        if activation != "linear":
+            operations.append(_Operation(_OPERATORS[activation]))
+    return [*operations, _Operation("Clip", (-1.0, 1.0))]
+
+
+def _graph(network: Network) -> onnx.GraphProto:
+    operations = _operations(network)
+    inner_wires = [f"x{number}" for number in range(1, len(operations))]
+    wires = ["observation", *inner_wires, "action"]
+    nodes = []
+    tensors = []
+    for number, operation in enumerate(operations):
+        inputs = [wires[number]]
+        for position, constant in enumerate(operation.constants):
+            name = f"c{number}_{position}"
+            tensors.append(numpy_helper.from_array(np.asarray(constant, np.float32), name))
+            inputs.append(name)
+        nodes.append(helper.make_node(operation.operator, inputs, [wires[number + 1]]))
+    observation = _port("observation", len(network.mean))
+    action = _port("action", len(network.biases[-1]))
+    return helper.make_graph(nodes, "policy", [observation], [action], tensors)
+
+
+def _port(name: str, size: int) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["rows", size])

@@ -7,9 +7,13 @@ from typing import Literal
 from fieldgym.envs.core.registry import Entry
 from fieldgym.io.config import Config, setting
 
+_RECIPES = Path(__file__).parent / "recipes"
+
 
 @dataclasses.dataclass(frozen=True)
 class PPORecipe(Config):
+    """Proximal policy optimisation."""
+
     steps: int = setting(
         1_000_000, "agent steps to train for; each agent of a team counts", least=0
     )
@@ -35,6 +39,8 @@ class PPORecipe(Config):
 
 @dataclasses.dataclass(frozen=True)
 class SACRecipe(Config):
+    """Soft actor-critic."""
+
     steps: int = setting(300_000, "agent steps to train for", least=0)
     worlds: int = setting(32, "worlds in the batch", least=1)
     gradient_steps: int = setting(4, "per step of the batch", least=1)
@@ -77,6 +83,8 @@ class CloneRecipe(Config):
 
 @dataclasses.dataclass(frozen=True)
 class Recipe(Config):
+    """All that a learner does. `--recipe` and `--tune` change it."""
+
     algorithm: Literal["ppo", "sac"] = setting("ppo", "the learner")
     layers: tuple[int, ...] = setting((128, 128), "hidden layer widths", least=1, most=16_384)
     activation: Literal["tanh", "relu"] = setting(
@@ -89,17 +97,23 @@ class Recipe(Config):
 
     @property
     def clones(self) -> bool:
+        """Whether training starts by copying a teacher or a dataset."""
         return bool(self.clone.teacher or self.clone.dataset)
 
     @property
     def learner(self) -> PPORecipe | SACRecipe:
+        """The settings of the chosen algorithm."""
         return self.ppo if self.algorithm == "ppo" else self.sac
+
+    def with_steps(self, steps: int | None) -> "Recipe":
+        """This recipe with another number of agent steps, if one is given."""
+        return self if steps is None else self.merged({self.algorithm: {"steps": steps}})
 
 
 def default_recipe(entry: Entry, difficulty: str) -> Recipe:
-    """The task's file, then the file for that difficulty (`PlugInsert-v0.hard.toml`), where they exist."""
+    """The defaults, under the task's file and that of its difficulty, where those exist."""
     recipe = Recipe()
     for name in (f"{entry.name}.toml", f"{entry.name}.{difficulty}.toml"):
-        path = Path(__file__).parent / "recipes" / name
-        recipe = recipe.merged(path if path.exists() else None)
+        if (_RECIPES / name).exists():
+            recipe = recipe.merged(_RECIPES / name)
     return recipe

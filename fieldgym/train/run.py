@@ -1,24 +1,32 @@
-"""A run folder: its description, checkpoints and learning curve."""
+"""A run folder: its description, its checkpoints and the files that its settings name."""
 
 import contextlib
-import csv
 import dataclasses
 import importlib.metadata
-import io
 import platform
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fieldgym.agents.network import FILE_NAME
+from fieldgym.agents.network import FILE_NAME, Network
+from fieldgym.agents.trained_settings import CHECKPOINTS
 from fieldgym.envs.core.registry import Entry
-from fieldgym.io.atomic import atomic_path, write_text
-from fieldgym.io.errors import InputError
-from fieldgym.io.folders import atomic_folder, is_used, read_json, write_json
+from fieldgym.envs.core.task import TaskConfig
+from fieldgym.io.atomic import write_bytes
+from fieldgym.io.errors import InputError, NewerFormatError
+from fieldgym.io.folders import (
+    atomic_folder,
+    is_used,
+    locked,
+    read_json,
+    remove_folder,
+    write_json,
+)
+from fieldgym.io.stored_settings import StoredSettings
 from fieldgym.train.recipe import Recipe
 
-FORMAT = 1
+FORMAT = 2
+
 _KEPT_CHECKPOINTS = 3
 _PACKAGES = ("fieldgym", "mujoco", "gymnasium", "numpy", "numba", "stable-baselines3", "torch")
 _SHAPE = {
@@ -30,13 +38,11 @@ _SHAPE = {
     "command": str,
     "versions": dict,
 }
-ROW = {
-    "steps": int,
-    "seconds": float,
-    "episodes": int,
-    "success_rate": float,
-    "mean_return": float,
-}  # of the curve
+
+
+def _installed_versions() -> dict[str, str]:
+    packages = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    return {"python": platform.python_version(), **packages}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,86 +52,130 @@ class Description:
     task: str
     seed: int
     difficulty: str
-    config: dict[str, Any]
-    recipe: dict[str, Any]
+    settings: StoredSettings
+    recipe: Recipe
     command: str
-    versions: dict[str, str] = dataclasses.field(
-        default_factory=lambda: (
-            {"python": platform.python_version()}
-            | {name: importlib.metadata.version(name) for name in _PACKAGES}
-        )
-    )
+    versions: dict[str, str] = dataclasses.field(default_factory=_installed_versions)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "task": self.task,
+            "seed": self.seed,
+            "difficulty": self.difficulty,
+            **self.settings.to_json(),
+            "recipe": self.recipe.to_dict(),
+            "command": self.command,
+            "versions": self.versions,
+        }
 
 
 class Run:
+    """The folder that `fieldgym train` writes. All writing happens within `opened`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._checkpoints = folder / "checkpoints"
+        self.description_path = folder / "run.json"
+        self._checkpoints = folder / CHECKPOINTS
+        self._policy = folder / FILE_NAME
 
-    def require_new(self) -> None:
-        if is_used(self.folder):
-            raise InputError(
-                f"{self.folder} is not empty: add --resume to continue its run, or choose another --out"
-            )
+    def opened(self, resume: bool) -> contextlib.AbstractContextManager[None]:
+        """Keep other writers out of a folder that is empty, or with `resume` holds a run."""
+        return locked(self.folder, self._require_resumable if resume else self._require_new)
 
     def write_description(self, description: Description) -> None:
-        write_json(self.folder / "run.json", {"format": FORMAT, **dataclasses.asdict(description)})
+        """Write `run.json`, and the copies of the files that the settings name."""
+        # In this order, a kill in between leaves a run that resumes from the original files.
+        write_json(self.description_path, description.to_json())
+        description.settings.carry(self.folder)
 
     def read_description(self, entry: Entry) -> Description:
-        """That of a run of this task, with valid settings."""
-        path = self.folder / "run.json"
-        if not path.exists():
-            raise InputError(
-                f"{self.folder} has no run.json, so there is nothing to resume: leave out --resume"
-            )
+        """Read `run.json`, of any format, which must describe a run of this task."""
+        path = self.description_path
         content = read_json(path, FORMAT, _SHAPE)
-        saved = Description(**{key: content[key] for key in _SHAPE})
-        if saved.task != entry.id:
-            raise InputError(f"{path} describes a run of {saved.task}, not of {entry.id}")
+        if content["task"] != entry.id:
+            raise InputError(f"{path} describes a run of {content['task']}, not of {entry.id}")
+        settings = StoredSettings.from_json(path, content)
         try:
-            entry.make_config(saved.difficulty, saved.config)
-            Recipe().merged(saved.recipe)
+            recipe = Recipe().merged(content["recipe"])
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return saved
+        return Description(
+            task=content["task"],
+            seed=content["seed"],
+            difficulty=content["difficulty"],
+            settings=settings,
+            recipe=recipe,
+            command=content["command"],
+            versions=content["versions"],
+        )
+
+    def task_config(self, entry: Entry, description: Description) -> TaskConfig:
+        """The run's task settings, with its own copies of files. Newer ones have their defaults."""
+        try:
+            entry.make_config(description.difficulty)
+            return (
+                entry.task_class().config_class().merged(description.settings.values(self.folder))
+            )
+        except InputError as error:
+            raise InputError(f"{self.description_path}: {error}") from None
 
     def checkpoints(self) -> list[Path]:
-        """Whole checkpoints, oldest first."""
+        """Whole checkpoints, oldest first. Each is named by its number of steps."""
         return sorted(each for each in self._checkpoints.glob("*") if each.name.isdigit())
+
+    def saved_steps(self) -> int | None:
+        """The steps of the last checkpoint, or `None` before the first."""
+        checkpoints = self.checkpoints()
+        return int(checkpoints[-1].name) if checkpoints else None
 
     @contextlib.contextmanager
     def new_checkpoint(self, steps: int) -> Iterator[Path]:
-        """A folder to fill. It becomes a checkpoint in one rename, so a kill never leaves half of one."""
-        with atomic_folder(self._checkpoints / f"{steps:012d}") as partial:
+        """A folder to fill. It becomes a checkpoint in one rename, so a kill leaves no half one."""
+        checkpoint = self._checkpoints / f"{steps:012d}"
+        with atomic_folder(checkpoint) as partial:
             yield partial
-        self.publish(self._checkpoints / f"{steps:012d}")
+        self.publish(checkpoint)
         for old in self.checkpoints()[:-_KEPT_CHECKPOINTS]:
-            shutil.rmtree(old.rename(partial))
+            remove_folder(old)
 
     def publish(self, checkpoint: Path) -> None:
         """Make a checkpoint's policy the run's own."""
-        with atomic_path(self.folder / FILE_NAME) as partial:
-            partial.write_bytes((checkpoint / FILE_NAME).read_bytes())
+        write_bytes(self._policy, (checkpoint / FILE_NAME).read_bytes())
 
-    def write_progress(self, rows: list[dict[str, float]]) -> None:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, list(ROW), extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows)
-        write_text(self.folder / "progress.csv", text.getvalue())
+    def set_aside_newer_policy(self) -> Path | None:
+        """Copy the run's policy if the checkpoint that it came from is gone, and say where to."""
+        try:
+            steps = Network.load(self._policy).about.get("steps")
+        except NewerFormatError:
+            raise
+        except InputError:  # lost or damaged, so the last checkpoint's policy is the best there is
+            return None
+        if not isinstance(steps, int) or steps <= (self.saved_steps() or 0):
+            return None
+        kept = self.folder / f"policy-{steps}.npz"
+        write_bytes(kept, self._policy.read_bytes())
+        return kept
 
-    def draw_curve(self, title: str, rows: list[dict[str, float]]) -> None:
-        from matplotlib.figure import Figure
+    def _require_new(self) -> None:
+        if is_used(self.folder):
+            raise InputError(
+                f"{self.folder} is not empty: add --resume to continue its run, "
+                "or choose another --out"
+            )
 
-        figure = Figure(figsize=(7, 5), dpi=130, layout="constrained")
-        success, reward = figure.subplots(2, sharex=True)
-        steps = [row["steps"] / 1e6 for row in rows]
-        success.plot(steps, [100 * row["success_rate"] for row in rows], color="#16855b")
-        success.set(title=title, ylabel="success while exploring, %", ylim=(-2, 102))
-        reward.plot(steps, [row["mean_return"] for row in rows], color="#1f6fb5")
-        reward.set(xlabel="million agent steps", ylabel="mean return")
-        for axes in (success, reward):
-            axes.grid(alpha=0.3)
-            axes.spines[["top", "right"]].set_visible(False)
-        with atomic_path(self.folder / "curve.png") as partial:
-            figure.savefig(partial)
+    def _require_resumable(self) -> None:
+        if not self.description_path.exists():
+            mend = "restore it, or choose another --out"
+            if not is_used(self.folder):
+                mend = "leave out --resume"
+            raise InputError(
+                f"{self.folder} has no run.json, so there is nothing to resume: {mend}"
+            )
+        # A run that stopped before its first checkpoint has no results, and may start again.
+        has_results = self._policy.exists() or (self.folder / "progress.csv").exists()
+        if has_results and not self.checkpoints():
+            message = f"{self._checkpoints} is missing or empty, so the run cannot go on."
+            if self._policy.exists():
+                message += f"\nA new run can start from its policy: --from-policy {self.folder}"
+            raise InputError(message)

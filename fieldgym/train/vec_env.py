@@ -1,118 +1,172 @@
-"""The Stable-Baselines3 face."""
+"""A task as a vector environment of Stable-Baselines3."""
 
+import dataclasses
+import time
 from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from fieldgym.envs.core.engine import Step
 from fieldgym.envs.core.environment import Environment
 from fieldgym.io.errors import InputError
+from fieldgym.sim.arrays import Bools, Floats
+
+Info = dict[str, Any]
+
+
+class _AgentEnvironment(Environment):
+    """The batch, with the attributes that `gym.make` would give the environment of one row."""
+
+    def __init__(self, task_id: str, num_envs: int, **keywords: Any) -> None:
+        super().__init__(task_id, num_envs, **keywords)
+        self.observation_space = self.agent_observation_space()
+        self.action_space = self.engine.actions.space()
+        self.spec = None if self.engine.entry.team else self._spec(keywords)
+
+    def _spec(self, keywords: dict[str, Any]) -> EnvSpec:
+        registered = gym.spec(self.engine.entry.id)
+        arguments = {**registered.kwargs, **keywords}
+        most_steps = arguments.pop("max_episode_steps", None)
+        return dataclasses.replace(registered, kwargs=arguments, max_episode_steps=most_steps)
 
 
 class TaskVecEnv(VecEnv):
     """One row for each agent of each world, so that a team shares one policy.
 
-    Finished episodes carry `info["episode"]`, as `Monitor` would give it. `get_attr` and `env_method` reach what
-    the other faces have on `env.unwrapped`, such as `configure`.
+    Finished episodes carry `info["episode"]`, as `Monitor` would give it. `get_attr` and
+    `env_method` reach what the other interfaces have on `env.unwrapped`, such as `configure`.
+
+    Args:
+        task_id: the task's id.
+        n_envs: the number of worlds.
+        keywords: those of `gym.make`.
     """
 
     def __init__(self, task_id: str, n_envs: int, **keywords: Any) -> None:
-        self.face = Environment(task_id, n_envs, **keywords)
-        self.engine = self.face.engine
+        self.environment = _AgentEnvironment(task_id, n_envs, **keywords)
+        self.engine = self.environment.engine
         self._team_size = max(len(self.engine.task.agents), 1)
-        self.num_envs = n_envs * self._team_size
         super().__init__(
-            self.num_envs, self.face.agent_observation_space(), self.engine.actions.space()
+            n_envs * self._team_size,
+            self.environment.observation_space,
+            self.environment.action_space,
         )
-        self.metadata["render_fps"] = self.face.metadata["render_fps"]
+        self.metadata["render_fps"] = self.environment.metadata["render_fps"]
         self._returns = np.zeros(self.num_envs)
-        self._seed: int | None = None
-        self._cuts = np.full(n_envs, np.inf)
+        self._next_seed: int | None = None
+        self._cut_steps = np.full(n_envs, np.inf)
+        self._made_at = time.monotonic()
 
     def stagger(self) -> None:
-        """Truncate the worlds' next episodes at evenly spread times, and leave those out of `info["episode"]`.
+        """Truncate the worlds' next episodes at evenly spread times.
 
-        Worlds that start together and run out of time together show a short rollout only one moment of an episode.
+        Worlds that start together and run out of time together show a short rollout only one
+        moment of an episode. The episodes that are cut get no `info["episode"]`.
         """
-        task, count = self.engine.task, self.engine.count
-        self._cuts = np.ceil(task.config.time_limit / task.dt * np.arange(1, count + 1) / count)
+        task = self.engine.task
+        count = self.engine.count
+        episode_steps = task.config.time_limit / task.dt
+        self._cut_steps = np.ceil(episode_steps * np.arange(1, count + 1) / count)
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """World i starts from `seed + i` at the next reset."""
-        self._seed = seed
-        return [
-            None if seed is None else seed + row // self._team_size for row in range(self.num_envs)
-        ]
+        self._next_seed = seed
+        if seed is None:
+            return [None] * self.num_envs
+        return [seed + row // self._team_size for row in range(self.num_envs)]
 
     def reset(self) -> Any:
-        step, self._seed = self.engine.reset(seed=self._seed), None
+        start = self.engine.reset(seed=self._next_seed)
+        self._next_seed = None
         self._returns[:] = 0.0
-        self.reset_infos = self._infos(step.info)
-        return self._rows(step.observation)
+        self.reset_infos = self._infos(start.info)
+        return self._rows(start.observation)
 
-    def step_async(self, actions: np.ndarray) -> None:
-        if np.shape(actions) != (self.num_envs, self.engine.actions.size):
-            raise InputError(
-                f"the actions must have shape {(self.num_envs, self.engine.actions.size)}, got {np.shape(actions)}"
-            )
+    def step_async(self, actions: Floats) -> None:
+        shape = (self.num_envs, self.engine.actions.size)
+        if np.shape(actions) != shape:
+            raise InputError(f"the actions must have shape {shape}, got {np.shape(actions)}")
         self._actions = np.reshape(actions, (*self.engine.lead, -1))
 
     def step_wait(self) -> VecEnvStepReturn:
-        observation, reward, terminated, truncated, info = self.engine.step(self._actions)
-        cut = (self.engine.task.steps >= self._cuts) & ~(terminated | truncated)
-        ended, infos = terminated | truncated | cut, self._infos(info)
+        step = self.engine.step(self._actions)
+        finished = step.terminated | step.truncated
+        ended = finished | (self.engine.task.steps >= self._cut_steps)
         done = np.repeat(ended, self._team_size)
-        self._returns += reward.ravel()
+        rewards = step.reward.ravel()
+        self._returns += rewards
+
+        infos = self._infos({**step.info, "TimeLimit.truncated": ended & ~step.terminated})
         for row in np.flatnonzero(done).tolist():
-            world, agent = divmod(row, self._team_size)
-            final = observation[world].reshape(self._team_size, -1)[agent]
-            infos[row] |= {
-                "terminal_observation": self.face.with_image(final.copy(), world),
-                "TimeLimit.truncated": not terminated[world],
-            }
-            if not cut[world]:
-                infos[row]["episode"] = {
-                    "r": self._returns.item(row),
-                    "l": self.engine.task.steps.item(world),
-                }
+            infos[row].update(self._ending(step, row))
         if ended.any():
-            self._returns[done], self._cuts[ended] = 0.0, np.inf
-            observation[ended] = self.engine.reset(ended).observation[ended]
-        return self._rows(observation), reward.ravel().astype(np.float32), done, infos
+            self._restart(ended, step.observation)
+        return self._rows(step.observation), rewards.astype(np.float32), done, infos
 
     def close(self) -> None:
-        self.face.screen.close()
+        self.environment.screen.close()
+        self.engine.close()
 
-    def get_images(self) -> Sequence[np.ndarray | None]:
-        return [self.face.screen.frame(world) for world in range(self.engine.count)]
+    def get_images(self) -> Sequence[NDArray[np.uint8] | None]:
+        return [self.environment.screen.frame(world) for world in range(self.engine.count)]
 
-    def render(self, mode: str | None = None) -> np.ndarray | None:
+    def render(self, mode: str | None = None) -> NDArray[np.uint8] | None:
         if self.render_mode == "human":
-            self.face.screen.show()
+            self.environment.screen.show()
             return None
         return super().render(mode)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self.face, attr_name) for _ in self._get_indices(indices)]
+        value = getattr(self.environment, attr_name)
+        return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._require_all(indices)
-        setattr(self.face, attr_name, value)
+        setattr(self.environment, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         self._require_all(indices)
-        return [getattr(self.face, method_name)(*args, **kwargs)] * self.num_envs
+        method = getattr(self.environment, method_name)
+        return [method(*args, **kwargs)] * self.num_envs
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
     ) -> list[bool]:
         # `evaluate_policy` asks this to learn whether `info["episode"]` exists.
-        return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def _ending(self, step: Step, row: int) -> Info:
+        """What the info of a row gains when its episode ends."""
+        world, agent = divmod(row, self._team_size)
+        final = step.observation[world].reshape(self._team_size, -1)[agent]
+        ending = {"terminal_observation": self.environment.with_image(final.copy(), world)}
+        if step.terminated[world] or step.truncated[world]:
+            ending["episode"] = {
+                "r": self._returns.item(row),
+                "l": self.engine.task.steps.item(world),
+                "t": round(time.monotonic() - self._made_at, 6),
+            }
+        return ending
+
+    def _restart(self, worlds: Bools, observation: Floats) -> None:
+        """Reset some worlds, and put their first observations into `observation`."""
+        start = self.engine.reset(worlds)
+        observation[worlds] = start.observation[worlds]
+        self._cut_steps[worlds] = np.inf
+        rows = np.flatnonzero(np.repeat(worlds, self._team_size))
+        self._returns[rows] = 0.0
+        infos = self._infos({name: values[worlds] for name, values in start.info.items()})
+        for row, info in zip(rows.tolist(), infos, strict=True):
+            self.reset_infos[row] = info
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
@@ -120,15 +174,14 @@ class TaskVecEnv(VecEnv):
                 "the worlds of a batch share their attributes and methods: leave out `indices`"
             )
 
-    def _rows(self, observation: np.ndarray) -> Any:
-        return self.face.with_image(observation.reshape(self.num_envs, -1))
+    def _rows(self, observation: Floats) -> Any:
+        return self.environment.with_image(observation.reshape(self.num_envs, -1))
 
-    def _infos(self, info: dict[str, np.ndarray]) -> list[dict[str, Any]]:
-        columns = [
-            values.tolist() if values.ndim == 1 else list(values) for values in info.values()
-        ]
+    def _infos(self, info: dict[str, NDArray[Any]]) -> list[Info]:
+        """A dict for each row, from arrays over worlds."""
+        columns = [each.tolist() if each.ndim == 1 else list(each) for each in info.values()]
         return [
-            dict(zip(info, row, strict=True))
-            for row in zip(*columns, strict=True)
+            dict(zip(info, world_values, strict=True))
+            for world_values in zip(*columns, strict=True)
             for _ in range(self._team_size)
         ]

@@ -77,20 +77,8 @@ def test_a_team_has_an_agent_axis():
 def test_spikes_and_contact_lists_agree_with_the_skin():
     from fieldgym.physics.skin import from_bottle
 
-    assert (
-        collect(
-            "TactileGrasp-v0",
-            "--episodes",
-            1,
-            "--set",
-            "time_limit=2.5",
-            "--spikes",
-            "--contacts",
-            "--out",
-            "t-v0",
-        )
-        == 0
-    )
+    touch = ["--episodes=1", "--set=time_limit=2.5", "--spikes", "--contacts"]
+    assert collect("TactileGrasp-v0", *touch, "--out=t-v0") == 0
     ((seed, episode),) = by_seed("t-v0").items()
     env = minari.load_dataset("t-v0").recover_environment()
     env.reset(seed=seed)
@@ -112,12 +100,12 @@ def test_spikes_and_contact_lists_agree_with_the_skin():
 
 
 def test_a_killed_collection_keeps_its_episodes_and_resumes_to_the_same_set(tmp_path):
-    """The process dies within its second commit: after the links are replaced, and before the metadata is."""
+    """The process dies in its second commit, between replacing the links and the metadata."""
     script = f"""
 import os, runpy, sys
 runpy.run_path({str(Path(__file__).parents[2] / "examples" / "own_task.py")!r})
 from fieldgym.cli import run
-from fieldgym.train import collecting, dataset
+from fieldgym.logs import collecting, dataset
 collecting._COMMIT_BYTES, write = 0, dataset.write_json
 dataset.write_json = lambda path, text: os._exit(9) if path.exists() else write(path, text)
 run(["collect", *{CRANE}, "--policy", "scripted", "--episodes", "70", "--out", "cut-v0"])
@@ -205,9 +193,9 @@ def test_mistakes_get_a_message(capsys, monkeypatch):
         clone("Crane-v0", "set", "--tune", "clone.successes_only=true"), "no successful episodes"
     )
     Path("set/data/episodes-000000000.hdf5").write_bytes(b"cut")
-    refused(clone("Crane-v0", "set"), "missing or damaged")
+    refused(clone("Crane-v0", "set"), "episodes-000000000.hdf5: damaged")
     metadata = json.loads(Path("set/data/metadata.json").read_text())
-    Path("set/data/metadata.json").write_text(json.dumps(metadata | {"fieldgym": {"format": 2}}))
+    Path("set/data/metadata.json").write_text(json.dumps(metadata | {"fieldgym": {"format": 3}}))
     refused(clone("Crane-v0", "set"), "Upgrade fieldgym")
     monkeypatch.setitem(sys.modules, "minari", None)
     refused(collect(*CRANE), "needs the `data` extra")

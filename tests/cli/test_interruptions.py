@@ -45,7 +45,8 @@ COMMANDS = {
     "collect": ["collect", *TASK, "--threads=1", "--policy=scripted", "--episodes=6"],
     "sweep": ["sweep", *TASK, "--policy=scripted", "--seeds=3", "--episodes=2", "--workers=1"],
 }
-OUT, RUN_HERE = Path("out"), workers.run_here
+OUT = Path("out")
+RUN_HERE = workers.run_here
 LAST = "checkpoints/000000000256"
 
 
@@ -61,9 +62,9 @@ def workplace(tmp_path, monkeypatch):
         "cli._progress._LOG_SECONDS": math.inf,
         "cli.collect._WORLDS": 2,
         "logs.collecting._COMMIT_BYTES": 0,
-        "train.training._CHECKPOINT_SECONDS": 0,
-        "train.run.Run.draw_curve": lambda *_: None,
-        "sweeps.table.draw": lambda *_: None,
+        "train.monitor._CHECKPOINT_SECONDS": 0,
+        "train.training.draw_curve": lambda *_: None,
+        "sweeps.plot.draw": lambda *_: None,
     }.items():
         monkeypatch.setattr(f"fieldgym.{name}", value)
     yield
@@ -79,7 +80,7 @@ def fill_disk():
 
 
 def interrupted(verb, fault=None, moment=0):
-    """The exit status and number of file operations in `out` of a child that meets `fault` at one of them."""
+    """A child's exit status and count of file operations in `out`. It meets `fault` at one."""
     context = multiprocessing.get_context("fork")
     count = context.RawValue("i")
 
@@ -159,7 +160,7 @@ def test_the_workers_of_a_killed_sweep_clear_up(tmp_path, monkeypatch):
 
 def test_a_workers_full_disk_is_a_plain_message(monkeypatch):
     monkeypatch.setattr(workers, "run_job", lambda job: Path("/dev/full").write_bytes(b"0"))
-    answer = workers._answer(Job("Crane-v0", "standard", {}, "idle", None, 0, 1))
+    answer = workers.answer(Job("seed0-0", "Crane-v0", "standard", {}, "idle", None, 0, 1))
     assert isinstance(answer, InputError) and str(answer).endswith(os.strerror(errno.ENOSPC))
 
 
@@ -178,7 +179,7 @@ def test_tensorboard_reads_the_log():
         (
             "train",
             "run.json",
-            "format task seed difficulty config config.time_limit recipe.ppo versions",
+            "format task seed difficulty files config config.time_limit recipe.ppo versions",
         ),
         ("train", f"{LAST}/trainer.npz", "format steps progress"),
         (

@@ -33,7 +33,7 @@ SWEEP = [
     "8",
 ]
 
-# A policy whose worker is killed in the middle of a job if it finds the file that `workplace` leaves.
+# A policy whose worker is killed in the middle of a job if it finds the fuse.
 MORTAL = """
 import os, signal
 calls = 0
@@ -125,53 +125,18 @@ def test_a_restarted_sweep_runs_only_what_is_missing_or_changed(ran):
 
 def test_training_jobs_bring_their_runs_back(ran):
     pytest.importorskip("stable_baselines3")
-    arguments = [
+    training = [
         "--train",
-        "--grid",
-        "recipe.activation=tanh,relu",
-        "--steps",
-        "64",
-        "--tune",
-        "ppo.worlds=2",
+        "--grid=recipe.activation=tanh,relu",
+        "--steps=64",
+        "--tune=ppo.worlds=2",
     ]
-    assert (
-        run(
-            [
-                "sweep",
-                TASK,
-                *arguments,
-                "--seeds",
-                "1",
-                "--episodes",
-                "2",
-                "--metric",
-                "return",
-                "--out",
-                "s",
-            ]
-        )
-        == 0
-    )
+    small = ["--seeds=1", "--episodes=2"]
+    assert run(["sweep", TASK, *training, *small, "--metric=return", "--out=s"]) == 0
     for job, row in zip(ran, rows("s"), strict=True):
         again = evaluate(TASK, f"s/jobs/{job.name}", 2).summary()["metrics"]["return"]
         assert float(row["return"]) == pytest.approx(again, rel=1e-5)
-    assert (
-        run(
-            [
-                "sweep",
-                TASK,
-                "--policy",
-                f"s/jobs/{job.name}",
-                "--seeds",
-                "1",
-                "--episodes",
-                "2",
-                "--out",
-                "e",
-            ]
-        )
-        == 0
-    )
+    assert run(["sweep", TASK, f"--policy=s/jobs/{job.name}", *small, "--out=e"]) == 0
     shutil.rmtree("s")  # the job carries its policy
     assert run_job(ran[-1]) and rows("e")[0]["return"] == row["return"]
 
@@ -191,9 +156,39 @@ def test_one_number_stands_for_a_range(ran):
     assert [job.config["sea"]["speed"] for job in ran] == [(0.3, 0.3), (0, 0.1)]
 
 
+def test_users_text_stays_text_in_the_table_and_the_plot(ran, monkeypatch):
+    pytest.importorskip("stable_baselines3")
+    from matplotlib.figure import Figure
+
+    assert run(["train", TASK, "--steps=0", "--tune=ppo.worlds=1", "--out=run"]) == 0
+    names = ["=1+1.npz", "+a.npz", "-a.npz", "@a.npz", r"$\x$.npz"]
+    for name in names:
+        shutil.copy("run/policy.npz", name)
+    figures = []
+    save = Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda *args: (figures.append(args[0]), save(*args)))
+    small = ["--seeds=1", "--episodes=1", "--set=time_limit=0.2", "--out=s"]
+    grids = [f"--grid=policy={','.join(names)}", "--grid=distance=1,1.5"]
+
+    assert run(["sweep", TASK, *grids, *small]) == 0
+    assert [row["policy"] for row in rows("s")[::2]] == [*(f"'{n}" for n in names[:4]), names[4]]
+    assert all(float(row["return"]) < 0 for row in rows("s"))
+    assert figures[0].axes[0].get_xticklabels()[-1].get_text() == r"\$\x\$.npz"
+    assert run(["sweep", TASK, *reversed(grids), *small]) == 0  # in the legend
+    assert run(["sweep", TASK, f"--policy={names[-1]}", *small]) == 0  # in the title
+
+
+def test_negative_values_of_the_grid_stay_numbers(tmp_path):
+    result = {"episodes": 1, "success_rate": 1.0, "metrics": {}}
+    point = {"bias": -0.5, "span": [-1, 2], "flag": True}
+    table.write_table(tmp_path / "table.csv", [table.Row(point, [result], False)])
+    assert [rows(tmp_path)[0][key] for key in point] == ["-0.5", "[-1, 2]", "true"]
+
+
 def test_intervals_agree_with_scipy():
-    for freedom in (1, 2, 5, 100):
-        assert table.student_t(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-4)
+    two_seeds = table.Row({}, [{"metrics": {"return": value}} for value in (1, 3)], False)
+    half_width = 12.706  # Student's table, for one degree of freedom
+    assert two_seeds.estimate("return") == pytest.approx((2, 2 - half_width, 2 + half_width), 1e-4)
     rates = [0.4, 0.5, 0.66]
     results = [{"episodes": 100, "success_rate": rate} for rate in rates]
     pooled = stats.binomtest(156, 300).proportion_ci(method="wilson")

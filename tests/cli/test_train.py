@@ -37,29 +37,11 @@ def checkpoints():
 
 @pytest.mark.parametrize(("algo", "model_class"), [("ppo", PPO), ("sac", SAC)])
 def test_a_run_describes_itself_and_resumes(algo, model_class, capsys):
-    assert (
-        run(
-            [
-                *TRAIN,
-                *TINY,
-                "--algo",
-                algo,
-                "--steps",
-                "256",
-                "--seed",
-                "3",
-                "--set",
-                "control=joint",
-            ]
-        )
-        == 0
-    )
+    choices = [f"--algo={algo}", "--steps=256", "--seed=3", "--set=control=joint"]
+    assert run([*TRAIN, *TINY, *choices]) == 0
     description = json.loads(Path("run/run.json").read_text())
-    assert (description["format"], description["seed"], description["config"]["time_limit"]) == (
-        1,
-        3,
-        1,
-    )
+    assert description["format"] == 2 and description["seed"] == 3
+    assert description["config"]["time_limit"] == 1
     assert (
         description["versions"]["mujoco"]
         and Path("run/curve.png").exists()
@@ -98,12 +80,18 @@ def test_a_truncated_checkpoint_is_named_and_the_one_before_still_resumes(name, 
     assert run([*TRAIN, "--resume", "--steps", "256"]) == 2
     assert f"{damaged}: truncated" in capsys.readouterr().err
     damaged.parent.rename("removed")
+    finished_policy = Network.load("run/policy.npz")
     assert run([*TRAIN, "--resume", "--steps", "256"]) == 0
+    assert "kept as run/policy-128.npz" in capsys.readouterr().err
+    np.testing.assert_equal(Network.load("run/policy-128.npz").weights, finished_policy.weights)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_resumes(number):
-    code = "from fieldgym.train import training; training._CHECKPOINT_SECONDS = 0; from fieldgym.cli import main; main()"
+    code = (
+        "from fieldgym.train import monitor; monitor._CHECKPOINT_SECONDS = 0; "
+        "from fieldgym.cli import main; main()"
+    )
     with subprocess.Popen(
         [sys.executable, "-c", code, *TRAIN, *TINY], stderr=subprocess.PIPE, text=True
     ) as process:
@@ -124,19 +112,6 @@ def test_cloning_the_scripted_policy_gives_one_that_succeeds():
         f"--tune=clone.{each}"
         for each in ("rounds=3", "teacher_rounds=2", "samples=4000", "worlds=32", "updates=500")
     ]
-    assert (
-        run(
-            [
-                *TRAIN,
-                "--from-policy",
-                "scripted",
-                "--steps",
-                "128",
-                "--tune",
-                "ppo.worlds=4",
-                *lessons,
-            ]
-        )
-        == 0
-    )
+    cloning = ["--from-policy=scripted", "--steps=128", "--tune=ppo.worlds=4"]
+    assert run([*TRAIN, *cloning, *lessons]) == 0
     assert evaluate("PlugInsert-v0", "run", 20, num_threads=1).success_rate >= 0.5

@@ -123,7 +123,7 @@ REFUSALS = [
     ),
     ("scan.obj", OBJ.replace("0.125", "1e308"), "every vertex needs three finite numbers"),
     ("binary.stl", BINARY_STL[:-1], "promises 4 triangles"),
-    ("policy.npz", policy({"new": np.array(["x"])}, format=2), "has format 2.*Upgrade"),
+    ("policy.npz", policy({"new": np.array(["x"])}, format=3), "has format 3.*Upgrade"),
     ("policy.npz", snapshot(), "holds a snapshot, not a policy"),
     ("policy.npz", policy({"mean": np.array([{}], object)}), "allow_pickle"),
     ("policy.npz", pickle.dumps(POLICY), "not a fieldgym policy"),

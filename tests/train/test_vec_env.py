@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from stable_baselines3.common.env_util import make_vec_env as plain_vec_env
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from fieldgym import agents
 from fieldgym.train import make_vec_env
@@ -9,23 +10,52 @@ from fieldgym.train import make_vec_env
 ID = "fieldgym/PlugInsert-v0"
 
 
-def test_it_equals_stable_baselines_own_vec_env():
-    ours = make_vec_env(ID, 2, seed=3, time_limit=0.3)
-    theirs = plain_vec_env(lambda: gym.make(ID, time_limit=0.3), 2, seed=3)
-    observation, policy = ours.reset(), agents.load("scripted", ours)
+def side_by_side():
+    ours = make_vec_env(ID, 2, seed=3, time_limit=(0.2, 0.5))
+    theirs = plain_vec_env(lambda: gym.make(ID, time_limit=(0.2, 0.5)), 2, seed=3)
+    assert isinstance(theirs, DummyVecEnv)
+    return ours, theirs
+
+
+def test_it_steps_as_a_dummy_vec_env_does():
+    ours, theirs = side_by_side()
+    policy = agents.load("scripted", VecNormalize(ours))
+    observation = ours.reset()
     np.testing.assert_array_equal(observation, theirs.reset())
-    for _ in range(6):
+    endings = []
+    for _ in range(12):
         action = policy(observation)
-        (observation, *arrays, infos), (*expected, their_infos) = (
-            ours.step(action),
-            theirs.step(action),
-        )
-        np.testing.assert_equal([observation, *arrays], expected)
-    for key in ("terminal_observation", "TimeLimit.truncated", "is_success", "episode_seed"):
-        np.testing.assert_array_equal(infos[1][key], their_infos[1][key])
-    assert infos[1]["episode"] == pytest.approx(
-        {key: their_infos[1]["episode"][key] for key in "rl"}, abs=1e-5
-    )
+        observation, rewards, done, infos = ours.step(action)
+        *expected, their_infos = theirs.step(action)
+        np.testing.assert_equal([observation, rewards, done], expected)
+        for row in np.flatnonzero(done):
+            episode = infos[row].pop("episode")
+            their_episode = their_infos[row].pop("episode")
+            assert episode == pytest.approx({**their_episode, "t": episode["t"]}, abs=1e-5)
+        np.testing.assert_equal(infos, list(their_infos))
+        np.testing.assert_equal(ours.reset_infos, theirs.reset_infos)
+        endings.append(done.tolist())
+    assert [True, False] in endings and [False, True] in endings
+
+
+def test_it_has_the_attributes_of_a_dummy_vec_env():
+    ours, theirs = side_by_side()
+    for name in ("observation_space", "action_space", "render_mode", "dt", "config"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    (spec,) = ours.get_attr("spec", 1)
+    (their_spec,) = theirs.get_attr("spec", 1)
+    assert (spec.id, spec.kwargs) == (their_spec.id, their_spec.kwargs)
+    assert gym.make(spec).unwrapped.config == theirs.get_attr("config")[0]
+    assert ours.has_attr("spec") and not ours.has_attr("nothing")
+
+
+def test_each_agent_of_a_team_has_the_reset_info_of_its_world():
+    env = make_vec_env("fieldgym/TunnelSearch-v0", 2, seed=0, time_limit=0.1)
+    env.reset()
+    assert env.step(np.zeros((env.num_envs, *env.action_space.shape)))[2].all()
+    seeds = np.repeat(env.engine.episode_seed, env.num_envs // 2)
+    assert [info["episode_seed"] for info in env.reset_infos] == seeds.tolist()
+    assert env.get_attr("action_space") == [env.action_space] * env.num_envs
 
 
 def test_a_curriculum_reaches_the_batch():
