@@ -55,6 +55,7 @@ class BatchWorlds(Worlds):
         if owned and batch.nthread > 1:
             _threaded.add(self)
         self._owned = owned
+        self._compiled_gravcomp = batch.model.body_gravcomp.copy()
         self._outputs: dict[str, np.ndarray] = {}
         self._model_fields: dict[str, np.ndarray] = {}
         self._last_stage = _NO_STAGE if owned else _POSES_AND_VELOCITIES
@@ -101,6 +102,10 @@ class BatchWorlds(Worlds):
 
     def copy_out(self, world: int, model: mujoco.MjModel, data: mujoco.MjData) -> None:
         """Write one world's model and state into a copy of the model and its data."""
+        if model.ngravcomp != np.count_nonzero(self._compiled_gravcomp):
+            # MuJoCo derives this size for each world, and wants the copy's to be the first one.
+            model.body_gravcomp = self._compiled_gravcomp
+            mujoco.mj_setConst(model, mujoco.MjData(model))
         self.batch.get_model(world, model)
         self.batch.get_data(world, data)
 

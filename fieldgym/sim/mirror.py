@@ -39,9 +39,6 @@ class Mirror:
         self.pull(worlds)
 
     def pull(self, worlds: BatchWorlds) -> None:
-        if self.model.ngravcomp != worlds.model.ngravcomp:  # a size, which a copy must match
-            self.model.body_gravcomp = worlds.model.body_gravcomp
-            mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
         worlds.copy_out(0, self.model, self.data)
         if not worlds.diverged[0]:
             mujoco.mj_forward(self.model, self.data)

@@ -26,7 +26,6 @@ DRAWING = {
     "ObstructView",
     "RecordVideo",
     "RenderCollection",
-    "RenderObservation",
 }
 
 
@@ -68,6 +67,14 @@ def stock(module):
     return sorted(set(module.__all__) - CANNOT_APPLY - {"vector"})
 
 
+def as_images(module, env):
+    if module is wrappers:
+        return wrappers.AddRenderObservation(env)
+    single = gym.spaces.Box(0, 255, (32, 32, 3), np.uint8)
+    space = gym.vector.utils.batch_space(single, env.num_envs)
+    return module.TransformObservation(env, lambda _: np.stack(env.render()), space, single)
+
+
 def in_a_dict(module, env):
     space = gym.spaces.Dict(obs=env.observation_space)
     if module is wrappers:
@@ -79,8 +86,7 @@ def in_a_dict(module, env):
 def run(module, name, env, shape, folder):
     """Through the end of an episode, which lasts two steps."""
     if name in ON_IMAGES:
-        is_single = module is wrappers
-        env = (module.AddRenderObservation if is_single else module.RenderObservation)(env)
+        env = as_images(module, env)
     elif name == "FilterObservation":
         env = in_a_dict(module, env)
     wrapped = getattr(module, name)(env, *arguments(name, shape, folder))
