@@ -55,6 +55,27 @@ def test_ten_samples_to_a_row(tmp_path, header):
     assert cycle.distance == pytest.approx(384 * MPH)
 
 
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("Test Time, secs Target Speed, km/h", 2), ("Time (min) Speed (km/h)", 120), ("time km/h", 2)],
+)
+def test_an_unsplit_header_gives_each_column_its_own_unit(tmp_path, header, seconds):
+    cycle = cycle_of(tmp_path, [header, "0\t0", "2\t36"])
+    assert (cycle.duration, cycle.speeds[1]) == pytest.approx((seconds, 10))
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_epas_header_over_rows_with_another_separator(tmp_path, separator):
+    rows = [f"{second}{separator}{5 * second}" for second in range(3)]
+    cycle = cycle_of(tmp_path, ["Test Time, secs Target Speed, mph", *rows])
+    assert cycle.speeds == pytest.approx([0, 5 * MPH, 10 * MPH])
+
+
+def test_a_time_of_day_beside_the_elapsed_time(tmp_path):
+    cycle = cycle_of(tmp_path, "Time,Elapsed time (ms),mps\n9:00:00,0,0\n9:00:01,1400,1")
+    assert cycle.duration == pytest.approx(1.4)
+
+
 def test_blocks_side_by_side(tmp_path):
     cycle = cycle_of(tmp_path, "time,mps,,time,mps\n0,0,,3,6\n1,2,,4,8\n2,4")
     assert (cycle.times.tolist(), cycle.speeds.tolist()) == ([0, 1, 2, 3, 4], [0, 2, 4, 6, 8])
@@ -99,6 +120,8 @@ def test_rows_without_a_speed_and_rows_written_twice(tmp_path):
         ("t,mps\n0,1,5\n1,2,5\n2,3,5", "line 2: has 3 cells.*decimal commas"),
         ("t\tmps\n0\t10\t0.01\n1\t11\t0.02\n2\t12\t0.01", "line 2: has 3 cells"),
         ("t\tmps\n0\t1\t1\t1\n1\t2\n2\t3\t3\t3\n3\t4\t4\t4", "line 3: column 3 is empty"),
+        ("t,rpm,mps\n0,900,\n1,950,", "its column of speed, 'mps', is empty"),
+        ("0,1,0\n1,2,0", "no column of time among its unnamed columns"),
         ("t,mps\n0,0\n1,1\n1,2\n2,3", "line 4: time stands still"),
         ("t,mps,grade (%)\n0,0,0\n1,1,5‰", "grade in both % and ‰"),
         ("t,mps,grade\n0,0,0.02\n1,1,5%", "line 2: the grade 0.02 has no unit"),

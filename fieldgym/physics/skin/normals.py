@@ -21,7 +21,7 @@ def completed_normals(positions: Floats, normals: Floats) -> Floats:
     """
     from scipy.spatial import KDTree
 
-    given = normals.any(axis=1)
+    given = np.count_nonzero(normals, axis=1) > 0
     if not given.any():
         return _outward_normals(positions)
     _, nearest = KDTree(positions[given]).query(positions)

@@ -5,23 +5,24 @@ import re
 
 from fieldgym.envs.vehicle.cycles.units import speed_units_in
 from fieldgym.io.tables import Table, words
+from fieldgym.io.tables.clock import is_clock_time
 from fieldgym.io.tables.timeline import TIME_UNITS
 
 # Patterns for a column's name, as lower-case words joined by spaces.
 _TIME_UNIT = "|".join([*TIME_UNITS.values(), "(hh? )?mm? ss|hh? mm|hhmmss"])
-_COUNTER = (
-    r"(cyc|cycle|test|elapsed|total)? ?(time|t|secs?|seconds|elapsed|millis)"
-    rf"( in)?( ?({_TIME_UNIT}))?"
-)
+_COUNTER = rf"(cyc|cycle|test|elapsed)? ?(time|t|secs?|seconds)( in)?( ?({_TIME_UNIT}))?"
 _CLOCK = (
     r"(gps|utc|local|device|unix|epoch)? ?(time ?stamp|date ?time|time of day|clock)( .*)?"
-    r"|(gps|utc|local|device|unix|epoch) ?time( .*)?|time (utc|gmt|local)|utc"
+    r"|(gps|utc|local|device|unix|epoch|total) ?time( .*)?|time (utc|gmt|local)|utc|millis"
+    rf"|(time |seconds )?elapsed( ({_TIME_UNIT}))?"
 )
 _DATE = r"(gps |utc |local )?date( .*)?"
 _SPEED = (
     r"(cyc|cycle|target|vehicle|gps|ground)? ?(speed|velocity|vel|v)( .*)?"
     r"|(cyc ?|speed)?(mps|mph|kph|kmh|km h|m s)"
 )
+_EPA_HEADER = r"test time secs? target speed( \w+){1,2}"
+_SPEED_IN_HEADER = re.compile(r"speed|velocity|\b(mph|kph|kmh?|mps)\b")
 _GRADE = r"(cyc|road)? ?(grade|gradient|slope|incline|inclination)( .*)?"
 # Columns about a quantity, and not of it.
 _ASIDES = r"\b(acc|accuracy|err|error|std|limit|max|vertical)\b"
@@ -38,17 +39,17 @@ class Columns:
     """The indices of the columns to read.
 
     Attributes:
+        names: the header, split in two if it stood in one cell.
         times: those that give the time, the best first.
         date: one of dates, beside times of day.
         speed: the one of speed. If a row has several samples, it holds the first.
-        speed_name: the words that may give its unit.
         grade: the one of grade.
     """
 
+    names: list[str]
     times: list[int]
     date: int | None
     speed: int
-    speed_name: str
     grade: int | None
 
 
@@ -60,16 +61,14 @@ def plain_names(table: Table) -> list[str]:
 def find_columns(table: Table) -> Columns:
     """The columns of a table that has a header, or of one that is laid out as EPA's are."""
     names = plain_names(table)
-    counter = _only(table, _matching(names, _COUNTER), "time")
-    clocks = [column for column in _matching(names, _CLOCK) if column != counter]
-    times = clocks if counter is None else [counter, *clocks]
+    if _has_unsplit_header(table, names):
+        return _time_then_speed(table)
+    times = _time_columns(table, names)
     dates = [column for column in _matching(names, _DATE) if column not in times]
     speed = _speed_column(table, names)
 
-    unsplit = len(names) < 2 or (table.width == 2 and len(names) != 2)
-    unnamed = table.width == 2 and not times and speed is None
-    if table.width > 1 and (unsplit or unnamed):
-        return _time_then_speed(table, " ".join(names))
+    if table.width == 2 and not times and speed is None:
+        return _time_then_speed(table)
     if not times:  # "date" is what some loggers call the whole timestamp
         times = dates[:1]
     if not times or speed is None:
@@ -79,22 +78,33 @@ def find_columns(table: Table) -> Columns:
             "Name the columns like time_s, speed_mph (or speed_kmh, speed_mps) and grade."
         )
     return Columns(
+        names=table.names,
         times=times,
         date=dates[0] if dates else None,
         speed=speed,
-        speed_name=names[speed],
         grade=_only(table, _matching(names, _GRADE), "grade"),
     )
 
 
-def _time_then_speed(table: Table, header: str) -> Columns:
+def _has_unsplit_header(table: Table, names: list[str]) -> bool:
+    """Whether the header stands in one cell, or was cut at its own commas or spaces."""
+    if len(names) == 1:
+        return table.width > 1
+    is_epas = re.fullmatch(_EPA_HEADER, " ".join(names))
+    return bool(is_epas) and len(names) > 2 and not any(row[2] for row in table.rows)
+
+
+def _time_then_speed(table: Table) -> Columns:
     """EPA's header is not split as its rows are, and some copies have none."""
-    _, _, after_speed = header.partition("speed")
-    if "time" in after_speed:
+    header = " ".join(plain_names(table))
+    speed_starts = _SPEED_IN_HEADER.search(header)
+    split = speed_starts.start() if speed_starts else len(header)
+    names = [header[:split].strip() or "time", header[split:] or "speed"]
+    if "time" in names[1]:
         raise table.error(
             "names speed before time in an unsplit header: give each column its own name"
         )
-    return Columns(times=[0], date=None, speed=1, speed_name=after_speed, grade=None)
+    return Columns(names, times=[0], date=None, speed=1, grade=None)
 
 
 def _matching(names: list[str], pattern: str) -> list[int]:
@@ -110,6 +120,14 @@ def _only(table: Table, columns: list[int], quantity: str) -> int | None:
         names = [table.names[column] for column in columns]
         raise table.error(f"has several columns of {quantity}, {names!s:.400}: keep one")
     return columns[0] if columns else None
+
+
+def _time_columns(table: Table, names: list[str]) -> list[int]:
+    """The counter first, since it is often finer than the clock."""
+    called_time = _matching(names, _COUNTER)
+    counters = [column for column in called_time if not is_clock_time(table.rows[0][column])]
+    _only(table, counters, "time")
+    return list(dict.fromkeys([*counters, *called_time, *_matching(names, _CLOCK)]))
 
 
 def _speed_column(table: Table, names: list[str]) -> int | None:

@@ -22,14 +22,16 @@ def cycle_from_table(path: PathLike, speed_unit: str | None) -> Cycle:
     """The schedule in a table. `speed_unit` is for a header that names none."""
     table = _stacked(read_table(path, wide_rows=True))
     columns = find_columns(table)
+    table = dataclasses.replace(table, names=columns.names)
     table = _rows_with_speed(table, columns.speed)
     if len(table) < 2:
         raise table.error("a cycle needs at least two rows")
 
-    has_unnamed_columns = table.width > max(len(table.names), 2)
+    has_unnamed_columns = any(any(row[len(table.names) :]) for row in table.rows)
     samples = _samples(table, columns) if has_unnamed_columns else table.numbers(columns.speed)
     timeline = read_timeline(table, columns.times, columns.date)
-    speeds = samples * units.speed_factor(table, columns.speed_name, speed_unit)
+    speed_name = plain_names(table)[columns.speed]
+    speeds = samples * units.speed_factor(table, speed_name, speed_unit)
     _check_speeds(table, speeds)
     if has_unnamed_columns:
         log = _one_sample_a_row(table, timeline.seconds, speeds)
@@ -41,8 +43,7 @@ def cycle_from_table(path: PathLike, speed_unit: str | None) -> Cycle:
     kept = _without_repeats(table, columns, times, speeds)
     log = Cycle(times[kept], speeds[kept], grades[kept])
     starts = np.union1d(trip_starts(log.times), np.flatnonzero(restarted[kept]))
-    if len(table.names) == table.width:
-        table.warn_of_unused("A cycle takes its time, speed and grade.", EXPECTED)
+    table.warn_of_unused("A cycle takes its time, speed and grade.", EXPECTED)
     return with_stops(log, starts)
 
 
@@ -72,6 +73,8 @@ def _rows_with_speed(table: Table, column: int) -> Table:
     """Without the rows that a logger wrote for its other sensors, or while it had no fix."""
     cells = table.texts(column)
     kept = [row for row, cell in enumerate(cells) if cell]
+    if not kept:
+        raise table.error(f"its column of speed, {table.names[column]!r}, is empty")
     if len(kept) < len(cells):
         table.warn(f"skipped {len(cells) - len(kept)} row(s) with no speed", cells.index(""))
     return table.select(kept)
@@ -84,7 +87,7 @@ def _samples(table: Table, columns: Columns) -> Floats:
     """
     count = table.width - 1
     named = len(table.names)
-    refusal = table.error(too_many_cells(table.width, max(named, 2)), 0)
+    refusal = table.error(too_many_cells(table.width, named), 0)
     may_be_decimal_commas = table.separator == "," and count <= 3
     if named > 2 or columns.speed != 1 or may_be_decimal_commas:
         raise refusal
