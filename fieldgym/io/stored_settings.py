@@ -26,7 +26,7 @@ class StoredFile:
     Attributes:
         file: its name.
         sha256: the digest of its content, and of that of the files that it depends on.
-        path: where it was, as an absolute path.
+        path: where the original was.
         copy: where its copy is, relative to the folder that carries it. Empty if there is none.
     """
 

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import minari
 from gymnasium.vector.utils import batch_space
 from minari.namespace import create_namespace
@@ -60,8 +61,8 @@ def read_metadata(data: Path) -> dict[str, Any]:
 
 def new_metadata(folder: Path, engine: Engine, policy: str) -> dict[str, Any]:
     """The metadata of a dataset that has no episodes yet, without its `env_spec` and settings."""
-    observation_space = engine.observations.space()
-    action_space = engine.actions.space()
+    observation_space: gym.Space[Any] = engine.observations.space()
+    action_space: gym.Space[Any] = engine.actions.space()
     team_size = len(engine.task.agents)
     if team_size:
         observation_space = batch_space(observation_space, team_size)

@@ -108,11 +108,17 @@ def _train(job: Job, out: Path, copies: dict[str, str]) -> None:
     entry = lookup(job.id)
     config = entry.make_config(job.difficulty, _replaced(job.config, copies))
     settings = StoredSettings.of(config, config.identity())
+    # The folder is to name the user's own files, and not this worker's copies.
+    originals = {copy: path for path, copy in copies.items()}
+    files = {
+        name: dataclasses.replace(file, path=originals.get(file.path, file.path))
+        for name, file in settings.files.items()
+    }
     description = Description(
         task=entry.id,
         seed=job.seed,
         difficulty=job.difficulty,
-        settings=dataclasses.replace(settings, config=job.config),
+        settings=dataclasses.replace(settings, config=job.config, files=files),
         recipe=Recipe().merged(_replaced(job.recipe, copies)),
         command="fieldgym sweep",
     )
@@ -122,7 +128,6 @@ def _train(job: Job, out: Path, copies: dict[str, str]) -> None:
             train(run, description, config, 1, lambda *_: None)
         except DivergedError as error:
             raise InputError(f"job {job.name}: {str(error).splitlines()[0]}") from None
-        # The folder is to name the user's own teacher, and not this worker's copy.
         run.write_description(dataclasses.replace(description, recipe=Recipe().merged(job.recipe)))
 
 

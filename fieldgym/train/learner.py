@@ -142,7 +142,7 @@ class Learner:
 
     def _trainer_arrays(self) -> dict[str, Floats]:
         """What the model's `set_parameters` does not restore."""
-        arrays = {}
+        arrays: dict[str, Floats] = {}
         for name, statistics in self._running_statistics().items():
             arrays[f"{name}_mean"] = np.asarray(statistics.mean)
             arrays[f"{name}_var"] = np.asarray(statistics.var)

@@ -33,7 +33,8 @@ class _AgentEnvironment(Environment):
     def _spec(self, keywords: dict[str, Any]) -> EnvSpec:
         registered = gym.spec(self.engine.entry.id)
         arguments = {**registered.kwargs, **keywords}
-        most_steps = arguments.pop("max_episode_steps", None)
+        arguments.pop("max_episode_steps", None)
+        most_steps = self.engine.longest_episode
         return dataclasses.replace(registered, kwargs=arguments, max_episode_steps=most_steps)
 
 

@@ -183,6 +183,18 @@ def test_format_1_goes_on_in_a_task_that_has_gained_settings(ran):
     assert read("sweep/sweep.json")["points"][:2] == read(RELEASED / "sweep/sweep.json")["points"]
 
 
+def test_a_job_of_format_1_counts_as_finished_while_its_file_is_unchanged(ran):
+    shutil.copytree(RELEASED / "sweep-with-a-file", "sweep")
+    shutil.move("sweep/mine.csv", "mine.csv")
+    task = ["EVDriveCycle-v0", "--set=cycle=./mine.csv", "--set=time_limit=2"]
+    training = ["--train", "--steps=0", "--tune=ppo.worlds=1", "--tune=clone.teacher="]
+    sweep = ["sweep", *task, *training, "--seeds=1", "--episodes=1", "--out=sweep"]
+    assert run(sweep) == 0 and not ran
+    with open("mine.csv", "a") as file:
+        file.write("20,0\n")
+    assert run(sweep) == 0 and len(ran) == 1
+
+
 def test_a_job_has_the_same_name_in_every_release(ran):
     arguments = ["--policy=idle", "--seeds=1", "--episodes=1", "--set=time_limit=0.1"]
     assert run(["sweep", "PlugInsert-v0", *arguments]) == 0
@@ -280,6 +292,7 @@ def test_a_sweep_knows_its_files_by_content_and_its_jobs_carry_them(robot, ran, 
     folder = Path("sweep/jobs", ran[0].name)
     sent = pickle.loads(pickle.dumps(ran[0]))
     assert run_job(sent)["result.json"] == (folder / "result.json").read_bytes()
+    assert read(folder / "run.json")["files"]["robot"]["path"] == MINE
     assert run([*EVAL, f"--policy={folder}"]) == 0
     assert run([*SWEEP, f"--policy={folder}"]) == 0
 

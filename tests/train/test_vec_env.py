@@ -45,6 +45,7 @@ def test_it_has_the_attributes_of_a_dummy_vec_env():
     (spec,) = ours.get_attr("spec", 1)
     (their_spec,) = theirs.get_attr("spec", 1)
     assert (spec.id, spec.kwargs) == (their_spec.id, their_spec.kwargs)
+    assert spec.max_episode_steps == their_spec.max_episode_steps == 5
     assert gym.make(spec).unwrapped.config == theirs.get_attr("config")[0]
     assert ours.has_attr("spec") and not ours.has_attr("nothing")
 
