@@ -3,6 +3,7 @@ import pytest
 
 from fieldgym import InputError
 from fieldgym.physics.vehicle import Car, load_car
+from fieldgym.physics.vehicle.car_files import car_files
 from fieldgym.sim.specs import ASSETS
 
 
@@ -61,3 +62,45 @@ def test_an_unknown_name_suggests_a_shipped_car():
 def test_the_docs_list_every_key():
     page = (ASSETS.parents[1] / "docs/parts/car-files.md").read_text()
     assert [leaf.name for leaf in load_car().leaves() if f"| `{leaf.name}` |" not in page] == []
+
+
+def test_a_base_may_be_a_file_beside_the_one_that_names_it(tmp_path, monkeypatch):
+    (tmp_path / "fleet/shared").mkdir(parents=True)
+    van = tmp_path / "fleet/van.toml"
+    loaded = tmp_path / "fleet/shared/loaded.toml"
+    strong = tmp_path / "fleet/shared/strong.toml"
+    van.write_text('base = "shared/loaded.toml"\nname = "Van"')
+    loaded.write_text('base = "strong.toml"\nbody.payload = 600\nname = "Loaded"')
+    strong.write_text('base = "leaf"\nmotor.torque = 400')
+    car = load_car(van)
+    assert (car.name, car.body.payload, car.motor.torque, car.body.mass) == ("Van", 600, 400, 1580)
+    assert car_files(van) == [van, loaded, strong]
+    assert car_files("leaf") == []
+
+    monkeypatch.chdir(tmp_path)
+    assert load_car({"base": "fleet/van.toml", "name": "Van"}) == car
+
+
+@pytest.mark.parametrize(
+    ("base_of_second", "message"),
+    [
+        ('"first.toml"', r"first.toml: .*second.toml: the bases go in a circle"),
+        ('"./second.toml"', "the bases go in a circle"),
+        ('"lost.toml"', r"second.toml: .*lost.toml"),
+        ('"laef"', r"second.toml: unknown base 'laef'. Did you mean 'leaf'"),
+        ("3", "second.toml: base must be a shipped car or a file"),
+        ('"leaf"\nbody.mass = 0', r"second.toml: in \[body\]: mass must be above 0"),
+    ],
+)
+def test_a_bad_base_is_refused_with_the_file_that_names_it(tmp_path, base_of_second, message):
+    (tmp_path / "first.toml").write_text('base = "second.toml"')
+    (tmp_path / "second.toml").write_text(f"base = {base_of_second}")
+    with pytest.raises(InputError, match=message):
+        load_car(tmp_path / "first.toml")
+
+
+def test_a_chain_of_bases_has_a_limit(tmp_path):
+    for number in range(20):
+        (tmp_path / f"{number}.toml").write_text(f'base = "{number + 1}.toml"')
+    with pytest.raises(InputError, match="at most 16 files"):
+        load_car(tmp_path / "0.toml")
