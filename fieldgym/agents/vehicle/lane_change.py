@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fieldgym.agents.policy import Policy
 from fieldgym.agents.vehicle.steering import steer_for
+from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.vehicle.course import lanes
 from fieldgym.physics.vehicle import SURFACES, load_car, pedal_for
 from fieldgym.physics.vehicle.spec import GRAVITY
@@ -56,6 +57,12 @@ _DRIVING = 0.3  # of the grip, at most
 class LaneChangePolicy(Policy):
     """Brakes in the entry lane as far as the rules allow, then tracks a fixed path."""
 
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        # It does not see which `speed_kept` an episode drew, so it obeys the strictest.
+        drawn = engine.config.ranges().get("speed_kept")
+        self._speed_kept = self.config.speed_kept if drawn is None else drawn.high
+
     def setup(self) -> None:
         self._car = load_car(self.config.car)
         _, side_lane, _ = lanes(self._car.body.width)
@@ -85,7 +92,7 @@ class LaneChangePolicy(Policy):
         speed, _, _ = seen["velocity"].T
         grip = seen["grip"][:, 0]
         entry_speed = speed / np.maximum(seen["speed_kept"][:, 0], 0.01)
-        slowest_allowed = (self.config.speed_kept + _SPEED_MARGIN) * entry_speed
+        slowest_allowed = (self._speed_kept + _SPEED_MARGIN) * entry_speed
         comfortable = np.minimum(_SAFE_PACE * np.sqrt(grip), entry_speed)
         target = np.maximum(slowest_allowed, comfortable)
         hardest = -tuning.braking * GRAVITY * grip

@@ -1,9 +1,11 @@
 """EVConvoy: electric cars follow a leader closely, by a noisy range sensor and a lossy radio."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from fieldgym import comms
 from fieldgym.envs.core.layout import Channel
@@ -16,7 +18,7 @@ from fieldgym.envs.vehicle.driving import PEDAL, keep_lane, wh_per_km
 from fieldgym.physics.vehicle import Car, car_state, load_car, pedal_for
 from fieldgym.physics.vehicle.motion import MOTION_SIZE, POSITION, SPEED, X, Y
 from fieldgym.physics.vehicle.spec import JOULES_PER_WH, KMH_PER_MPS
-from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.arrays import Floats, Ints
 
 #: Seconds at which the observed age of a packet stops growing.
 OLDEST = 2.0
@@ -40,6 +42,8 @@ _NEWS = (
     "its speed less this car's, m/s; its acceleration, m/s2; "
     f"and the packet's age, up to {OLDEST:g} s"
 )
+
+ScalarT = TypeVar("ScalarT", bound=np.generic)
 
 
 class Convoy(Task[ConvoyConfig]):
@@ -314,7 +318,7 @@ class Convoy(Task[ConvoyConfig]):
         """(worlds, gaps), s since each follower heard the car ahead."""
         return np.minimum(self._from_car_ahead(self.mail.age), OLDEST)
 
-    def _from_car_ahead(self, links: Floats | Bools) -> Floats:
+    def _from_car_ahead(self, links: NDArray[ScalarT]) -> NDArray[ScalarT]:
         """(worlds, gaps) out of (worlds, receivers, senders)."""
         return links[:, self._followers, self._followers - 1]
 

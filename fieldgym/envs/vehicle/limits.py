@@ -15,7 +15,7 @@ from fieldgym.physics.vehicle.pedals import drive_force, top_speed
 from fieldgym.physics.vehicle.spec import GRAVITY, JOULES_PER_KWH, KMH_PER_MPS
 from fieldgym.sim.arrays import Floats
 
-_WINDOWS = (2, 4, 8, 16, 32)  # s over which a schedule's changes of speed are tested
+_WINDOWS = (1, 2, 3, 4, 6, 8, 16, 32)  # s over which a schedule's changes of speed are tested
 _GOVERNOR_OVERSHOOT = 1.01
 
 

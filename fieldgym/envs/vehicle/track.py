@@ -15,6 +15,7 @@ from fieldgym.envs.vehicle.survey import AIM_POINTS, STRETCHES
 from fieldgym.envs.vehicle.tracks import HEADING, LEFT, RIGHT, X, Y
 from fieldgym.io.config import file_setting, setting
 from fieldgym.io.errors import InputError
+from fieldgym.physics.vehicle import SURFACES
 from fieldgym.physics.vehicle.motion import VELOCITY
 from fieldgym.sim.arrays import Floats, Ints
 
@@ -109,15 +110,17 @@ class Lap(DrivingTask[TrackConfig]):
         yield from self._too_narrow()
         yield from limits.of_battery(car)
         length = config.length if self._file is None else self._file.length
-        grip = config.least_grip
-        allowed = min(_time_at_pace(length, config.pace, grip), config.time_limit)
-        needed = limits.least_time(car, grip, length)
-        if allowed < needed:
-            yield (
-                f"time_limit and pace allow {allowed:.3g} s for {length:.0f} m, and this car needs "
-                f"{needed:.3g} s even in a straight line"
-            )
-        if config.stall_time < _STALL_SPEED / limits.best_acceleration(car, grip, 0.0):
+        for surface in config.surfaces:
+            grip = SURFACES[surface].grip
+            allowed = min(float(_time_at_pace(length, config.pace, grip)), config.time_limit)
+            needed = limits.least_time(car, grip, length)
+            if allowed < needed:
+                yield (
+                    f"time_limit and pace allow {allowed:.3g} s for {length:.0f} m ({surface}), "
+                    f"and this car needs {needed:.3g} s even in a straight line"
+                )
+        from_rest = limits.best_acceleration(car, config.least_grip, 0.0)
+        if config.stall_time < _STALL_SPEED / from_rest:
             yield f"stall_time ({config.stall_time:g} s) is over before this car can get going"
 
     def observation_channels(self) -> Sequence[Channel]:

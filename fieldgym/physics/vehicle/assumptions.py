@@ -1,7 +1,7 @@
 """How the car and the tyres keep watch on what they assume of a model."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -35,49 +35,64 @@ class ModelField:
         self.name = name
         self._model = worlds.model
         self._batch = worlds.batch if isinstance(worlds, BatchWorlds) else None
+        # An array of the model is a live view, which is worth keeping. A scalar is a copy.
+        is_live = read_field(worlds.model, name).ndim > 0
+        self._live_row = self._shared_row() if is_live else None
 
     def values(self) -> NDArray[Any]:
         """Read-only: a row for each world, or one row while they share the field."""
         own = None if self._batch is None else self._batch.expanded(self.name)
         if own is not None:
             return own
-        shared = read_field(self._model, self.name)[None]
-        shared.flags.writeable = False
-        return shared
+        return self._shared_row() if self._live_row is None else self._live_row
+
+    def _shared_row(self) -> NDArray[Any]:
+        row = read_field(self._model, self.name)[None]
+        row.flags.writeable = False
+        return row
 
 
-class _Reading(NamedTuple):
-    field: ModelField
-    rows: list[int]
-    values: NDArray[Any]
-    reason: str
-
-
-class Readings:
-    """The rows of model fields that a part has read once, or overrides, and that must stay."""
+class Watch:
+    """Checks of some model fields, which are repeated only once those fields have changed."""
 
     def __init__(self, worlds: Worlds) -> None:
         self._worlds = worlds
-        self._readings: list[_Reading] = []
+        self._fields: list[ModelField] = []
+        self._checks: list[Callable[[], None]] = []
+        self._accepted: list[bytes] = []
 
-    def add(self, names: Sequence[str], rows: Sequence[int], reason: str) -> None:
-        """Hold some rows of some fields at their values in the model, for a reason to quote."""
+    def add_check(self, names: Sequence[str], check: Callable[[], None]) -> None:
+        """Add a function that raises `InputError` unless these fields are as the part needs."""
+        self._fields += [ModelField(self._worlds, name) for name in names]
+        self._checks.append(check)
+
+    def hold(self, names: Sequence[str], rows: Sequence[int], reason: str) -> None:
+        """Keep rows of fields that the part has read once, or overrides, as the model has them."""
         if not rows:
             return
         for name in names:
-            self._worlds.depends_on(name, list(rows), reason)
-            values = read_field(self._worlds.model, name)[list(rows)]
-            self._readings.append(
-                _Reading(ModelField(self._worlds, name), list(rows), values, reason)
-            )
+            self._hold_field(name, list(rows), reason)
 
     def check(self) -> None:
-        """Refuse a value that has changed since, in any world."""
-        for field, rows, values, reason in self._readings:
-            if (field.values()[:, rows] != values).any():
+        """Refuse the model as it now is in any world, if it must be refused."""
+        contents = [field.values().tobytes() for field in self._fields]
+        if contents != self._accepted:
+            for check in self._checks:
+                check()
+            self._accepted = contents
+
+    def _hold_field(self, name: str, rows: list[int], reason: str) -> None:
+        self._worlds.depends_on(name, rows, reason)
+        field = ModelField(self._worlds, name)
+        as_read = read_field(self._worlds.model, name)[rows]
+
+        def check() -> None:
+            if (field.values()[:, rows] != as_read).any():
                 raise InputError(
-                    f"{field.name} cannot change after `bind`, or differ between worlds: {reason}"
+                    f"{name} cannot change after `bind`, or differ between worlds: {reason}"
                 )
+
+        self.add_check([name], check)
 
 
 def require_flags(worlds: Worlds, names: Sequence[str], who: str) -> None:

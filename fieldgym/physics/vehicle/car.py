@@ -8,7 +8,7 @@ from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import car_state, chassis, laws, tyre_state
 from fieldgym.physics.vehicle.assumptions import (
     ModelField,
-    Readings,
+    Watch,
     damps_explicitly,
     require_flags,
 )
@@ -109,7 +109,7 @@ class Car(Part):
         self.body, qpos_address, dof_address = free_joint(worlds.model, self.name)
         self.tyres.bind(worlds)
         self._bind_state()
-        self._hold_model()
+        self._watch_model()
 
         self._all_qvel = worlds.field("qvel")
         self.qpos = worlds.field("qpos")[:, qpos_address : qpos_address + 7]
@@ -130,8 +130,7 @@ class Car(Part):
 
     def reset(self, ids: Ints) -> None:
         self.tyres.reset(ids)
-        self._check_options()
-        self._readings.check()
+        self._watch.check()
 
     def update(self) -> None:
         laws.update(self._body_mass.values(), self._gravity.values(), *self._arguments)
@@ -206,10 +205,12 @@ class Car(Part):
         self.power = state[:, car_state.POWER]
         self.battery_energy = state[:, car_state.BATTERY]
 
-    def _hold_model(self) -> None:
+    def _watch_model(self) -> None:
         worlds = self._worlds
-        self._readings = Readings(worlds)
-        self._readings.add(
+        self._watch = Watch(worlds)
+        options = ("opt.disableflags", "opt.integrator", *_FLUID_OPTIONS)
+        self._watch.add_check(options, self._check_options)
+        self._watch.hold(
             ("jnt_stiffness",),
             chassis.suspension_joints(worlds.model, self.name),
             "a car sizes its anti-roll bars by its springs once: use `suspension.frequency`",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import tyre_law, tyre_state
-from fieldgym.physics.vehicle.assumptions import Readings, require_flags
+from fieldgym.physics.vehicle.assumptions import Watch, require_flags
 from fieldgym.physics.vehicle.linkage import chains
 from fieldgym.physics.vehicle.surfaces import Surface, find_surface
 from fieldgym.physics.vehicle.wheels import (
@@ -92,6 +92,7 @@ class Tyres(Part):
             )
         self._worlds = worlds
         self._read_wheels()
+        self._watch_model()
 
         first_state = np.zeros(tyre_state.COLUMNS)
         first_state[tyre_state.SURFACE] = self._surface
@@ -119,8 +120,7 @@ class Tyres(Part):
         )
 
     def reset(self, ids: Ints) -> None:
-        require_flags(self._worlds, _NEEDED_FLAGS, "tyres")
-        self._readings.check()
+        self._watch.check()
 
     def update(self) -> None:
         tyre_law.update(*self._arguments)
@@ -155,6 +155,12 @@ class Tyres(Part):
             wheel["relaxation"] = max(self._relaxation or wheel["radius"], shortest)
         if len(set(self.wheels["dof"])) < len(self.wheels):
             raise InputError(f"each of the wheels {self.geoms} needs a hinge of its own")
-        self._readings = Readings(self._worlds)
-        hold_wheels(model, self.geoms, self._readings)
-        self._worlds.depends_on("opt.disableflags", reason="tyres need contacts and sensors")
+
+    def _watch_model(self) -> None:
+        worlds = self._worlds
+        self._watch = Watch(worlds)
+        hold_wheels(worlds.model, self.geoms, self._watch)
+        self._watch.add_check(
+            ["opt.disableflags"], lambda: require_flags(worlds, _NEEDED_FLAGS, "tyres")
+        )
+        worlds.depends_on("opt.disableflags", reason="tyres need contacts and sensors")

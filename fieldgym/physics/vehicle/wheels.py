@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from fieldgym.io.errors import InputError
-from fieldgym.physics.vehicle.assumptions import Readings
+from fieldgym.physics.vehicle.assumptions import Watch
 from fieldgym.physics.vehicle.linkage import carrying_bodies, joints_of
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
@@ -108,20 +108,20 @@ def check_contacts(model: mujoco.MjModel, name: str, radius: float) -> None:
     _check_alone_on_body(model, geom, radius)
 
 
-def hold_wheels(model: mujoco.MjModel, names: Sequence[str], readings: Readings) -> None:
+def hold_wheels(model: mujoco.MjModel, names: Sequence[str], watch: Watch) -> None:
     """Say which rows of the model the tyres on these geoms have read or overridden."""
     geoms = [index(model, "geom", name) for name in names]
     pairs = [pair for geom in geoms for pair in _pairs_of(model, geom)]
     contact_fields = ("geom_friction", "geom_condim", "geom_adhesion", "geom_surfacevel")
-    readings.add((*contact_fields, "geom_priority"), geoms, _FRICTION_REASON)
-    readings.add(("pair_friction", "pair_dim", "pair_adhesion"), pairs, _FRICTION_REASON)
+    watch.hold((*contact_fields, "geom_priority"), geoms, _FRICTION_REASON)
+    watch.hold(("pair_friction", "pair_dim", "pair_adhesion"), pairs, _FRICTION_REASON)
 
     reason = "tyres read the shape and inertia of their wheels once"
     bodies = model.geom_bodyid[geoms].tolist()
     dofs = [model.jnt_dofadr[joints_of(model, body)[-1]] for body in bodies]
-    readings.add(("geom_type", "geom_size", "geom_pos", "geom_quat"), geoms, reason)
-    readings.add(("body_inertia", "body_ipos", "body_iquat"), bodies, reason)
-    readings.add(("dof_armature",), dofs, reason)
+    watch.hold(("geom_type", "geom_size", "geom_pos", "geom_quat"), geoms, reason)
+    watch.hold(("body_inertia", "body_ipos", "body_iquat"), bodies, reason)
+    watch.hold(("dof_armature",), dofs, reason)
 
     reason = "tyres read the links that carry their wheels once"
     carriers = sorted({carrier for body in bodies for carrier in carrying_bodies(model, body)})
@@ -129,9 +129,9 @@ def hold_wheels(model: mujoco.MjModel, names: Sequence[str], readings: Readings)
     free_joints = [joint for joint in joints if model.jnt_type[joint] == mujoco.mjtJoint.mjJNT_FREE]
     joints = [joint for joint in joints if joint not in free_joints]
     linked = [body for body in carriers if body not in model.jnt_bodyid[free_joints]]
-    readings.add(("body_pos", "body_quat"), linked, reason)
-    readings.add(("jnt_axis", "jnt_pos"), joints, reason)
-    readings.add(("qpos0",), model.jnt_qposadr[joints].tolist(), reason)
+    watch.hold(("body_pos", "body_quat"), linked, reason)
+    watch.hold(("jnt_axis", "jnt_pos"), joints, reason)
+    watch.hold(("qpos0",), model.jnt_qposadr[joints].tolist(), reason)
 
 
 def _tree_root(body: mujoco.MjsBody) -> mujoco.MjsBody:

@@ -30,3 +30,10 @@ def test_both_follow_a_schedule_and_the_pretrained_driver_saves_energy():
 @pytest.mark.parametrize("task", ["EVTrack-v0", "EVLaneChange-v0"])
 def test_the_scripted_drivers_handle_rear_wheel_drive(task):
     assert evaluate(task, "scripted", 3, config={"car": "model3"}, num_threads=1).success_rate == 1
+
+
+def test_the_scripted_swerve_keeps_the_speed_that_any_episode_may_ask_for():
+    config = {"speed_kept": (0.4, 0.7)}
+    assert (
+        evaluate("EVLaneChange-v0", "scripted", 8, config=config, num_threads=1).success_rate == 1
+    )

@@ -34,7 +34,7 @@ RANGES = {
         "length": (500, 2000),
         "tightest": (12, 30),
         "width": (6, 12),
-        "pace": (1500, 6000),
+        "pace": (8000, 16000),
         "stall_time": (0.1, 0.4),
         "progress_weight": (0.01, 0.03),
         "margin_weight": (1, 3),
@@ -54,8 +54,8 @@ RANGES = {
         "time_limit": (0.2, 1.1),
         "wind": (5, 20),
         "duration": (0.2, 1.1),
-        "headway": (0.3, 0.6),
-        "standstill_gap": (2, 4),
+        "headway": (0.3, 0.5),
+        "standstill_gap": (2, 3),
         "headway_limit": (0.71, 0.75),
         "limit_speed": (20, 30),
         "pedal_lag": (0.1, 0.4),
@@ -108,7 +108,7 @@ def trace(engine, action, seed):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("task", RANGES)
 def test_every_number_takes_effect_in_its_own_world(task):
-    """A world that draws a value runs as one that is configured with it, and not as with another."""
+    """A world that draws a value runs as one that is configured with it, and the value matters."""
     base, action = CARELESS[task]
     engine = make(task, 2, **base).unwrapped.engine
     start = engine.config

@@ -64,9 +64,8 @@ def test_throttle_does_nothing_in_neutral_and_reverse_is_limited():
 
 
 def test_constant_torque_then_constant_power():
-    assert driven((1, 0, 1, 0), 1, 2, drivetrain={"driven": "all"}).car.motor_torque[
-        0
-    ] == pytest.approx(320)
+    slow = driven((1, 0, 1, 0), 1, 2, drivetrain={"driven": "all"}).car
+    assert slow.motor_torque[0] == pytest.approx(320)
     fast = driven((1, 0, 1, 0), 1, 25).car
     assert fast.motor_torque[0] * fast.motor_speed[0] == pytest.approx(110e3)
 
@@ -81,16 +80,12 @@ def test_traction_on_snow_is_that_of_the_driven_axle(wheels, pull):
 
 
 def test_without_their_aids_wheels_spin_and_lock():
-    assert (
-        driven((1, 0, 1, 0), 2, 5, "snow", drivetrain={"traction_control": False}).car.tyres.slip[
-            0, 0
-        ]
-        > 1
-    )
-    assert driven((0, 0, 0, 1), 1, 25, "wet", brakes={"anti_lock": False}).car.tyres.slip[
-        0
-    ] == pytest.approx(-1, abs=0.01)
-    assert driven((0, 0, 0, 1), 1, 25, "wet").car.tyres.slip.min() > -0.15
+    spinning = driven((1, 0, 1, 0), 2, 5, "snow", drivetrain={"traction_control": False}).car
+    assert spinning.tyres.slip[0, 0] > 1
+    locked = driven((0, 0, 0, 1), 1, 25, "wet", brakes={"anti_lock": False}).car
+    assert locked.tyres.slip[0] == pytest.approx(-1, abs=0.01)
+    aided = driven((0, 0, 0, 1), 1, 25, "wet").car
+    assert aided.tyres.slip.min() > -0.15
 
 
 def test_regeneration_replaces_friction_without_changing_the_stop():
