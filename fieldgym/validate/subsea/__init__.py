@@ -13,6 +13,7 @@ _LATCH_TIMESTEPS = (0.002, 0.005, 0.01)  # s
 def checks(timestep: float | None = None, cases: Path | None = None) -> Iterator[Check]:
     """Without a `timestep`, all runs at the tasks' 10 ms, and the latch's forces at 2 and 5 too."""
     yield from vehicle.checks(timestep or _TASKS_TIMESTEP)
+    yield from bluerov2.checks(timestep or _TASKS_TIMESTEP)
     yield from latch.checks(timestep or _TASKS_TIMESTEP)
     yield from connectors.checks(timestep)
     for each in [timestep] if timestep else _LATCH_TIMESTEPS:
