@@ -48,4 +48,4 @@ def _options(engine: Engine, names: set[str]) -> Iterable[str]:
 
 def _is_embodied(engine: Engine, name: str) -> bool:
     """Whether the task lists this setting, or a table that holds it."""
-    return any(name == each or name.startswith(f"{each}.") for each in engine.task.embodiment)
+    return any(name == each or name.startswith(f"{each}.") for each in engine.blueprint.embodiment)

@@ -34,13 +34,13 @@ class Policy:
     """
 
     def __init__(self, engine: Engine) -> None:
-        self.config: Any = engine.task.config
-        self.dt = engine.task.dt
+        self.config: Any = engine.blueprint.config
+        self.dt = engine.blueprint.dt
         self.observation_slices = engine.observations.slices
         self.action_slices = engine.actions.slices
         self.observation_size = engine.observations.size
         self.action_size = engine.actions.size
-        self.agents = engine.task.agents
+        self.agents = engine.agents
         self.rows = math.prod(engine.lead)
         self._memories: list[tuple[NDArray[Any], ArrayLike]] = []
         self.setup()

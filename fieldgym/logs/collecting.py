@@ -88,7 +88,7 @@ class _Collection:
         self._finished: list[Trajectory] = []
         self._finished_bytes = 0
         self._committed_at = time.monotonic()
-        self._observation = self._restart(engine.worlds.all)
+        self._observation = self._restart(np.arange(engine.count))
 
     @property
     def episodes(self) -> int:

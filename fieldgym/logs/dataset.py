@@ -136,7 +136,7 @@ class DatasetWriter:
             "format": FORMAT,
             "policy_sha256": self._policy_digest,
         }
-        if self._engine.task.agents:  # Minari recovers Gymnasium's environments only
+        if self._engine.agents:  # Minari recovers Gymnasium's environments only
             return {"fieldgym": ours}
         spec = environment_spec(self._id, self._settings, self._data)
         return {"fieldgym": ours, "env_spec": spec.to_json()}

@@ -40,7 +40,7 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
 
     observation_size = engine.observations.size
     action_size = engine.actions.size
-    rows = metadata["total_steps"] * max(len(engine.task.agents), 1)
+    rows = metadata["total_steps"] * max(len(engine.agents), 1)
     if rows * (observation_size + action_size) * _BYTES_PER_NUMBER > _CLONING_LIMIT:
         limit = _CLONING_LIMIT // MEGABYTE
         raise InputError(f"{name} is larger than the {limit} MB that cloning loads")

@@ -63,7 +63,7 @@ def new_metadata(folder: Path, engine: Engine, policy: str) -> dict[str, Any]:
     """The metadata of a dataset that has no episodes yet, without its `env_spec` and settings."""
     observation_space: gym.Space[Any] = engine.observations.space()
     action_space: gym.Space[Any] = engine.actions.space()
-    team_size = len(engine.task.agents)
+    team_size = len(engine.agents)
     if team_size:
         observation_space = batch_space(observation_space, team_size)
         action_space = batch_space(action_space, team_size)

@@ -70,7 +70,7 @@ class Recorder:
             step: what the engine returned for it.
             worlds: the indices of the worlds to record.
         """
-        positions = self._engine.task.steps[worlds]
+        positions = self._engine.steps[worlds]
         length = positions.max(initial=0) + 1
         for name, values in self._entries(action, step).items():
             self._column(name, values, length)[worlds, positions] = values[worlds]
@@ -79,7 +79,7 @@ class Recorder:
 
     def take(self, world: int, last: Step) -> Trajectory:
         """The episode that has just ended in a world, with the step `last`."""
-        end = int(self._engine.task.steps[world]) + 1
+        end = int(self._engine.steps[world]) + 1
         arrays = {}
         for name, column in self._columns.items():
             first = 1 if name in _OF_STEPS_ONLY else 0
@@ -100,7 +100,7 @@ class Recorder:
         # `episode_seed` too, as `minari.combine_datasets` keeps infos but drops episodes' seeds.
         for name, values in step.info.items():
             entries[f"infos/{name}"] = values
-        if self._engine.task.agents:
+        if self._engine.agents:
             entries["infos/agent_rewards"] = step.reward
         return entries
 

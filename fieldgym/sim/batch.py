@@ -10,7 +10,7 @@ import os
 import sys
 import time
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import mujoco
@@ -160,10 +160,7 @@ class BatchWorlds(Worlds):
         Arrays are matched by name. One that `saved` lacks is newer than it: it gets its first
         value or, if MuJoCo derives it, is computed.
         """
-        for name in saved:
-            group, _, field = name.partition(".")
-            if group == "model" and field in MODEL_FIELDS:
-                self.model_field(field)
+        self.hold_model_fields(saved)
         everything = self._everything()
         _require_fit(saved, everything)
 
@@ -183,6 +180,13 @@ class BatchWorlds(Worlds):
         if any(f"data.{name}" not in saved for name in self._outputs):
             self.forward(ids)
             write()
+
+    def hold_model_fields(self, names: Iterable[str]) -> None:
+        """Give each world its own values of the model fields among a snapshot's array names."""
+        for name in names:
+            group, _, field = name.partition(".")
+            if group == "model" and field in MODEL_FIELDS:
+                self.model_field(field)
 
     def _nominal(self, name: str) -> np.ndarray:
         nominal = read_field(self.model, name)

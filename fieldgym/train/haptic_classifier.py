@@ -57,7 +57,7 @@ def gather(engine: Engine, episodes: int, seed: int) -> tuple[Floats, Ints]:
         Observations (episodes, glances, observation size), and each episode's object.
     """
     stroker = Stroker(engine)
-    steps = round(DURATION / engine.task.dt)
+    steps = round(DURATION / engine.blueprint.dt)
     glance_steps = [round(share * steps) for share in _GLANCES]
     observations = []
     objects = []
@@ -141,7 +141,7 @@ def train(engine: Engine, episodes: int, seed: int, tell: Callable[[str], None] 
             "raise --episodes, or check `top` and `push_limit`"
         )
 
-    names = engine.task.config.objects
+    names = engine.blueprint.config.objects
     slices = engine.observations.slices
     networks = []
     accuracies = []
@@ -174,7 +174,7 @@ def confusion(engine: Engine, policy: Policy, episodes: int, seed: int = 0) -> I
         episodes: how many to count.
         seed: picks the evaluation episodes.
     """
-    classes = len(engine.task.config.objects)
+    classes = len(engine.blueprint.config.objects)
     no_answer = classes
     counts = np.zeros((classes, classes + 1), int)
     for first in range(0, episodes, engine.count):
@@ -281,9 +281,9 @@ def _run(options: argparse.Namespace) -> None:
 
     counts = confusion(engine, HapticExplorePolicy(engine, out), options.test_episodes)
     accuracy = np.trace(counts) / counts.sum()
-    tactile = engine.task.config.tactile
+    tactile = engine.blueprint.config.tactile
     title = f'{accuracy:.1%} of {counts.sum()} unseen episodes, tactile="{tactile}"'
-    plot_confusion(counts, engine.task.config.objects, title, picture)
+    plot_confusion(counts, engine.blueprint.config.objects, title, picture)
     print(f"{title}\nWrote {out} and {picture}")
 
 

@@ -53,7 +53,7 @@ class TaskVecEnv(VecEnv):
     def __init__(self, task_id: str, n_envs: int, **keywords: Any) -> None:
         self.environment = _AgentEnvironment(task_id, n_envs, **keywords)
         self.engine = self.environment.engine
-        self._team_size = max(len(self.engine.task.agents), 1)
+        self._team_size = max(len(self.engine.agents), 1)
         super().__init__(
             n_envs * self._team_size,
             self.environment.observation_space,
@@ -71,7 +71,7 @@ class TaskVecEnv(VecEnv):
         Worlds that start together and run out of time together show a short rollout only one
         moment of an episode. The episodes that are cut get no `info["episode"]`.
         """
-        task = self.engine.task
+        task = self.engine.blueprint
         count = self.engine.count
         episode_steps = task.config.time_limit / task.dt
         self._cut_steps = np.ceil(episode_steps * np.arange(1, count + 1) / count)
@@ -99,7 +99,7 @@ class TaskVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         step = self.engine.step(self._actions)
         finished = step.terminated | step.truncated
-        ended = finished | (self.engine.task.steps >= self._cut_steps)
+        ended = finished | (self.engine.steps >= self._cut_steps)
         done = np.repeat(ended, self._team_size)
         rewards = step.reward.ravel()
         self._returns += rewards
@@ -153,7 +153,7 @@ class TaskVecEnv(VecEnv):
         if step.terminated[world] or step.truncated[world]:
             ending["episode"] = {
                 "r": self._returns.item(row),
-                "l": self.engine.task.steps.item(world),
+                "l": self.engine.steps.item(world),
                 "t": round(time.monotonic() - self._made_at, 6),
             }
         return ending

@@ -1,5 +1,6 @@
 """What every interface (Gymnasium, PettingZoo, Stable-Baselines3) wraps: N worlds of one task."""
 
+import contextlib
 import gc
 import math
 import numbers
@@ -7,7 +8,7 @@ import os
 import sys
 import warnings
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import mujoco
 import numpy as np
@@ -17,6 +18,7 @@ from fieldgym.envs.core.migration import with_named_settings
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.runner import Runner, Setup, Step
 from fieldgym.envs.core.seeds import Seed, next_seeds
+from fieldgym.envs.core.shards import Shards, worth_sharding
 from fieldgym.envs.core.task import Task, TaskConfig
 from fieldgym.io.errors import InputError
 from fieldgym.io.identity import agree, described, identify
@@ -24,7 +26,6 @@ from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.mirror import Mirror
 from fieldgym.sim.snapshot import Snapshot
-from fieldgym.sim.streams import hashed
 from fieldgym.sim.worlds import select
 
 MOST_WORLDS = 1_000_000
@@ -40,7 +41,9 @@ class _Saved(NamedTuple):
 
 
 class Engine:
-    """Checks a user's input, and keeps a `Runner` going over snapshots, copies, forks and `close`.
+    """Checks a user's input, and keeps the worlds going over snapshots, copies, forks and `close`.
+
+    One `Runner` runs them or, in a large batch on several cores, `Shards` of one each.
 
     Args:
         entry: the registered task.
@@ -75,13 +78,14 @@ class Engine:
         self._every_world = np.arange(count)
         self._mirror: Mirror | None = None
         self._saved: _Saved | None = None
-        self._open: Runner | None = None
+        self._open: Runner | Shards | None = None
+        self._keeps_whole = False
 
-        runner = self._runner
+        driver = self._driver
         self.identity = config.identity()
-        self.observations = runner.observations
-        self.actions = runner.actions
-        self.agents = runner.task.agents
+        self.observations = driver.observations
+        self.actions = driver.actions
+        self.agents = driver.blueprint.agents
         self.lead = (count, len(self.agents)) if self.agents else (count,)
         self._warn_of_obstacles()
 
@@ -110,7 +114,13 @@ class Engine:
         return min(steps, self.max_steps or steps)
 
     @property
+    def blueprint(self) -> Task[Any]:
+        """The task, for its constants and settings only: its arrays may be of some worlds."""
+        return self._driver.blueprint
+
+    @property
     def task(self) -> Task[Any]:
+        """The task on all worlds. Taking it, or `worlds`, ends the use of worker processes."""
         return self._runner.task
 
     @property
@@ -125,12 +135,22 @@ class Engine:
     @property
     def episode_seed(self) -> Ints:
         """(N,), the seed of each world's episode, or -1 before its first."""
-        return self._runner.episode_seed
+        return self._driver.episode_seed
 
     @property
     def ended(self) -> Bools:
         """(N,), whether each world's episode is over."""
-        return self._runner.ended
+        return self._driver.ended
+
+    @property
+    def steps(self) -> Ints:
+        """(N,), agent steps so far in each world's episode."""
+        return self._driver.steps
+
+    @property
+    def is_sharded(self) -> bool:
+        """Whether the worlds are shared out among processes."""
+        return isinstance(self._driver, Shards)
 
     @property
     def mirror(self) -> Mirror:
@@ -141,7 +161,11 @@ class Engine:
 
     def drawn(self) -> dict[str, Floats]:
         """For each setting that was given as a range, (N,): its value in each world's episode."""
-        return self._runner.settings.drawn()
+        return self._driver.drawn()
+
+    def engine_seconds(self) -> float:
+        """The wall time spent in MuJoCo's own steps so far, in the mean over processes."""
+        return self._driver.engine_seconds()
 
     def reset(self, ids: ArrayLike | None = None, seed: Seed = None) -> Step:
         """Start new episodes in some worlds, and describe all of them.
@@ -155,7 +179,7 @@ class Engine:
         seeds = next_seeds(self.episode_seed, chosen, seed)
         self.apply_edits()
         try:
-            return self._runner.reset(chosen, seeds)
+            return self._driver.reset(chosen, seeds)
         finally:
             self._refresh_mirror()
 
@@ -168,7 +192,7 @@ class Engine:
             raise InputError("call reset() before step()")
         self.apply_edits()
         try:
-            return self._runner.step(np.minimum(np.maximum(values, -1.0), 1.0))
+            return self._driver.step(np.minimum(np.maximum(values, -1.0), 1.0))
         finally:
             self._refresh_mirror()
 
@@ -188,14 +212,14 @@ class Engine:
                 raise InputError(
                     f"{name} shapes the model or the spaces: make a new environment to change it"
                 )
-        self._runner.configure(config)
+        self._driver.configure(config)
         self.identity = identity
         self._warn_of_obstacles()
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
         """A snapshot of some worlds, by default all."""
         self.apply_edits()
-        arrays = self.worlds.save(select(self._every_world, worlds))
+        arrays = self._driver.save(select(self._every_world, worlds))
         fixed = [leaf.name for leaf in self.config.leaves() if leaf.fixed]
         return Snapshot(self.entry.id, {name: self.identity[name] for name in fixed}, arrays)
 
@@ -215,11 +239,10 @@ class Engine:
             raise InputError(f"a snapshot of {len(state)} worlds cannot be set into {len(chosen)}")
         seeds = None if seed is None else next_seeds(self.episode_seed, chosen, seed)
         self.apply_edits()
-        self.worlds.load(with_named_settings(state.arrays, state.task, self.config), chosen)
-        if seeds is not None:
-            self.worlds.random.seed(chosen, hashed(seeds))
+        arrays = with_named_settings(state.arrays, state.task, self.config)
+        self._driver.load(arrays, chosen, seeds)
         self._refresh_mirror()
-        return self._runner.observation.copy()
+        return self._driver.observation.copy()
 
     def apply_edits(self) -> None:
         """Pass on what the user wrote to the mirror. If any of it is refused, none is taken."""
@@ -241,10 +264,13 @@ class Engine:
             self._mirror.pull(worlds)
 
     def close(self) -> None:
-        """Free the threads now. An engine that is used again starts new ones, and goes on."""
-        if self._open is not None and self.threads > 1:
-            self._saved = _save(self._open)
-            self._open = None
+        """Free threads and processes now. An engine that is used again starts new ones."""
+        if self.threads == 1:
+            return
+        has_threads = isinstance(self._open, Runner)
+        with contextlib.suppress(ChildProcessError):  # the step that found it dead has said so
+            self._put_away()
+        if has_threads:
             gc.collect()  # a task and its parts refer to each other, and their arrays to the batch
 
     def __getstate__(self) -> dict[str, Any]:
@@ -258,32 +284,59 @@ class Engine:
             setup.privileged,
             setup.max_steps,
         )
-        return {"arguments": arguments, "identity": self.identity, **_save(self._runner)._asdict()}
+        return {"arguments": arguments, "identity": self.identity, **_save(self._driver)._asdict()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         Engine.__init__(self, *saved["arguments"])
         self.identity = saved.get("identity", self.identity)
         arrays = with_named_settings(saved["arrays"], self.entry.id, self.config)
-        self._restore(self._runner, _Saved(saved["edits"], arrays))
+        driver = self._runner if saved["edits"] else self._driver
+        self._restore(driver, _Saved(saved["edits"], arrays))
 
     @property
-    def _runner(self) -> Runner:
-        if self._open is not None and self._open.worlds.lost_its_threads:
-            self._saved = _save(self._open)
-            self._open = None
+    def _driver(self) -> Runner | Shards:
+        """What runs the worlds now. It is made anew after `close` and after a fork."""
+        if self._open is not None and self._open.is_forked_copy:
+            self._put_away()
         if self._open is None:
-            runner = Runner(self._setup, self.count, self.threads)
+            driver: Runner | Shards
+            if not self._keeps_whole and worth_sharding(self._setup, self.count, self.threads):
+                driver = Shards(self._setup, self.count, self.threads)
+            else:
+                driver = Runner(self._setup, self.count, self.threads)
             if self._saved is not None:
-                self._restore(runner, self._saved)
-            self._open = runner
+                self._restore(driver, self._saved)
+            self._open = driver
             self._saved = None
         return self._open
 
-    def _restore(self, runner: Runner, saved: _Saved) -> None:
+    @property
+    def _runner(self) -> Runner:
+        """All worlds in this process. They stay here, as the caller may keep their arrays."""
+        self._keeps_whole = True
+        if isinstance(self._open, Shards):
+            self._put_away()
+        return cast(Runner, self._driver)
+
+    def _put_away(self) -> None:
+        """Keep the worlds' state, and let go of threads and processes."""
+        driver = self._open
+        if driver is None:
+            return
+        try:
+            if isinstance(driver, Runner) or driver.has_started:
+                self._saved = _save(driver)
+        finally:
+            self._open = None
+            if isinstance(driver, Shards):
+                driver.close()
+
+    def _restore(self, driver: Runner | Shards, saved: _Saved) -> None:
         for name, before, now in self.config.differences(self.identity):
             raise InputError(f"{name} was {described(before)}, and is now {described(now)}")
-        runner.edits.restore(saved.edits)
-        runner.worlds.load(saved.arrays, self._every_world)
+        if isinstance(driver, Runner):
+            driver.edits.restore(saved.edits)
+        driver.load(saved.arrays, self._every_world)
 
     def _refresh_mirror(self) -> None:
         if self._mirror is not None:
@@ -304,7 +357,7 @@ class Engine:
                 )
 
     def _warn_of_obstacles(self) -> None:
-        for sentence in self._runner.obstacles():
+        for sentence in self._driver.obstacles():
             warnings.warn(f"{self.entry.name} cannot be won: {sentence}", stacklevel=3)
 
 
@@ -328,8 +381,9 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _save(runner: Runner) -> _Saved:
-    return _Saved(dict(runner.edits.values), runner.worlds.save(runner.worlds.all))
+def _save(driver: Runner | Shards) -> _Saved:
+    edits = dict(driver.edits.values) if isinstance(driver, Runner) else {}
+    return _Saved(edits, driver.save(np.arange(len(driver.ended))))
 
 
 def _require_count(name: str, value: object) -> None:

@@ -16,6 +16,7 @@ from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.edits import ModelEdits, refusal
 from fieldgym.sim.scenery import without_scenery
+from fieldgym.sim.streams import hashed
 
 _CLOCK_ROUNDING = 1e-9  # s
 
@@ -84,13 +85,42 @@ class Runner:
 
         task.worlds = worlds
         task.episode = self.settings.tree
-        task.steps = worlds.array("steps", dtype=np.int64)
+        self.steps = worlds.array("steps", dtype=np.int64)
+        task.steps = self.steps
         self.episode_seed = worlds.array("episode_seed", dtype=np.int64, fill=-1, keep=True)
         self.ended = worlds.array("ended", dtype=bool)
         shape = (*agent_axis, self.observations.size)
         self.observation = worlds.array("observation", shape, np.float32)
         task.setup()
         worlds.forward()
+
+    @property
+    def blueprint(self) -> Task[Any]:
+        """The task, for its constants."""
+        return self.task
+
+    @property
+    def is_forked_copy(self) -> bool:
+        """Whether it has lost its threads to a fork, and can only be saved."""
+        return self.worlds.lost_its_threads
+
+    def save(self, ids: Ints) -> dict[str, np.ndarray]:
+        """The arrays of a snapshot of these worlds."""
+        return self.worlds.save(ids)
+
+    def load(self, arrays: Mapping[str, np.ndarray], ids: Ints, seeds: Ints | None = None) -> None:
+        """Restore these worlds. With `seeds`, each draws its future noise afresh."""
+        self.worlds.load(arrays, ids)
+        if seeds is not None:
+            self.worlds.random.seed(ids, hashed(seeds))
+
+    def drawn(self) -> dict[str, Floats]:
+        """For each range, (N,): its value in each world's episode."""
+        return self.settings.drawn()
+
+    def engine_seconds(self) -> float:
+        """The wall time spent in MuJoCo's own steps so far."""
+        return self.worlds.engine_seconds
 
     def configure(self, config: TaskConfig) -> None:
         """Take the settings of the episodes to come."""
@@ -115,9 +145,10 @@ class Runner:
         task = self.task
         never = np.zeros(self.worlds.count, bool)
         with np.errstate(all="ignore"):
-            self.start(ids, seeds)
-            self.worlds.forward(ids)
-            task.sense(ids)
+            if len(ids):
+                self.start(ids, seeds)
+                self.worlds.forward(ids)
+                task.sense(ids)
             observation = self._observe()
             failures = dict.fromkeys(task.failure_causes, never)
             terms = dict.fromkeys(task.reward_terms, np.zeros(self.worlds.count))

@@ -39,6 +39,7 @@ class SubseaTask(Task[ConfigT]):
         commands: (worlds, steps, action size), the latest actions, the newest first.
     """
 
+    runs_in_workers = True
     presets = PRESETS
     observation_camera = "wrist"
     reward_terms = {

@@ -109,6 +109,8 @@ class HandTask(Task[ConfigT]):
         xpos: (worlds, bodies, 3) the bodies' positions, m.
     """
 
+    runs_in_workers = True
+
     def build(self) -> mujoco.MjSpec:
         config = self.config
         self.objects = [self._load_object(name) for name in config.objects]

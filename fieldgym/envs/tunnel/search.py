@@ -43,6 +43,7 @@ class TunnelSearch(Task[TunnelConfig]):
         mission: the radios, the breadcrumbs and the score.
     """
 
+    runs_in_workers = True
     config_class = TunnelConfig
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "easy": {"tiles": 12, "loops": 1, "artifacts": 3, "success_share": 0.66, "breadcrumbs": 6},

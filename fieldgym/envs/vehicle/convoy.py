@@ -62,6 +62,7 @@ class Convoy(Task[ConvoyConfig]):
         surface: (worlds,), each road's place in `SURFACES`.
     """
 
+    runs_in_workers = True
     config_class = ConvoyConfig
     presets = {
         "easy": {

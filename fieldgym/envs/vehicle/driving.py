@@ -110,6 +110,8 @@ class DrivingTask(Task[ConfigT]):
         grip: (worlds,), its friction coefficient.
     """
 
+    runs_in_workers = True
+
     def build(self) -> mujoco.MjSpec:
         self.car = Car(self.config.car)
         self.parts.append(self.car)
