@@ -13,8 +13,11 @@ FileLister = Callable[[Any], Sequence[Path]]
 
 
 def named_file(value: Any) -> list[Path]:
-    """The one file that a string names."""
-    return [Path(value).expanduser()] if isinstance(value, str) and value else []
+    """The one file that a string names, or the folder and all that it holds."""
+    if not (isinstance(value, str) and value):
+        return []
+    path = Path(value).expanduser()
+    return [path, *sorted(each for each in path.rglob("*") if each.is_file())]
 
 
 def identify(value: Any, files: Sequence[Path] = ()) -> Any:

@@ -3,14 +3,13 @@
 Another back end, such as MuJoCo Warp, has to offer what `BatchWorlds` offers, and nothing more.
 """
 
-import contextlib
 import ctypes
 import functools
 import os
 import sys
 import time
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import mujoco
@@ -120,16 +119,23 @@ class BatchWorlds(Worlds):
 
     def step(self, count: int = 1) -> None:
         calls = count if self.parts else 1
-        with _untimed():
+        # MuJoCo times its own stages, which takes a tenth of a small model's step.
+        stops_clock = mujoco.get_mjcb_time() is None
+        if stops_clock:
+            mujoco.set_mjcb_time(_stopped_clock())
+        try:
             for remaining in reversed(range(calls)):
                 self.update()
                 stage = _NO_STAGE if remaining else self._last_stage
                 started = time.perf_counter()
                 try:
-                    self.batch.step(nstep=count // calls, stage=stage)
+                    self.batch.step(None, count // calls, stage)
                 except SimulationError as error:
                     self.diverged[error.ids] = True
                 self.engine_seconds += time.perf_counter() - started
+        finally:
+            if stops_clock:
+                mujoco.set_mjcb_time(None)
         # MuJoCo restarts a world that has gone non-finite, and says so only in these counters.
         counters = self.batch.warning
         if np.count_nonzero(counters):
@@ -244,18 +250,10 @@ def _require_fit(saved: Mapping[str, np.ndarray], everything: Mapping[str, Memor
 
 
 @functools.cache
-def _stopped_clock() -> Any:
+def _compiled_clock() -> Any:
     return numba.cfunc("float64()")(lambda: 0.0)
 
 
-@contextlib.contextmanager
-def _untimed() -> Iterator[None]:
-    """Stop the clock by which MuJoCo times its stages. It takes a tenth of a small model's step."""
-    if mujoco.get_mjcb_time() is not None:
-        yield
-        return
-    mujoco.set_mjcb_time(_stopped_clock().ctypes)
-    try:
-        yield
-    finally:
-        mujoco.set_mjcb_time(None)
+@functools.cache
+def _stopped_clock() -> Any:
+    return _compiled_clock().ctypes

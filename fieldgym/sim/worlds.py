@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.kernels import kernel
 from fieldgym.sim.streams import Streams
 
@@ -83,6 +84,7 @@ class Worlds:
         self._memory: dict[str, Memory] = {}
         self._refilled: list[Memory] = []
         self._pushed_bodies = np.empty(0, np.int64)
+        self._clear: Call | None = None
 
         self.random = Streams(self.array("random", (2,), np.uint64, keep=True))
         self.random.seed(self.all, seed + self.all)
@@ -155,8 +157,9 @@ class Worlds:
     def forces_on(self, *bodies: int) -> Floats:
         """`xfrc_applied`, whose rows for these bodies are cleared before each update."""
         self._pushed_bodies = np.union1d(self._pushed_bodies, np.array(bodies, np.int64))
-        self._forces = self.field("xfrc_applied")
-        return self._forces
+        forces = self.field("xfrc_applied")
+        self._clear = prepare(_copy_wrenches, self._pushed_bodies, self.external_forces, forces)
+        return forces
 
     def sensor(self, name: str) -> Floats:
         """One sensor's live slice of `sensordata`."""
@@ -166,8 +169,8 @@ class Worlds:
 
     def update(self) -> None:
         """Run every part once. Call it before each `mj_step` if you step the physics yourself."""
-        if len(self._pushed_bodies):
-            _copy_wrenches(self._pushed_bodies, self.external_forces, self._forces)
+        if self._clear is not None:
+            self._clear()
         for part in self.parts:
             part.update()
 

@@ -24,6 +24,7 @@ from fieldgym.io.errors import InputError
 from fieldgym.io.identity import agree, described, identify
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
+from fieldgym.sim.kernels import kernel
 from fieldgym.sim.mirror import Mirror
 from fieldgym.sim.snapshot import Snapshot
 from fieldgym.sim.worlds import select
@@ -80,6 +81,7 @@ class Engine:
         self._saved: _Saved | None = None
         self._open: Runner | Shards | None = None
         self._keeps_whole = False
+        self._all_started = False
 
         driver = self._driver
         self.identity = config.identity()
@@ -186,13 +188,16 @@ class Engine:
     def step(self, action: ArrayLike) -> Step:
         """One agent step in every world. `action` is (*lead, size), and is clipped to [-1, 1]."""
         values = as_action(action, (*self.lead, self.actions.size))
-        if not np.isfinite(values).all():
+        clipped = np.array(values, order="C")
+        if not _clip_if_finite(clipped.reshape(-1)):
             raise InputError("the action is not finite")
-        if self.episode_seed.min() < 0:
-            raise InputError("call reset() before step()")
+        if not self._all_started:
+            if self.episode_seed.min() < 0:
+                raise InputError("call reset() before step()")
+            self._all_started = True
         self.apply_edits()
         try:
-            return self._driver.step(np.minimum(np.maximum(values, -1.0), 1.0))
+            return self._driver.step(clipped)
         finally:
             self._refresh_mirror()
 
@@ -240,6 +245,7 @@ class Engine:
         seeds = None if seed is None else next_seeds(self.episode_seed, chosen, seed)
         self.apply_edits()
         arrays = with_named_settings(state.arrays, state.task, self.config)
+        self._all_started = False  # the snapshot may be from before any reset
         self._driver.load(arrays, chosen, seeds)
         self._refresh_mirror()
         return self._driver.observation.copy()
@@ -372,6 +378,15 @@ def as_action(action: Any, shape: tuple[int, ...]) -> Floats:
     if values.shape != shape:
         raise InputError(f"the action must have shape {shape}, got {values.shape}")
     return values
+
+
+@kernel
+def _clip_if_finite(values: Floats) -> bool:
+    for index, value in enumerate(values):
+        if not math.isfinite(value):
+            return False
+        values[index] = min(max(value, -1.0), 1.0)
+    return True
 
 
 def available_cores() -> int:

@@ -41,7 +41,11 @@ class Layout:
     def space(self) -> gym.spaces.Box:
         return gym.spaces.Box(self.low, self.high, dtype=np.float32)
 
-    def pack(self, lead: tuple[int, ...], values: Mapping[str, np.ndarray]) -> np.ndarray:
-        """A new `(*lead, size)` array from one array per channel, not yet clipped."""
-        columns = [values[each.name].reshape(*lead, each.size) for each in self.channels]
-        return np.concatenate(columns, axis=-1, dtype=np.float32)
+    def pack(self, values: Mapping[str, np.ndarray], out: np.ndarray) -> None:
+        """Lay one array for each channel side by side in `out`, (..., size), without clipping."""
+        lead = out.shape[:-1]
+        for name, where in self.slices.items():
+            column = values[name]
+            if column.ndim != out.ndim or column.shape[-1] != where.stop - where.start:
+                column = column.reshape(*lead, where.stop - where.start)
+            out[..., where] = column

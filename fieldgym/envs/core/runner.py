@@ -1,7 +1,6 @@
 """One task on one batch of worlds: the way of a reset, and the way of a step."""
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.referee import Referee
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.settings import EpisodeSettings
 from fieldgym.envs.core.task import Task, TaskConfig
@@ -17,8 +17,6 @@ from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.edits import ModelEdits, refusal
 from fieldgym.sim.scenery import without_scenery
 from fieldgym.sim.streams import hashed
-
-_CLOCK_ROUNDING = 1e-9  # s
 
 
 class Step(NamedTuple):
@@ -91,6 +89,10 @@ class Runner:
         self.ended = worlds.array("ended", dtype=bool)
         shape = (*agent_axis, self.observations.size)
         self.observation = worlds.array("observation", shape, np.float32)
+        self._referee = Referee(
+            task, self.observations, self.episode_seed, self.ended, self.observation
+        )
+        self._term_keys = {name: f"reward_{name}" for name in task.reward_terms}
         task.setup()
         worlds.forward()
 
@@ -143,17 +145,16 @@ class Runner:
     def reset(self, ids: Ints, seeds: Ints) -> Step:
         """Start an episode in each of these worlds, with its seed, and describe all worlds."""
         task = self.task
-        never = np.zeros(self.worlds.count, bool)
         with np.errstate(all="ignore"):
             if len(ids):
                 self.start(ids, seeds)
                 self.worlds.forward(ids)
                 task.sense(ids)
-            observation = self._observe()
-            failures = dict.fromkeys(task.failure_causes, never)
+            observation = self._referee.observe()
             terms = dict.fromkeys(task.reward_terms, np.zeros(self.worlds.count))
-            info = self._info(never, failures, terms) | self.settings.drawn()
-        return Step(observation, np.zeros(self._lead), never.copy(), never.copy(), info)
+            info = self._info(self._referee.flags_at_start(), terms)
+        never = np.zeros(self.worlds.count, bool)
+        return Step(observation, np.zeros(self._lead), never, never.copy(), info | self.drawn())
 
     def start(self, ids: Ints, seeds: Ints) -> None:
         """Write the first state of these worlds. Refuses an edit of the model that this undoes."""
@@ -184,32 +185,21 @@ class Runner:
     def step(self, action: Floats) -> Step:
         """Act, run the physics for `dt`, sense, judge and observe, in every world."""
         task = self.task
-        worlds = self.worlds
-        edited_before = self.edits.entries(worlds.all)
-        with np.errstate(all="ignore"):  # a diverged world is full of NaN, and is dealt with below
+        edited_before = self.edits.entries(self.worlds.all) if self.edits.values else {}
+        with np.errstate(all="ignore"):  # a diverged world is full of NaN, which the referee stops
             task.act(action)
-            worlds.step(self._substeps)
-            task.steps += 1
-            task.sense(worlds.all)
+            self.worlds.step(self._substeps)
+            self.steps += 1
+            task.sense(self.worlds.all)
             outcome = task.judge()
-            reward = self._total(outcome.rewards)
-            worlds.diverged |= _not_finite(reward)
-            observation = self._observe()
-
-            sound = ~worlds.diverged
-            failures = {cause: outcome.failures[cause] & sound for cause in task.failure_causes}
-            failed = worlds.diverged.copy()
-            for happened in failures.values():
-                failed |= happened
-            success = outcome.success & ~failed
-            terms = {name: _mean_over_agents(outcome.rewards[name]) for name in task.reward_terms}
-            info = self.settings.drawn() | self._info(success, failures, terms)
-
-        reward[worlds.diverged] = 0.0
-        terminated = success | failed
-        truncated = self._out_of_time() & ~terminated
-        self.ended[:] = terminated | truncated
-        self._require_edits_kept(edited_before)
+            observation, reward, terminated, truncated, flags = self._referee.rule(
+                outcome, self.setup.max_steps
+            )
+            info = self._info(flags, outcome.rewards)
+        if self.settings.ranges:
+            info = self.drawn() | info
+        if edited_before:
+            self._require_edits_kept(edited_before)
         return Step(observation, reward, terminated, truncated, info)
 
     def _start(self, ids: Ints, seeds: Ints) -> None:
@@ -236,55 +226,21 @@ class Runner:
                 self.edits.withdraw(name)
                 raise refusal(name, "the task sets it as it runs")
 
-    def _total(self, terms: Mapping[str, Floats]) -> Floats:
-        reward = np.zeros(self._lead)
-        for term in terms.values():
-            reward += term if term.ndim == reward.ndim else term[:, None]
-        return reward
-
-    def _out_of_time(self) -> Bools:
-        task = self.task
-        past_limit = task.steps * task.dt >= task.episode.time_limit - _CLOCK_ROUNDING
-        return past_limit | (task.steps >= (self.setup.max_steps or math.inf))
-
-    def _observe(self) -> Floats:
-        """The clipped observation. A diverged world repeats its last good one."""
-        layout = self.observations
-        diverged = self.worlds.diverged
-        observation = layout.pack(self._lead, self.task.observe())
-        diverged |= _not_finite(observation) & (self.episode_seed >= 0)
-        np.maximum(observation, layout.low, out=observation)
-        np.minimum(observation, layout.high, out=observation)
-        if np.count_nonzero(diverged):
-            observation[diverged] = self.observation[diverged]
-        self.observation[...] = observation
-        return observation
-
-    def _info(
-        self, success: Bools, failures: Mapping[str, Bools], terms: Mapping[str, Floats]
-    ) -> dict[str, np.ndarray]:
-        diverged = self.worlds.diverged
-        flags = {"is_success": success, "episode_seed": self.episode_seed, "sim_error": diverged}
-        for cause, happened in failures.items():
-            flags[f"failure_{cause}"] = happened
-        measured: dict[str, np.ndarray] = {f"reward_{name}": term for name, term in terms.items()}
-        measured.update(self.task.metrics())
+    def _info(self, flags: dict[str, Bools], terms: Mapping[str, Floats]) -> dict[str, np.ndarray]:
+        measured = {key: _mean_over_agents(terms[name]) for name, key in self._term_keys.items()}
+        for name, values in self.task.metrics().items():
+            measured[name] = values.copy()
         if self.setup.privileged:
             measured["state"] = self.task.true_state().astype(np.float32)
-        info = {name: values.copy() for name, values in (flags | measured).items()}
-        if np.count_nonzero(diverged):
-            for name in measured:
-                info[name][diverged] = 0
-        return info
-
-
-def _not_finite(values: Floats) -> Bools:
-    """For each world, whether any of its values is not finite."""
-    return ~np.isfinite(np.add.reduce(values.reshape(len(values), -1), axis=1))
+        if np.count_nonzero(self.worlds.diverged):
+            for values in measured.values():
+                values[self.worlds.diverged] = 0
+        first = {"is_success": flags["is_success"], "episode_seed": self.episode_seed.copy()}
+        return {**first, **flags, **measured}
 
 
 def _mean_over_agents(term: Floats) -> Floats:
-    return np.asarray(term, float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
+    return term.astype(float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
 
 
 def _keep_log_out_of_working_directory() -> None:
