@@ -56,8 +56,8 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "sim.gl": "viewing.gl",
     "sim.inputs": "viewing.inputs",
     "sim.overlay": "viewing.overlay",
-    "sim.render": "viewing.render",
-    "sim.viewers": "viewing.viewers",
+    "sim.render": ("viewing.render", "viewing.scene", "viewing.render_process"),
+    "sim.viewers": ("viewing.viewers", "viewing.scene"),
     "sim.web": "viewing.web",
     "sim.window": "viewing.window",
     "streams": "sim.streams",
@@ -65,7 +65,7 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "train.collecting": "logs.collecting",
     "train.dataset": ("logs.dataset", "logs.demonstrations", "logs.metadata"),
     "train.episodes": "logs.recording",
-    "train.evaluation": "evaluation.episodes",
+    "train.evaluation": ("evaluation.episodes", "evaluation.results", "evaluation.statistics"),
     "train.extras": "io.extras",
     "train.folders": "io.folders",
     "train.interrupts": "io.interrupts",
@@ -78,7 +78,7 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "train.sweeps.table": "sweeps.table",
     "train.sweeps.workers": "sweeps.workers",
     "train.teleoperation": "logs.teleoperation",
-    "train.video": "evaluation.video",
+    "train.video": ("evaluation.video", "evaluation.encoding"),
     "files": ("io.text", "io.toml", "io.formats", "io.atomic", "io.archives"),
 }
 

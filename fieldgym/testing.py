@@ -4,132 +4,177 @@
     def test_contract(check):
         check("mine/Reach-v0")
 
-Each check raises `AssertionError`. They go through the batch face, so they serve teams too.
+Each check takes an id, and raises `AssertionError`. They use the vector environment, so they serve
+teams too.
 """
 
 import copy
 import pickle
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from fieldgym import agents
-from fieldgym.envs.core.registry import DIFFICULTIES
+from fieldgym.envs.core.registry import DIFFICULTIES, lookup
 from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.sim.arrays import Floats
 from fieldgym.sim.snapshot import Snapshot
 
 __all__ = ["CHECKS"]
 
-_STEPS = 12
-_WARM_UP = 120  # steps of the scripted policy before a snapshot, so that contacts, latches and queues are live
+#: Everything that an environment returned, by name, each as (steps, worlds, ...).
+_Rollout = dict[str, np.ndarray]
+
+_STEPS = 12  # of a rollout
+# Steps of the scripted policy before a snapshot, so that contacts, latches and queues are live.
+_WARM_UP_STEPS = 120
+_PICTURE_SIZE = (192, 108)  # pixels
+_LEAST_CONTRAST = 5  # the standard deviation of a picture's values, which go from 0 to 255
 
 
 def seeds_decide_everything(id: str) -> None:
     """Equal seeds give equal rollouts whatever ran before, and other seeds give others."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
     first = _rollout(env, seed=5)
-    _play(env, env.reset(seed=99)[0], 30)
+    _reset_and_play(env, seed=99, steps=30)
     _assert_same(first, _rollout(env, seed=5))
-    assert not np.array_equal(first["observation"], _rollout(env, seed=7)["observation"]), (
-        "seeds change nothing"
-    )
+
+    other = _rollout(env, seed=7)
+    assert not np.array_equal(first["observation"], other["observation"]), "seeds change nothing"
 
 
 def worlds_are_independent(id: str) -> None:
-    """World i of a batch with seed s is a lone world with seed s + i, through autoresets and at any thread count."""
-    batch = TaskVectorEnv(id, 3, difficulty="hard", num_threads=2, max_episode_steps=_STEPS // 2)
-    actions = _actions(batch)
-    together = _rollout(batch, 11, actions)
-    lone = TaskVectorEnv(id, 1, difficulty="hard", max_episode_steps=_STEPS // 2)
-    for world in range(3):
-        alone = _rollout(lone, 11 + world, actions[:, [world]])
-        _assert_same(alone, {name: values[:, [world]] for name, values in together.items()})
+    """World i of a batch with seed s is a lone world with seed s + i.
+
+    That holds through autoresets, and at any number of threads.
+    """
+    keywords: dict[str, Any] = {"difficulty": "hard", "max_episode_steps": _STEPS // 2}
+    batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
+    _assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))
 
 
 def resets_leave_other_worlds_alone(id: str) -> None:
+    """A reset of some worlds changes nothing in the rest."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
-    _play(env, env.reset(seed=2)[0], 5)
+    _reset_and_play(env, seed=2, steps=5)
     before = env.get_state([0])
     env.reset(options={"reset_mask": np.array([False, True])})
     _assert_same(before.arrays, env.get_state([0]).arrays)
 
 
 def copies_continue_exactly(id: str) -> None:
-    """A snapshot, a snapshot's file, a deep copy and a pickle taken mid-episode continue bit for bit."""
+    """A snapshot's file, a deep copy and a pickle, taken mid-episode, continue bit for bit."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
-    observation = _play(env, env.reset(seed=3)[0], _WARM_UP)
-    snapshot, twins = env.get_state(), [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
-    expected = _rollout(env)
-    with tempfile.TemporaryDirectory() as folder:
-        snapshot.save(Path(folder) / "snapshot.npz")
-        loaded = Snapshot.load(Path(folder) / "snapshot.npz")
-    _play(env, env.reset(seed=50)[0], 5)
-    assert_array_equal(env.set_state(loaded), observation)
-    for each in (env, *twins):
-        _assert_same(expected, _rollout(each))
+    observation = _reset_and_play(env, seed=3, steps=_WARM_UP_STEPS)
+    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    expected = _assert_snapshot_continues(env, observation)
+    for twin in twins:
+        _assert_same(expected, _rollout(twin))
+
+
+def ranges_keep_worlds_and_snapshots_exact(id: str) -> None:
+    """With a range on `time_limit`, worlds still equal lone worlds, and snapshots continue."""
+    dt = lookup(id).make_config("hard").dt
+    shortest = 2 * dt
+    longest = (_STEPS // 2) * dt  # so that a rollout holds several episodes
+    keywords: dict[str, Any] = {"difficulty": "hard", "time_limit": (shortest, longest)}
+    batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
+
+    limits = _assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))["time_limit"]
+    assert shortest <= limits.min() and limits.max() <= longest
+    assert len(np.unique(limits)) > batch.num_envs, "each episode must draw its own time limit"
+
+    observation = _reset_and_play(batch, seed=3, steps=1)
+    _assert_snapshot_continues(batch, observation)
 
 
 def one_state_goes_to_many_worlds(id: str) -> None:
+    """Worlds that are given one snapshot and the same actions stay alike."""
     env = TaskVectorEnv(id, 3, difficulty="hard", num_threads=1)
-    _play(env, env.reset(seed=4)[0], 20)
+    _reset_and_play(env, seed=4, steps=20)
     env.set_state(env.get_state([1]))
-    for values in _rollout(env, actions=_actions(env)[:, [0, 0, 0]]).values():
-        assert_array_equal(values[:, 0], values[:, 2])
+    same_for_all = _random_actions(env)[:, [0, 0, 0]]
+    rollout = _rollout(env, actions=same_for_all)
+    _assert_same(_of_world(rollout, 0), _of_world(rollout, 2))
 
 
 def observations_are_fresh_and_declared(id: str) -> None:
     """Observations fit the space, share no memory, and are not changed by looking twice."""
     env = TaskVectorEnv(id, 2, privileged=True, num_threads=1)
-    first, info = env.reset(seed=0)
-    kept, kept_info = first.copy(), copy.deepcopy(info)
-    second, reward, _, _, second_info = env.step(_actions(env)[0])
-    assert env.observation_space.contains(first) and env.observation_space.contains(second)
+    first, first_info = env.reset(seed=0)
+    kept = first.copy()
+    kept_info = copy.deepcopy(first_info)
+    second, reward, _, _, second_info = env.step(_random_actions(env)[0])
+
+    assert env.observation_space.contains(first)
+    assert env.observation_space.contains(second)
     assert np.isfinite(env.engine.observations.high).all()
     assert not np.shares_memory(first, second)
     assert_array_equal(first, kept)
-    _assert_same(info, kept_info)
-    assert {"is_success", "episode_seed", "sim_error", "state"} <= info.keys() == second_info.keys()
-    total = sum(values for name, values in second_info.items() if name.startswith("reward_"))
-    np.testing.assert_allclose(total, reward.reshape(2, -1).mean(axis=1), atol=1e-9)
+    _assert_same(first_info, kept_info)
+
+    assert {"is_success", "episode_seed", "sim_error", "state"} <= first_info.keys()
+    assert first_info.keys() == second_info.keys()
+    terms = [values for name, values in second_info.items() if name.startswith("reward_")]
+    mean_over_agents = reward.reshape(env.num_envs, -1).mean(axis=1)
+    assert_allclose(sum(terms), mean_over_agents, atol=1e-9)
+
     before = env.get_state()
-    env.engine.task.observe(), env.engine.task.metrics(), env.engine.task.signals()
+    env.engine.task.observe()
+    env.engine.task.metrics()
+    env.engine.task.signals()
     _assert_same(before.arrays, env.get_state().arrays)
 
 
+def metric_conditions_name_what_exists(id: str) -> None:
+    """Each entry of `metric_conditions` ties one of the task's metrics to a key of `info`."""
+    env = TaskVectorEnv(id, 1)
+    _, info = env.reset(seed=0)
+    task = env.engine.task
+    for metric, key in task.metric_conditions.items():
+        assert metric in task.metrics(), f"there is no metric {metric!r}"
+        assert key in info, f"the condition of {metric!r}, {key!r}, is not in info"
+
+
 def difficulties_share_their_spaces(id: str) -> None:
+    """A policy for one difficulty can be tried on the others."""
     envs = [TaskVectorEnv(id, 1, difficulty=level) for level in DIFFICULTIES]
     for env in envs:
-        assert (env.observation_space, env.action_space) == (
-            envs[0].observation_space,
-            envs[0].action_space,
-        )
-        assert env.observation_space.contains(env.reset(seed=0)[0])
+        assert env.observation_space == envs[0].observation_space
+        assert env.action_space == envs[0].action_space
+        observation, _ = env.reset(seed=0)
+        assert env.observation_space.contains(observation)
 
 
 def time_limits_truncate(id: str) -> None:
-    """In each autoreset mode the final observation is kept, and `episode_seed` replays the next episode."""
+    """Each autoreset mode keeps the final observation, and `episode_seed` replays what follows."""
     finals = []
     for mode in AutoresetMode:
         env = TaskVectorEnv(id, 2, mode, num_threads=1, max_episode_steps=2)
-        idle = np.zeros(env.action_space.shape or ())
+        idle = np.zeros(_action_shape(env))
         env.reset(seed=8)
-        assert not env.step(idle)[3].any()
+        _, _, _, truncated, _ = env.step(idle)
+        assert not truncated.any()
         observation, _, terminated, truncated, info = env.step(idle)
         assert truncated.all() and not terminated.any()
-        finals.append(
-            np.stack(info["final_obs"]) if mode == AutoresetMode.SAME_STEP else observation
-        )
-        if mode == AutoresetMode.NEXT_STEP:
+
+        if mode == AutoresetMode.SAME_STEP:
+            finals.append(np.stack(info["final_obs"]))
+        elif mode == AutoresetMode.NEXT_STEP:
+            finals.append(observation)
             observation, reward, terminated, truncated, info = env.step(idle)
             assert not (reward.any() or terminated.any() or truncated.any())
-        elif mode == AutoresetMode.DISABLED:
+        else:
+            finals.append(observation)
             observation, info = env.reset(options={"reset_mask": truncated})
-        assert_array_equal(env.reset(seed=info["episode_seed"].tolist())[0], observation)
+
+        replayed, _ = env.reset(seed=info["episode_seed"].tolist())
+        assert_array_equal(replayed, observation)
         assert_array_equal(finals[-1], finals[0])
 
 
@@ -137,48 +182,60 @@ def bad_actions_change_nothing(id: str) -> None:
     """Non-finite and wrongly shaped actions are refused, and those out of range are clipped."""
     env = TaskVectorEnv(id, 2, num_threads=1)
     env.reset(seed=0)
-    before, good = env.get_state(), _actions(env)[0]
-    for bad in (
-        np.where(good == good.max(), np.nan, good),
-        good * np.inf,
-        good[..., :-1],
-        good[0],
-        "forward",
-    ):
+    before = env.get_state()
+    good = _random_actions(env)[0]
+
+    with_one_nan = np.where(good == good.max(), np.nan, good)
+    too_short = good[..., :-1]
+    of_one_world = good[0]
+    for bad in (with_one_nan, good * np.inf, too_short, of_one_world, "forward"):
         try:
             env.step(bad)
         except ValueError:
             _assert_same(before.arrays, env.get_state().arrays)
         else:
             raise AssertionError(f"the action {bad!r} was accepted")
-    beyond = _rollout(env, actions=50 * np.sign(good)[None])
+
+    at_the_limits = np.sign(good)[np.newaxis]
+    beyond = _rollout(env, actions=50 * at_the_limits)
     env.set_state(before)
-    _assert_same(beyond, _rollout(env, actions=np.sign(good)[None]))
+    _assert_same(beyond, _rollout(env, actions=at_the_limits))
 
 
 def divergence_fails_one_world(id: str) -> None:
+    """A world that blows up ends with `sim_error` and recovers, and the other does not notice."""
     env = TaskVectorEnv(id, 2, num_threads=1, privileged=True)
     expected = _rollout(env, seed=6)
     for poison in (np.nan, 1e12):
         env.reset(seed=6)
         env.engine.worlds.field("qvel")[0] = poison
         seen = _rollout(env)
-        assert seen["sim_error"][0, 0] and seen["terminated"][0, 0] and not seen["is_success"][0, 0]
+
+        poisoned_step = {name: values[0, 0] for name, values in seen.items()}
+        assert poisoned_step["sim_error"] and poisoned_step["terminated"]
+        assert not poisoned_step["is_success"]
         assert not seen["sim_error"][1:].any(), "the world did not recover at its reset"
         for name, values in seen.items():
             assert np.isfinite(values).all(), f"{name} is not finite"
-            assert_array_equal(values[:, 1], expected[name][:, 1], name)
+        _assert_same(_of_world(seen, 1), _of_world(expected, 1))
 
 
 def pictures_follow_the_state(id: str) -> None:
     """Rendering works without a display, shows something, and changes nothing."""
-    env = TaskVectorEnv(id, 1, render_mode="rgb_array", render_size=(192, 108))
+    env = TaskVectorEnv(id, 1, render_mode="rgb_array", render_size=_PICTURE_SIZE)
     observation, _ = env.reset(seed=0)
-    before, (first,) = env.get_state(), env.render()
+    before = env.get_state()
+    (first,) = env.render()
     _assert_same(before.arrays, env.get_state().arrays)
-    assert first.shape == (108, 192, 3) and first.dtype == np.uint8 and first.std() > 5
-    _play(env, observation, 20)
-    assert not np.array_equal(first, env.render()[0])
+
+    width, height = _PICTURE_SIZE
+    assert first.shape == (height, width, 3)
+    assert first.dtype == np.uint8
+    assert first.std() > _LEAST_CONTRAST
+
+    _play(env, observation, steps=20)
+    (later,) = env.render()
+    assert not np.array_equal(first, later)
     env.close()
 
 
@@ -194,14 +251,52 @@ CHECKS: tuple[Callable[[str], None], ...] = (
     bad_actions_change_nothing,
     divergence_fails_one_world,
     pictures_follow_the_state,
+    ranges_keep_worlds_and_snapshots_exact,
+    metric_conditions_name_what_exists,
 )
 
 
-def _actions(env: TaskVectorEnv) -> np.ndarray:
-    return np.random.default_rng(0).uniform(-1, 1, (_STEPS, *(env.action_space.shape or ())))
+def _assert_worlds_equal_lone_ones(batch: TaskVectorEnv, lone: TaskVectorEnv) -> _Rollout:
+    """Returns the batch's rollout."""
+    seed = 11
+    actions = _random_actions(batch)
+    together = _rollout(batch, seed, actions)
+    for world in range(batch.num_envs):
+        alone = _rollout(lone, seed + world, actions[:, [world]])
+        _assert_same(_of_world(alone, 0), _of_world(together, world))
+    return together
 
 
-def _play(env: TaskVectorEnv, observation: np.ndarray, steps: int) -> np.ndarray:
+def _assert_snapshot_continues(env: TaskVectorEnv, observation: Floats) -> _Rollout:
+    """Go on from the state that gave `observation`, then again from its file. Returns the way."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "snapshot.npz"
+        env.get_state().save(path)
+        snapshot = Snapshot.load(path)
+    expected = _rollout(env)
+
+    _reset_and_play(env, seed=50, steps=5)
+    assert_array_equal(env.set_state(snapshot), observation)
+    _assert_same(expected, _rollout(env))
+    return expected
+
+
+def _action_shape(env: TaskVectorEnv) -> tuple[int, ...]:
+    return env.action_space.shape or ()
+
+
+def _random_actions(env: TaskVectorEnv) -> Floats:
+    """(steps, worlds, ...), the same at every call."""
+    return np.random.default_rng(0).uniform(-1, 1, (_STEPS, *_action_shape(env)))
+
+
+def _reset_and_play(env: TaskVectorEnv, seed: int, steps: int) -> Floats:
+    observation, _ = env.reset(seed=seed)
+    return _play(env, observation, steps)
+
+
+def _play(env: TaskVectorEnv, observation: Floats, steps: int) -> Floats:
+    """Run the scripted policy, or else a random one, and return the last observation."""
     policy = agents.load("scripted" if env.engine.entry.scripted else "random", env)
     for _ in range(steps):
         observation, _, terminated, truncated, _ = env.step(policy(observation))
@@ -209,23 +304,33 @@ def _play(env: TaskVectorEnv, observation: np.ndarray, steps: int) -> np.ndarray
     return observation
 
 
-def _rollout(
-    env: TaskVectorEnv, seed: int | None = None, actions: np.ndarray | None = None
-) -> dict[str, np.ndarray]:
-    """Everything that the environment returns, each as (steps, worlds, ...)."""
+def _rollout(env: TaskVectorEnv, seed: int | None = None, actions: Floats | None = None) -> _Rollout:
+    """Step from a reset with `seed`, or else from where it is. Actions are random by default."""
     if seed is not None:
         env.reset(seed=seed)
+    if actions is None:
+        actions = _random_actions(env)
+
     rows = []
-    for action in _actions(env) if actions is None else actions:
-        *arrays, info = env.step(action)
+    for action in actions:
+        observation, reward, terminated, truncated, info = env.step(action)
         rows.append(
-            dict(zip(("observation", "reward", "terminated", "truncated"), arrays, strict=True))
-            | info
+            {
+                "observation": observation,
+                "reward": reward,
+                "terminated": terminated,
+                "truncated": truncated,
+                **info,
+            }
         )
     return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 
-def _assert_same(first: dict[str, Any], second: dict[str, Any]) -> None:
+def _of_world(rollout: _Rollout, world: int) -> dict[str, np.ndarray]:
+    return {name: values[:, world] for name, values in rollout.items()}
+
+
+def _assert_same(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> None:
     assert first.keys() == second.keys()
     for name in first:
         assert_array_equal(first[name], second[name], name)

@@ -1,4 +1,7 @@
-"""The `fieldgym` command. Each public module here is a verb, whose `command` imports what it needs when it runs."""
+"""The `fieldgym` command.
+
+Each public module here is a verb, whose `command` imports what it needs only when it runs.
+"""
 
 import importlib
 import io
@@ -9,10 +12,17 @@ from collections.abc import Sequence
 
 import typer
 
+from fieldgym.cli import _output
 from fieldgym.io.errors import InputError, MissingDependencyError
+
+_MISTAKE = 2
+# A shell's statuses for a death by SIGINT and by SIGPIPE.
+_INTERRUPTED = 130
+_READER_GONE = 141
 
 
 def make_app() -> typer.Typer:
+    """The command, with every verb."""
     app = typer.Typer(
         help="MuJoCo reinforcement-learning environments for field robotics.",
         add_completion=False,
@@ -22,40 +32,43 @@ def make_app() -> typer.Typer:
     )
     for module in pkgutil.iter_modules(__path__):
         if not module.name.startswith("_"):
-            app.command(module.name.replace("_", "-"))(
-                importlib.import_module(f"{__name__}.{module.name}").command
-            )
+            verb = importlib.import_module(f"{__name__}.{module.name}")
+            app.command(module.name.replace("_", "-"))(verb.command)
     return app
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command line and return its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
+    """Run a command line, and return its exit status: 2 for a user's mistake, 130 after Ctrl-C.
+
+    Args:
+        arguments: the words after `fieldgym`.
+    """
     try:
-        return (
-            make_app()([*arguments] or ["--help"], prog_name="fieldgym", standalone_mode=False) or 0
-        )
+        app = make_app()
+        status = app(list(arguments) or ["--help"], prog_name="fieldgym", standalone_mode=False)
+        _output.flush()
+        return status or 0
+    except (KeyboardInterrupt, typer.Abort):
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _READER_GONE
     except (InputError, MissingDependencyError) as error:
         message = str(error)
-    except BrokenPipeError:
-        return 141
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except (KeyboardInterrupt, typer.Abort):
-        return 130
-    except Exception as error:
-        if not hasattr(error, "format_message"):  # Typer's usage errors have no public base class
-            raise
+    except typer.TyperException as error:
         message = f"{error.format_message()} See --help."
     print(f"fieldgym: {message}", file=sys.stderr)
-    return 2
+    return _MISTAKE
 
 
 def main() -> None:
-    sys.path.append(
-        os.getcwd()
-    )  # for "module:name" policies and ids; last, so that it shadows nothing
+    """Run this process's command line, and exit."""
+    # For "module:name" policies and ids. It comes last, so that it shadows nothing.
+    sys.path.append(os.getcwd())
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a name that the terminal's encoding lacks is no error
-    sys.exit(run(sys.argv[1:]))
+        # A name that the terminal's encoding lacks is no error.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    _output.drop_unwritten()
+    sys.exit(status)

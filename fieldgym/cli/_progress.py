@@ -5,45 +5,60 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+#: Is told a phase's name, how much of it is done, its size, and a remark.
+Tell = Callable[[str, int, int, str], None]
+
 _LOG_SECONDS = 15.0
+_BAR_WIDTH = 24  # characters
 
 
 @contextlib.contextmanager
-def progress() -> Iterator[Callable[[str, int, int, str], None]]:
-    """A function to be told a phase's name, how much of it is done, its size, and a remark."""
-    from rich import progress as rich
+def progress() -> Iterator[Tell]:
+    """A function to tell of progress, for as long as the block lasts."""
     from rich.console import Console
 
-    console = Console(stderr=True)
-    columns = (
-        rich.BarColumn(24),
-        rich.MofNCompleteColumn(),
-        rich.TimeElapsedColumn(),
-        rich.TimeRemainingColumn(),
-    )
-    bars = rich.Progress(
-        "{task.description}",
-        *columns,
-        "{task.fields[remark]}",
-        console=console,
-        refresh_per_second=4,
-    )
-    phases: dict[str, rich.TaskID] = {}
-    logged = time.monotonic()
+    if Console(stderr=True).is_terminal:
+        with contextlib.closing(_Bars()) as bars:
+            yield bars.tell
+    else:
+        yield _Log().tell
 
-    def report(phase: str, done: int, total: int, remark: str) -> None:
-        nonlocal logged
-        if console.is_terminal:
-            if phase not in phases:
-                bars.start()
-                phases[phase] = bars.add_task(phase, remark=remark, completed=done)
-            bars.update(phases[phase], completed=done, total=total, remark=remark)
-        elif time.monotonic() - logged > _LOG_SECONDS:
+
+class _Bars:
+    """A bar for each phase. Nothing is drawn until the first is told of."""
+
+    def __init__(self) -> None:
+        from rich import progress as rich
+        from rich.console import Console
+
+        self._bars = rich.Progress(
+            rich.TextColumn("{task.description}", markup=False),
+            rich.BarColumn(_BAR_WIDTH),
+            rich.MofNCompleteColumn(),
+            rich.TimeElapsedColumn(),
+            rich.TimeRemainingColumn(),
+            rich.TextColumn("{task.fields[remark]}", markup=False),
+            console=Console(stderr=True),
+            refresh_per_second=4,
+        )
+        self._phases: dict[str, rich.TaskID] = {}
+
+    def tell(self, phase: str, done: int, total: int, remark: str) -> None:
+        if phase not in self._phases:
+            self._bars.start()
+            self._phases[phase] = self._bars.add_task(phase, remark=remark, completed=done)
+        self._bars.update(self._phases[phase], completed=done, total=total, remark=remark)
+
+    def close(self) -> None:
+        if self._phases:
+            self._bars.stop()
+
+
+class _Log:
+    def __init__(self) -> None:
+        self._written_at = time.monotonic()
+
+    def tell(self, phase: str, done: int, total: int, remark: str) -> None:
+        if time.monotonic() - self._written_at > _LOG_SECONDS:
             print(f"{phase} {done:,}/{total:,} {remark}", file=sys.stderr, flush=True)
-            logged = time.monotonic()
-
-    try:
-        yield report
-    finally:
-        if phases:
-            bars.stop()
+            self._written_at = time.monotonic()

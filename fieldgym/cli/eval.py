@@ -1,15 +1,21 @@
 """`fieldgym eval`"""
 
+import contextlib
 import itertools
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fieldgym.cli import _options as options
+from fieldgym.cli._output import say
 from fieldgym.cli._progress import progress
 from fieldgym.envs.core.registry import lookup
+
+if TYPE_CHECKING:
+    from fieldgym.evaluation.results import Episode
 
 
 def command(
@@ -22,6 +28,8 @@ def command(
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
+    robot: options.Robot = None,
+    connector: options.Connector = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
     report: Annotated[
@@ -30,45 +38,61 @@ def command(
 ) -> None:
     """Measure a policy's success rate, and why it fails."""
     entry = lookup(id)
-    from fieldgym.train import evaluate
+    from fieldgym.evaluation.episodes import evaluate
 
-    task = options.task_config(entry, difficulty, config, settings, policy)
-    if report:
-        from fieldgym.evaluation.report import prepare, write_report
+    settings = options.with_robot(settings, robot, connector)
+    task_config = options.task_config(entry, difficulty, config, settings, policy)
+    finished = itertools.count(1)
 
-        prepare(report)
-    with progress() as tell:
-        done = itertools.count(1)
-        evaluation = evaluate(
-            id,
-            policy,
-            episodes,
-            seed,
-            difficulty,
-            task,
-            threads,
-            lambda _: tell("episodes", next(done), episodes, ""),
-        )
-    print(
-        json.dumps(evaluation.summary(), indent=2) if as_json else _text(evaluation.summary()),
-        flush=True,
-    )
-    if report:
-        typer.echo(f"Wrote {write_report(report, evaluation, task)}", err=True)
+    with contextlib.ExitStack() as stack:
+        if report:
+            from fieldgym.evaluation.report import reserved, write_report
 
+            stack.enter_context(reserved(report))
 
-def _text(summary: dict[str, Any]) -> str:
-    low, high = summary["interval"]
-    lines = [
-        "{id}, {difficulty}, policy {policy}, {episodes} episodes".format(**summary),
-        f"success {summary['success_rate']:.1%} (95% interval {low:.1%} to {high:.1%})",
-    ]
-    for title, key in (("failures", "failures"), ("failures by stage", "failures_by_stage")):
-        if summary[key]:
-            lines.append(
-                f"{title}: " + ", ".join(f"{name} {count}" for name, count in summary[key].items())
+        with progress() as tell:
+
+            def count(_: "Episode") -> None:
+                tell("episodes", next(finished), episodes, "")
+
+            evaluation = evaluate(
+                id, policy, episodes, seed, difficulty, task_config, threads, on_episode=count
             )
-    lines.append("means at the end of an episode:")
-    return "\n".join(
-        lines + [f"  {name:24}{value:.4g}" for name, value in summary["metrics"].items()]
-    )
+
+        summary = evaluation.summary()
+        say(json.dumps(summary, indent=2) if as_json else "\n".join(_lines(summary)))
+        if report:
+            page = write_report(report, evaluation, task_config)
+            typer.echo(f"Wrote {page}", err=True)
+
+
+def _lines(summary: dict[str, Any]) -> Iterator[str]:
+    yield "{id}, {difficulty}, policy {policy}, {episodes} episodes".format(**summary)
+    yield f"success {_rate(summary)}"
+
+    for key in ("failures", "failures_by_stage"):
+        counts = ", ".join(f"{name} {count}" for name, count in summary[key].items())
+        if counts:
+            yield f"{key.replace('_', ' ')}: {counts}"
+
+    for name, bins in summary.get("success_by_setting", {}).items():
+        yield f"success by {name}:"
+        for each in bins:
+            span = f"{each['low']:.4g} to {each['high']:.4g}"
+            yield f"  {span:23} {_rate(each)} over {each['episodes']} episodes"
+
+    yield "means at the end of an episode:"
+    for name, mean in summary["metrics"].items():
+        shown = "-" if mean is None else f"{mean:.4g}"
+        count = summary["metric_episodes"][name]
+        if count < summary["episodes"]:
+            shown = f"{shown:11} over {count} of {summary['episodes']} episodes"
+        yield f"  {name:23} {shown}"
+
+
+def _rate(figures: dict[str, Any]) -> str:
+    """The "success_rate" and its "interval", of a whole summary or of one bin."""
+    if figures["success_rate"] is None:
+        return "-"
+    low, high = figures["interval"]
+    return f"{figures['success_rate']:.1%} (95% interval {low:.1%} to {high:.1%})"

@@ -1,14 +1,15 @@
 """`fieldgym video`"""
 
-import re
+import contextlib
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fieldgym.cli import _options as options
+from fieldgym.cli import _pictures as pictures
+from fieldgym.cli._output import say
 from fieldgym.envs.core.registry import lookup
-from fieldgym.io.errors import InputError
 
 
 def command(
@@ -21,8 +22,10 @@ def command(
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
-    camera: Annotated[str | None, typer.Option(help="One of the model's cameras.")] = None,
-    size: Annotated[str, typer.Option(metavar="WIDTHxHEIGHT")] = "960x540",
+    robot: options.Robot = None,
+    connector: options.Connector = None,
+    camera: pictures.Camera = None,
+    size: pictures.Size = "960x540",
     fps: float = 20.0,
     speed: Annotated[float, typer.Option(help="Simulated seconds per second of video.")] = 1.0,
     overlay: bool = True,
@@ -36,17 +39,19 @@ def command(
 
     from fieldgym import agents
     from fieldgym.envs.core.environment import Environment
-    from fieldgym.evaluation.video import Recording, check_suffix, write_video
+    from fieldgym.evaluation.encoding import check_suffix, write_video
+    from fieldgym.evaluation.video import Recording
 
     check_suffix(out)
-    if not (match := re.fullmatch(r"(\d+)[xX](\d+)", size)):
-        raise InputError(f"--size must be like 960x540, got {size!r}")
-    task = options.task_config(entry, difficulty, config, settings, policy)
+    render_size = pictures.parse_size(size)
+    settings = options.with_robot(settings, robot, connector)
+    task_config = options.task_config(entry, difficulty, config, settings, policy)
     options.require_new_file(out, overwrite)
-    face = Environment(
-        id, config=task, render_size=(int(match[1]), int(match[2])), camera=camera, overlay=overlay
+
+    env = Environment(
+        id, config=task_config, render_size=render_size, camera=camera, overlay=overlay
     )
-    recording = Recording(face, agents.load(policy, face, seed), seed, fps, speed)
-    with Console(stderr=True).status("rendering"):
+    recording = Recording(env, agents.load(policy, env, seed), seed, fps, speed)
+    with contextlib.closing(env.screen), Console(stderr=True).status("rendering"):
         write_video(out, recording.frames(), fps)
-    print(f"Wrote {out}: {recording.outcome} after {recording.seconds:.1f} s")
+    say(f"Wrote {out}: {recording.outcome} after {recording.seconds:.1f} s")

@@ -1,53 +1,99 @@
 """How fast a task runs."""
 
+import contextlib
 import time
 from typing import Any
 
+import numpy as np
+
 from fieldgym import agents
-from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.single import TaskEnv
 from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.sim.arrays import Bools
 
 _WARM_UP_STEPS = 3  # Numba compiles or loads its kernels in the first
+_MOST_OVERRUN = 6  # times the time asked for, while waiting for episodes to end
+
+
+class _TimedLoop:
+    """Steps an environment under a policy, and times the environment alone.
+
+    Attributes:
+        seconds: the wall time spent in steps and resets.
+        steps: the calls of `step`.
+        episodes: how many have ended, in all worlds.
+    """
+
+    def __init__(self, env: TaskEnv | TaskVectorEnv, policy: str) -> None:
+        self._env = env
+        self._agent = agents.load(policy, env)
+        self._observation, _ = env.reset(seed=0)
+        self.seconds = 0.0
+        self.steps = 0
+        self.episodes = 0
+
+    def restart_clock(self) -> None:
+        self.seconds = 0.0
+        self.steps = 0
+        self._env.engine.worlds.engine_seconds = 0.0
+
+    def step(self) -> None:
+        action = self._agent(self._observation)
+        started = time.perf_counter()
+        self._observation, _, terminated, truncated, _ = self._env.step(action)
+        if isinstance(self._env, TaskEnv) and (terminated or truncated):
+            self._observation, _ = self._env.reset()
+        self.seconds += time.perf_counter() - started
+
+        ended: Bools = np.atleast_1d(terminated | truncated)
+        self._agent.reset(ended)
+        self.steps += 1
+        self.episodes += int(ended.sum())
 
 
 def measure(
     id: str, policy: str, worlds: int, threads: int, seconds: float, **keywords: Any
 ) -> dict[str, Any]:
-    """Step for `seconds`, and until as many episodes have ended as there are worlds, or six times as long.
+    """What `fieldgym bench --json` prints. Resets count, and the policy's own time does not.
 
-    Resets count. The policy's own time does not. One world of one agent runs through the `gym.make` face.
+    Args:
+        id: the task.
+        policy: anything that `agents.load` takes.
+        worlds: the size of the batch. One world of one agent runs as `gym.make` gives it.
+        threads: how many cores step the worlds.
+        seconds: the least time to measure for. It goes on until as many episodes have ended as
+            there are worlds, or for six times as long.
+        keywords: for the environment.
     """
-    env: Any = TaskVectorEnv(id, worlds, "same_step", num_threads=threads, **keywords)
-    engine: Engine = env.engine
-    single = worlds == 1 and not engine.task.agents
-    if single:
+    env: TaskEnv | TaskVectorEnv
+    if worlds == 1 and not lookup(id).team:
         env = TaskEnv(id, **keywords)
+    else:
+        env = TaskVectorEnv(id, worlds, "same_step", num_threads=threads, **keywords)
+
+    with contextlib.closing(env):
+        loop = _TimedLoop(env, policy)
+        for _ in range(_WARM_UP_STEPS):
+            loop.step()
+        loop.restart_clock()
+        loop.step()
+        while loop.seconds < seconds:
+            loop.step()
+        while loop.episodes < worlds and loop.seconds < _MOST_OVERRUN * seconds:
+            loop.step()
+
         engine = env.engine
-    agent = agents.load(policy, env)
-    observation, _ = env.reset(seed=0)
-    steps, elapsed, episodes = -_WARM_UP_STEPS, 0.0, 0
-    while steps <= 0 or elapsed < seconds or (episodes < worlds and elapsed < 6 * seconds):
-        if steps == 0:
-            elapsed = engine.worlds.engine_seconds = 0.0
-        action = agent(observation)
-        started = time.perf_counter()
-        observation, _, terminated, truncated, _ = env.step(action)
-        if single and (terminated or truncated):
-            observation, _ = env.reset()
-        elapsed += time.perf_counter() - started
-        ended = [terminated or truncated] if single else terminated | truncated
-        agent.reset(ended)
-        steps, episodes = steps + 1, episodes + int(sum(ended))
-    return {
-        "id": engine.entry.id,
-        "policy": policy,
-        "worlds": worlds,
-        "threads": engine.threads,
-        "seconds": elapsed,
-        "episodes": episodes,
-        "steps_per_s": steps * worlds / elapsed,
-        "physics_steps_per_s": steps * worlds / elapsed * env.dt / engine.worlds.timestep,
-        "realtime_factor": steps * worlds * env.dt / elapsed,
-        "engine_fraction": engine.worlds.engine_seconds / elapsed,
-    }
+        steps_per_s = loop.steps * worlds / loop.seconds
+        return {
+            "id": engine.entry.id,
+            "policy": policy,
+            "worlds": worlds,
+            "threads": engine.threads,
+            "seconds": loop.seconds,
+            "episodes": loop.episodes,
+            "steps_per_s": steps_per_s,
+            "physics_steps_per_s": steps_per_s * env.dt / engine.worlds.timestep,
+            "realtime_factor": steps_per_s * env.dt,
+            "engine_fraction": engine.worlds.engine_seconds / loop.seconds,
+        }

@@ -1,69 +1,22 @@
-"""Success rates over a fixed list of episodes."""
+"""Running a policy over a fixed list of episodes."""
 
-import collections
-import dataclasses
-import math
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from fieldgym import agents
-from fieldgym.envs.core.engine import Engine, Step
+from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.info import outcome_of
 from fieldgym.envs.core.registry import lookup
+from fieldgym.envs.core.runner import Step
 from fieldgym.envs.core.seeds import evaluation_seed
-from fieldgym.io.errors import InputError
+from fieldgym.evaluation.results import Episode, Evaluation
+from fieldgym.io.errors import InputError, unknown
 
 _WORLDS = 64  # more would be no faster, and would idle while the last episodes finish
-_Z_95 = 1.959964
-
-
-@dataclasses.dataclass(frozen=True)
-class Episode:
-    """`outcome` is "success", "timeout", "sim_error", or one of the task's causes of failure."""
-
-    seed: int
-    outcome: str
-    stage: str
-    reward: float
-    seconds: float
-    metrics: dict[str, float]
-
-
-@dataclasses.dataclass(frozen=True)
-class Evaluation:
-    task: str
-    policy: str
-    difficulty: str
-    seed: int
-    episodes: list[Episode] = dataclasses.field(repr=False)
-
-    @property
-    def success_rate(self) -> float:
-        return sum(episode.outcome == "success" for episode in self.episodes) / len(self.episodes)
-
-    def summary(self) -> dict[str, Any]:
-        """What `fieldgym eval --json` prints. Metrics are means over all episodes, and over the successes."""
-        failed = [episode for episode in self.episodes if episode.outcome != "success"]
-        stages = collections.Counter(episode.stage for episode in failed if episode.stage)
-        return {
-            "id": self.task,
-            "policy": self.policy,
-            "difficulty": self.difficulty,
-            "seed": self.seed,
-            "episodes": len(self.episodes),
-            "success_rate": self.success_rate,
-            "interval": wilson_interval(self.success_rate, len(self.episodes)),
-            "failures": dict(
-                collections.Counter(episode.outcome for episode in failed).most_common()
-            ),
-            "failures_by_stage": dict(stages.most_common()),
-            "metrics": _means(self.episodes),
-            "success_metrics": _means(
-                [episode for episode in self.episodes if episode.outcome == "success"]
-            ),
-        }
+_CLOCK_DECIMALS = 9  # so that three steps of 0.1 s are 0.3 s
 
 
 def evaluate(
@@ -76,66 +29,95 @@ def evaluate(
     num_threads: int | None = None,
     on_episode: Callable[[Episode], None] | None = None,
 ) -> Evaluation:
-    """Run each of `episodes` episodes to its end, so that short ones do not crowd out long ones."""
+    """Run a fixed list of episodes, each to its end, so that short ones do not crowd out long ones.
+
+    Args:
+        id: the task, with or without "fieldgym/".
+        policy: anything that `agents.load` takes, such as "scripted" or a run folder.
+        episodes: how many to run.
+        seed: chooses the episodes, none of which training uses.
+        difficulty: "easy", "standard" or "hard".
+        config: settings to lay over the difficulty's. A range is drawn anew for each episode.
+        num_threads: how many cores step the worlds; by default all.
+        on_episode: is given each episode as it ends.
+    """
     if episodes < 1:
         raise InputError(f"episodes must be at least 1, got {episodes}")
     entry = lookup(id)
-    engine = Engine(
-        entry, entry.make_config(difficulty, config), min(episodes, _WORLDS), num_threads
-    )
-    agent, first = agents.load(policy, engine, seed), evaluation_seed(seed)
-    playing = np.arange(
-        engine.count
-    )  # each world's episode number; beyond `episodes`, it only fills the batch
-    returns, finished = np.zeros(engine.count), dict[int, Episode]()
-    observation = engine.reset(seed=first).observation
-    while len(finished) < episodes:
+    settings = entry.make_config(difficulty, config)
+    engine = Engine(entry, settings, min(episodes, _WORLDS), num_threads)
+
+    finished: dict[int, Episode] = {}
+    with contextlib.closing(engine):
+        agent = agents.load(policy, engine, seed)
+        for episode in _play(engine, agent, evaluation_seed(seed), episodes):
+            finished[episode.seed] = episode
+            if on_episode:
+                on_episode(episode)
+
+    in_order = [finished[episode_seed] for episode_seed in sorted(finished)]
+    return Evaluation(entry.id, str(policy), difficulty, seed, in_order, engine.config.ranges())
+
+
+def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> Iterator[Episode]:
+    """The `count` episodes whose seeds count up from `first_seed`, each as it ends."""
+    # The number of each world's episode. One of `count` or more only fills the batch.
+    numbers = np.arange(engine.count)
+    returns = np.zeros(engine.count)
+    remaining = count
+    observation = engine.reset(seed=first_seed).observation
+
+    while remaining:
         step = engine.step(agent(observation))
-        observation, ended = step.observation, step.terminated | step.truncated
+        observation = step.observation
         returns += step.reward.reshape(engine.count, -1).mean(axis=1)
+        ended = step.terminated | step.truncated
         if not ended.any():
             continue
+
         for world in np.flatnonzero(ended).tolist():
-            if playing[world] < episodes:
-                episode = finished[int(playing[world])] = _episode(
-                    engine, step, world, returns[world]
-                )
-                if on_episode:
-                    on_episode(episode)
-            playing[world], returns[world] = playing.max() + 1, 0.0
-        observation[ended] = engine.reset(ended, (first + playing).tolist()).observation[ended]
+            if numbers[world] < count:
+                remaining -= 1
+                yield _ended_episode(engine, step, world, float(returns[world]))
+            numbers[world] = numbers.max() + 1
+            returns[world] = 0.0
+        restart = engine.reset(ended, (first_seed + numbers).tolist())
+        observation[ended] = restart.observation[ended]
         agent.reset(ended)
-    return Evaluation(
-        entry.id, str(policy), difficulty, seed, [finished[number] for number in range(episodes)]
-    )
 
 
-def wilson_interval(rate: float, count: int) -> tuple[float, float]:
-    """Wilson's 95% score interval, which stays honest at rates near 0 and 1."""
-    spread = _Z_95**2 / count
-    half = _Z_95 * math.sqrt(rate * (1 - rate) / count + spread / (4 * count))
-    low, high = ((rate + spread / 2 + sign * half) / (1 + spread) for sign in (-1, 1))
-    return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
-
-
-def _episode(engine: Engine, step: Step, world: int, reward: float) -> Episode:
+def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Episode:
+    """The episode that `step` has just ended in a world."""
     task = engine.task
+    outcome = outcome_of(step.info, world)
     metrics = {name: float(step.info[name][world]) for name in task.metrics()}
-    stage = task.stages[int(metrics["stage"])] if task.stages else ""
-    seed, seconds = (
-        int(step.info["episode_seed"][world]),
-        round(float(task.steps[world] * task.dt), 9),
+
+    stage = ""
+    if outcome == "sim_error":
+        void_metrics = tuple(metrics)  # `info` holds zeros for a world that has diverged
+    else:
+        void_metrics = _unmet_conditions(engine, step, world)
+        if task.stages:
+            stage = task.stages[int(metrics["stage"])]
+
+    return Episode(
+        seed=int(step.info["episode_seed"][world]),
+        outcome=outcome,
+        stage=stage,
+        reward=reward,
+        seconds=round(float(task.steps[world] * task.dt), _CLOCK_DECIMALS),
+        metrics=metrics,
+        drawn={name: float(values[world]) for name, values in engine.drawn().items()},
+        void_metrics=void_metrics,
     )
-    return Episode(seed, outcome_of(step.info, world), stage, float(reward), seconds, metrics)
 
 
-def _means(episodes: list[Episode]) -> dict[str, float]:
-    rows = [
-        {"return": episode.reward, "seconds": episode.seconds, **episode.metrics}
-        for episode in episodes
-    ]
-    columns = {
-        name: [row[name] for row in rows if math.isfinite(row[name])]
-        for name in (rows[0] if rows else ())
-    }
-    return {name: float(np.mean(values)) for name, values in columns.items() if values}
+def _unmet_conditions(engine: Engine, step: Step, world: int) -> tuple[str, ...]:
+    """The metrics whose condition in `Task.metric_conditions` does not hold in a world."""
+    unmet = []
+    for metric, key in engine.task.metric_conditions.items():
+        if key not in step.info:
+            raise unknown("key of info in metric_conditions", key, step.info)
+        if not step.info[key][world]:
+            unmet.append(metric)
+    return tuple(unmet)

@@ -1,110 +1,100 @@
-"""One episode as an MP4 or a GIF."""
+"""One episode as the frames of a video."""
 
+import math
 from collections.abc import Iterator
-from pathlib import Path
 
-import imageio_ffmpeg
 import mujoco
 import numpy as np
 
 from fieldgym.agents import Policy
 from fieldgym.envs.core.environment import Environment
-from fieldgym.evaluation.episodes import outcome_of
-from fieldgym.io.atomic import atomic_path
+from fieldgym.envs.core.info import outcome_of
 from fieldgym.io.errors import InputError
+from fieldgym.sim.arrays import Floats
 from fieldgym.viewing.overlay import GREEN, RED, Overlay
+from fieldgym.viewing.scene import Pixels
 
+_MOST_FPS = 240
 _HOLD_SECONDS = 1.2  # on the last frame, with the outcome
-_GIF_PALETTE = (
-    "split[a][b];[a]palettegen=stats_mode=diff[p];[b][p]paletteuse=dither=bayer:bayer_scale=5"
-)
-_ENCODERS = {
-    ".mp4": {
-        "codec": "libx264",
-        "quality": None,
-        "output_params": ["-crf", "22", "-movflags", "+faststart"],
-    },
-    ".gif": {
-        "codec": "gif",
-        "quality": None,
-        "pix_fmt_out": "pal8",
-        "output_params": ["-vf", _GIF_PALETTE],
-    },
-}
+_CLOCK_ROUNDING = 1e-9  # s
+_OUTCOME_BOX = (400, 16, 160, 30)
 
 
 class Recording:
-    """Plays one episode in a face with one world. `speed` is simulated seconds per second of video."""
+    """Plays one episode, and draws it at a steady rate.
+
+    Args:
+        env: an environment of one world.
+        policy: drives it.
+        seed: the episode's seed.
+        fps: frames per second of video.
+        speed: simulated seconds per second of video.
+
+    Attributes:
+        outcome: why the episode ended, once it has.
+        seconds: the simulated time so far.
+        signals: "time" and each of the task's signals, at every step so far.
+    """
 
     def __init__(
-        self, face: Environment, policy: Policy, seed: int, fps: float = 20.0, speed: float = 1.0
+        self, env: Environment, policy: Policy, seed: int, fps: float = 20.0, speed: float = 1.0
     ) -> None:
-        if not (0 < fps <= 240 and 0 < speed < np.inf):
+        if not (0 < fps <= _MOST_FPS and 0 < speed < math.inf):
             raise InputError(
-                f"fps must be above 0 and at most 240, and speed above 0; got {fps:g} and {speed:g}"
+                f"fps must be above 0 and at most {_MOST_FPS}, and speed above 0; "
+                f"got {fps:g} and {speed:g}"
             )
-        self._face, self._policy, self._seed, self._fps, self._speed = (
-            face,
-            policy,
-            seed,
-            fps,
-            speed,
-        )
-        self.outcome, self.seconds = "", 0.0
-        self.signals: dict[
-            str, list[float]
-        ] = {}  # "time" and the task's signals, at every step so far
+        self._engine = env.engine
+        self._screen = env.screen
+        self._policy = policy
+        self._seed = seed
+        self._fps = fps
+        self._seconds_per_frame = speed / fps
+        self.outcome = ""
+        self.seconds = 0.0
+        self.signals: dict[str, list[float]] = {}
 
-    def frames(self) -> Iterator[np.ndarray]:
-        """Frames between two agent steps show interpolated poses."""
-        engine, screen = self._face.engine, self._face.screen
-        model, qpos = engine.worlds.model, engine.worlds.field("qpos")[0]
-        step, due = engine.reset(seed=self._seed), 0.0
+    def frames(self) -> Iterator[Pixels]:
+        """Run the episode. Frames between two agent steps show interpolated poses."""
+        engine = self._engine
+        qpos = engine.worlds.field("qpos")[0]
+        step = engine.reset(seed=self._seed)
         self._policy.reset()
+        next_frame_at = 0.0  # s
+
         while not engine.ended[0]:
-            before, motion = qpos.copy(), np.zeros(model.nv)
+            before = qpos.copy()
             step = engine.step(self._policy(step.observation))
-            self.seconds = float(engine.task.steps[0] * engine.task.dt)
-            mujoco.mj_differentiatePos(model, motion, 1.0, before, qpos)
-            screen.note_signals(0)
-            for name, values in {"time": np.array([self.seconds]), **engine.task.signals()}.items():
-                self.signals.setdefault(name, []).append(float(values[0]))
-            while due <= self.seconds + 1e-9 and not step.info["sim_error"][0]:
-                pose = qpos.copy()
-                mujoco.mj_integratePos(model, pose, motion, (due - self.seconds) / engine.task.dt)
-                yield screen.frame(0, pose, due - self.seconds)
-                due += self._speed / self._fps
+            self._note_step()
+            if step.info["sim_error"][0]:
+                break
+            while next_frame_at <= self.seconds + _CLOCK_ROUNDING:
+                yield self._frame_within_step(before, qpos, next_frame_at - self.seconds)
+                next_frame_at += self._seconds_per_frame
+
         self.outcome = outcome_of(step.info, 0)
-        closing = Overlay(screen.frame(0))
-        closing.badge(
-            (400, 16, 160, 30),
-            self.outcome.replace("_", " ").upper(),
-            GREEN if self.outcome == "success" else RED,
-        )
-        yield from [closing.finish()] * round(_HOLD_SECONDS * self._fps + 0.5)
+        held_frames = round(_HOLD_SECONDS * self._fps + 0.5)
+        yield from [self._closing_frame()] * held_frames
 
+    def _note_step(self) -> None:
+        task = self._engine.task
+        self.seconds = float(task.steps[0] * task.dt)
+        self._screen.note_signals(0)
+        self.signals.setdefault("time", []).append(self.seconds)
+        for name, values in task.signals().items():
+            self.signals.setdefault(name, []).append(float(values[0]))
 
-def check_suffix(path: Path) -> None:
-    if path.suffix.lower() not in _ENCODERS:
-        raise InputError(f"{path}: a video's name must end in .mp4 or .gif")
+    def _frame_within_step(self, before: Floats, after: Floats, time_offset: float) -> Pixels:
+        """The picture `time_offset` seconds, 0 or fewer, from the end of a step between `qpos`."""
+        model = self._engine.worlds.model
+        motion_per_step = np.zeros(model.nv)
+        mujoco.mj_differentiatePos(model, motion_per_step, 1.0, before, after)
+        qpos = after.copy()
+        mujoco.mj_integratePos(model, qpos, motion_per_step, time_offset / self._engine.task.dt)
+        return self._screen.frame(0, qpos, time_offset)
 
-
-def write_video(path: Path, frames: Iterator[np.ndarray], fps: float) -> None:
-    check_suffix(path)
-    first = next(frames)
-    if path.suffix.lower() == ".mp4" and (first.shape[0] % 2 or first.shape[1] % 2):
-        raise InputError(
-            f"an MP4's width and height must be even, got {first.shape[1]}x{first.shape[0]}"
-        )
-    with atomic_path(path) as partial:
-        size, options = first.shape[1::-1], _ENCODERS[path.suffix.lower()]
-        writer = imageio_ffmpeg.write_frames(
-            str(partial), size, fps=fps, macro_block_size=1, ffmpeg_log_level="error", **options
-        )
-        try:
-            writer.send(None)
-            writer.send(first)
-            for frame in frames:
-                writer.send(frame)
-        finally:
-            writer.close()
+    def _closing_frame(self) -> Pixels:
+        overlay = Overlay(self._screen.frame(0))
+        label = self.outcome.replace("_", " ").upper()
+        overlay.badge(_OUTCOME_BOX, label, GREEN if self.outcome == "success" else RED)
+        return overlay.finish()

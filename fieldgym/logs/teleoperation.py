@@ -4,7 +4,7 @@ import enum
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from fieldgym.agents.teleop import Pilot
 from fieldgym.envs.core.engine import Engine
@@ -12,17 +12,20 @@ from fieldgym.envs.core.painter import Painter
 from fieldgym.io.interrupts import on_interrupt
 from fieldgym.logs.recording import Recorder, Trajectory
 from fieldgym.viewing.inputs import Inputs, KeyClock
-from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, RED
+from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, RED, Color
 from fieldgym.viewing.window import Window
 
 _POLL_SECONDS = 0.003
-_MOST_BEHIND = (
-    0.3  # s; a longer stall is not made up for, as the person could not steer through the rush
-)
-_PAD_TOUCHED = 0.5
+# With Python's own interval, each physics step would wait 5 ms for the painter's thread.
+_THREAD_SWITCH_SECONDS = 0.0005
+# A longer stall is not made up for, as the person could not steer through the rush.
+_MOST_SECONDS_BEHIND = 0.3
+_PAD_TOUCHED = 0.5  # of an axis's travel
 
 
 class Phase(enum.Enum):
+    """Where an episode stands. The values are shown in the window."""
+
     WAITING = "press a control to start"
     RUNNING = "running"
     PAUSED = "paused"
@@ -30,7 +33,16 @@ class Phase(enum.Enum):
 
 
 class Session:
-    """Episodes count up from `seed`. `on_episode` gets each one that ends; one that is abandoned is dropped."""
+    """Runs episodes under a person's control.
+
+    Args:
+        engine: one world.
+        pilot: turns keys into its actions.
+        window: where the keys come from, and the pictures go.
+        painter: draws the pictures.
+        seed: the first episode's. The others count up from it.
+        on_episode: is given each episode that ends. One that is abandoned is dropped.
+    """
 
     def __init__(
         self,
@@ -41,51 +53,61 @@ class Session:
         seed: int,
         on_episode: Callable[[Trajectory], None],
     ) -> None:
-        self._engine, self._pilot, self._window, self._painter = engine, pilot, window, painter
-        self._seed, self._on_episode = seed, on_episode
-        self._recorder, self._keys, self._stop = Recorder(engine), KeyClock(), threading.Event()
-        self._starters = {key for control in pilot.controls for key in control.keys} - {"shift"}
-        self._phase, self._due, self._outcome = Phase.WAITING, 0.0, ""
+        self._engine = engine
+        self._pilot = pilot
+        self._window = window
+        self._painter = painter
+        self._next_seed = seed
+        self._on_episode = on_episode
+        self._recorder = Recorder(engine)
+        self._keys = KeyClock()
+        self._stop = threading.Event()
+        control_keys = {key for control in pilot.controls for key in control.keys}
+        self._starting_keys = control_keys - {"shift"}
+        self._phase = Phase.WAITING
+        self._step_due = 0.0  # s on the monotonic clock
+        self._outcome = ""
+
         # Kernels compile or load at their first call, which must not fall in a person's episode.
-        self._observation = engine.step(
-            pilot.act(Inputs(), engine.reset(seed=seed).observation)
-        ).observation
+        rehearsal = engine.reset(seed=seed)
+        engine.step(pilot.act(Inputs(), rehearsal.observation))
         self._new_episode()
 
     def run(self) -> None:
         """Until Escape, the window's close button or Ctrl-C."""
-        interval = sys.getswitchinterval()
-        sys.setswitchinterval(
-            0.0005
-        )  # or each physics step would wait 5 ms for the painter's thread
+        usual_interval = sys.getswitchinterval()
+        sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
         try:
             with on_interrupt(self._stop.set):
                 while not self._stop.is_set():
-                    self._poll()
+                    self._read_keys()
+                    self._take_due_steps(self._window.gamepad.read(), time.monotonic())
                     self._draw()
                     time.sleep(_POLL_SECONDS)
         finally:
-            sys.setswitchinterval(interval)
+            sys.setswitchinterval(usual_interval)
 
-    def _poll(self) -> None:
-        for key, down in self._window.events():
+    def _new_episode(self) -> None:
+        step = self._engine.reset(seed=self._next_seed)
+        self._next_seed += 1
+        self._pilot.reset()
+        self._recorder.start(step, self._engine.worlds.all)
+        self._phase = Phase.WAITING
+        self._observation = step.observation
+        self._hints = self._pilot.hints(step.observation)
+        self._painter.show(self._engine.get_state())
+
+    def _read_keys(self) -> None:
+        for key, is_down in self._window.events():
             now = time.monotonic()
-            (self._keys.press if down else self._keys.release)(key, now)
-            if down:
-                self._pressed(key, now)
-        pad, now = self._window.gamepad.read(), time.monotonic()
-        if self._phase == Phase.WAITING and any(
-            abs(pad[name]) > _PAD_TOUCHED for name in pad.keys() - {"back"}
-        ):
-            self._go(now)
-        if self._phase == Phase.RUNNING and now >= self._due:
-            inputs = Inputs(self._keys.shares(now), pad)
-            self._due = max(self._due, now - _MOST_BEHIND)
-            while self._phase == Phase.RUNNING and now >= self._due:
-                self._due += self._engine.task.dt
-                self._advance(inputs)
+            if is_down:
+                self._keys.press(key, now)
+                self._obey(key, now)
+            else:
+                self._keys.release(key, now)
 
-    def _pressed(self, key: str, now: float) -> None:
+    def _obey(self, key: str, now: float) -> None:
+        """Do what a key means to the session, as opposed to the robot."""
         if key == "escape":
             self._stop.set()
         elif key == "tab":
@@ -96,54 +118,63 @@ class Session:
             return
         elif key == ".":
             self._phase = Phase.PAUSED
-            self._advance(Inputs(dict.fromkeys(self._keys.down, 1.0), self._window.gamepad.read()))
+            held = dict.fromkeys(self._keys.down, 1.0)
+            self._step(Inputs(held, self._window.gamepad.read()))
         elif key == "p" and self._phase != Phase.PAUSED:
             self._phase = Phase.PAUSED
-        elif key == "p" or (self._phase == Phase.WAITING and key in self._starters):
-            self._go(now)
+        elif key == "p" or (self._phase == Phase.WAITING and key in self._starting_keys):
+            self._start_clock(now)
 
-    def _go(self, now: float) -> None:
-        self._phase, self._due = Phase.RUNNING, now + self._engine.task.dt
+    def _start_clock(self, now: float) -> None:
+        self._phase = Phase.RUNNING
+        self._step_due = now + self._engine.task.dt
         self._keys.restart(now)
 
-    def _new_episode(self) -> None:
-        step, self._seed = self._engine.reset(seed=self._seed), self._seed + 1
-        self._pilot.reset()
-        self._recorder.start(step, self._engine.worlds.all)
-        self._phase, self._observation = Phase.WAITING, step.observation
-        self._hints = self._pilot.hints(step.observation)
-        self._painter.show(self._engine.get_state())
+    def _take_due_steps(self, pad: Mapping[str, float], now: float) -> None:
+        if self._phase == Phase.WAITING and _is_touched(pad):
+            self._start_clock(now)
+        if self._phase != Phase.RUNNING or now < self._step_due:
+            return
+        inputs = Inputs(self._keys.shares(now), pad)
+        self._step_due = max(self._step_due, now - _MOST_SECONDS_BEHIND)
+        while self._phase == Phase.RUNNING and now >= self._step_due:
+            self._step_due += self._engine.task.dt
+            self._step(inputs)
 
-    def _advance(self, inputs: Inputs) -> None:
+    def _step(self, inputs: Inputs) -> None:
         engine = self._engine
-        before, action = (
-            engine.worlds.field("qpos")[0].copy(),
-            self._pilot.act(inputs, self._observation),
-        )
+        qpos_before = engine.worlds.field("qpos")[0].copy()
+        action = self._pilot.act(inputs, self._observation)
         step = engine.step(action)
         self._recorder.add(action, step, engine.worlds.all)
         self._observation = step.observation
+
         if not step.info["sim_error"][0]:
             self._hints = self._pilot.hints(step.observation)
-            self._painter.show(engine.get_state(), before if self._phase == Phase.RUNNING else None)
+            is_moving = self._phase == Phase.RUNNING
+            self._painter.show(engine.get_state(), qpos_before if is_moving else None)
         if engine.ended[0]:
             trajectory = self._recorder.take(0, step)
-            self._phase, self._outcome = Phase.ENDED, trajectory.outcome.replace("_", " ")
+            self._phase = Phase.ENDED
+            self._outcome = trajectory.outcome.replace("_", " ")
             self._on_episode(trajectory)
 
     def _draw(self) -> None:
-        engine, text, color = (
-            self._engine,
-            self._phase.value,
-            BLUE if self._phase == Phase.RUNNING else AMBER,
-        )
-        if self._phase == Phase.ENDED:
-            text, color = (
-                f"{self._outcome}: Enter for the next",
-                GREEN if self._outcome == "success" else RED,
-            )
+        engine = self._engine
+        status, color = self._status()
         seconds = engine.task.steps[0] * engine.task.dt
-        title = f"fieldgym {engine.entry.name} | seed {engine.episode_seed[0]} | {seconds:.1f} s | {text}"
-        self._window.draw(
-            self._painter.frame(), title, (text.upper(), color), self._keys.down, self._hints
-        )
+        seed = engine.episode_seed[0]
+        title = f"fieldgym {engine.entry.name} | seed {seed} | {seconds:.1f} s | {status}"
+        frame = self._painter.frame()
+        self._window.draw(frame, title, (status.upper(), color), self._keys.down, self._hints)
+
+    def _status(self) -> tuple[str, Color]:
+        if self._phase == Phase.ENDED:
+            color = GREEN if self._outcome == "success" else RED
+            return f"{self._outcome}: Enter for the next", color
+        return self._phase.value, BLUE if self._phase == Phase.RUNNING else AMBER
+
+
+def _is_touched(pad: Mapping[str, float]) -> bool:
+    """Whether a gamepad is being used to drive. Back only asks for a new episode."""
+    return any(abs(value) > _PAD_TOUCHED for name, value in pad.items() if name != "back")

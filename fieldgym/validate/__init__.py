@@ -1,7 +1,7 @@
 """The physics against reference values.
 
-Each family is a module or package here with `checks(timestep, cases) -> Iterable[Check]`. `timestep` is
-`None` for the family's default; `cases` is `None`, or a file of further cases.
+Each family is a module or package here with `checks(timestep, cases) -> Iterable[Check]`, whose
+arguments are those of `run`.
 """
 
 import dataclasses
@@ -39,12 +39,20 @@ def holds(name: str, observed: object) -> Check:
 
 
 def families() -> list[str]:
-    return [
-        module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")
-    ]
+    """The names that `run` takes."""
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    return [name for name in names if not name.startswith("_")]
 
 
 def run(family: str, timestep: float | None = None, cases: Path | None = None) -> Iterable[Check]:
+    """A family's checks, each as soon as it is measured.
+
+    Args:
+        family: one of `families()`.
+        timestep: s per physics step, in place of the family's own.
+        cases: further cases, for a family that reads any.
+    """
     if family not in families():
         raise unknown("family", family, families())
-    return importlib.import_module(f"{__name__}.{family}").checks(timestep, cases)
+    module = importlib.import_module(f"{__name__}.{family}")
+    return module.checks(timestep, cases)

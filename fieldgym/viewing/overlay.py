@@ -1,63 +1,105 @@
 """Text, badges, gauges and running plots over a frame."""
 
 import functools
-import importlib.util
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
+from fieldgym.sim.arrays import Floats
+from fieldgym.viewing.fonts import font_file
+from fieldgym.viewing.scene import Pixels
+
+#: Red, green, blue and perhaps opacity, each from 0 to 255.
 Color = tuple[int, ...]
+#: Left, top, width and height, in the sheet's units.
 Box = tuple[float, float, float, float]
 
-WHITE, GREY, DARK = (240, 244, 248), (165, 180, 192), (8, 16, 24)
-BLUE, GREEN, AMBER, RED, VIOLET = (
-    (86, 190, 255),
-    (84, 220, 140),
-    (255, 196, 64),
-    (255, 99, 88),
-    (190, 150, 255),
-)
+WHITE = (240, 244, 248)
+GREY = (165, 180, 192)
+DARK = (8, 16, 24)
+BLUE = (86, 190, 255)
+GREEN = (84, 220, 140)
+AMBER = (255, 196, 64)
+RED = (255, 99, 88)
+VIOLET = (190, 150, 255)
+#: The colours of a plot's curves, in order.
 SERIES = (BLUE, AMBER, GREEN, RED, VIOLET)
 
-WIDTH, HEIGHT = 960, 540
+#: The size of the sheet, in its own units.
+WIDTH = 960
+HEIGHT = 540
+
+_SHADE = (*DARK, 175)
+_UNLIT = (60, 74, 86, 190)
+_LEVEL_LINE = (110, 125, 138)
 _SMOOTHING = 2  # Pillow draws lines without antialiasing, so draw large and shrink
+
+# In the sheet's units.
+_CORNER_RADIUS = 6
+_TITLE_SIZE = 13
+_LABEL_SIZE = 12
+_TICK_SIZE = 11
+_TITLE_DROP = 14  # from the top of a plot's panel to the middle of its title and legend
+_LEGEND_GAP = 12
+
+
+class _Axes(NamedTuple):
+    """The part of a plot's panel that holds the curves, and the values at its bottom and top."""
+
+    left: float
+    right: float
+    top: float
+    bottom: float
+    limits: tuple[float, float]
+
+    @classmethod
+    def within(cls, box: Box, limits: tuple[float, float]) -> "_Axes":
+        left, top, width, height = box
+        return cls(left + 40, left + width - 10, top + 32, top + height - 12, limits)
+
+    def y(self, values: ArrayLike) -> Floats:
+        return np.interp(np.asarray(values), self.limits, (self.bottom, self.top))
 
 
 @functools.cache
 def _font(pixels: int, bold: bool) -> ImageFont.FreeTypeFont:
-    matplotlib = importlib.util.find_spec("matplotlib")
-    assert matplotlib is not None and matplotlib.origin is not None
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return ImageFont.truetype(
-        Path(matplotlib.origin).parent / "mpl-data/fonts/ttf" / name, max(pixels, 1)
-    )
+    return ImageFont.truetype(font_file(bold), max(pixels, 1))
 
 
 class Overlay:
-    """A sheet of 960 x 540 units, whatever the frame's size. A box is (left, top, width, height)."""
+    """A sheet of 960 by 540 units over a frame of any size. Its origin is at the top left.
 
-    def __init__(self, frame: np.ndarray) -> None:
+    Args:
+        frame: (height, width, 3), the picture underneath.
+    """
+
+    def __init__(self, frame: Pixels) -> None:
+        height, width, _ = frame.shape
         self._frame = Image.fromarray(frame).convert("RGBA")
-        self._sheet = Image.new("RGBA", (frame.shape[1] * _SMOOTHING, frame.shape[0] * _SMOOTHING))
+        self._sheet = Image.new("RGBA", (width * _SMOOTHING, height * _SMOOTHING))
         self._draw = ImageDraw.Draw(self._sheet)
+        # Pixels of the sheet per unit: for places in x and y, and for sizes that keep their shape.
         self._scale = np.array([self._sheet.width / WIDTH, self._sheet.height / HEIGHT])
         self._unit = float(self._scale.min())
 
-    def finish(self) -> np.ndarray:
-        return np.array(
-            Image.alpha_composite(self._frame, self._sheet.reduce(_SMOOTHING)).convert("RGB")
-        )
+    def finish(self) -> Pixels:
+        """The frame with all that has been drawn over it."""
+        sheet = self._sheet.reduce(_SMOOTHING)
+        return np.array(Image.alpha_composite(self._frame, sheet).convert("RGB"))
 
     def pixels(self, box: Box) -> tuple[int, int]:
-        """The size of a box in the frame's pixels."""
-        width, height = np.maximum(self._scale * box[2:] / _SMOOTHING, 1).astype(int).tolist()
-        return width, height
+        """The width and height of a box in the frame's pixels."""
+        _, _, *size = box
+        width, height = np.maximum(self._scale * size / _SMOOTHING, 1)
+        return int(width), int(height)
 
-    def panel(self, box: Box, color: Color = (*DARK, 175)) -> None:
-        self._draw.rounded_rectangle(self._corners(box), 6 * self._unit, fill=color)
+    def panel(self, box: Box, color: Color = _SHADE) -> None:
+        """A rounded rectangle, by default a dark one to write on."""
+        radius = _CORNER_RADIUS * self._unit
+        self._draw.rounded_rectangle(self._corners(box), radius, fill=color)
 
     def text(
         self,
@@ -68,46 +110,55 @@ class Overlay:
         anchor: str = "lm",
         bold: bool = False,
     ) -> None:
-        """`anchor` is Pillow's: left, middle or right, then top, middle or bottom."""
+        """Write a line.
+
+        Args:
+            at: x and y of the anchor.
+            text: what to write.
+            size: the height of the font.
+            color: of the letters.
+            anchor: Pillow's two letters: left, middle or right, then top, middle or bottom.
+            bold: whether to use the bold font.
+        """
         font = _font(round(size * self._unit), bold)
         self._draw.text(tuple(at * self._scale), text, color, font, anchor)
 
     def line(self, points: ArrayLike, color: Color = WHITE, width: float = 2) -> None:
-        flat = (np.asarray(points) * self._scale).ravel().tolist()
-        self._draw.line(flat, color, max(round(width * self._unit), 1), joint="curve")
+        """A line through `points`, (count, 2)."""
+        self._draw.line(self._on_sheet(points), color, self._thickness(width), joint="curve")
 
     def polygon(self, points: ArrayLike, color: Color) -> None:
-        self._draw.polygon((np.asarray(points) * self._scale).ravel().tolist(), color)
+        """A filled shape whose corners are `points`, (count, 2)."""
+        self._draw.polygon(self._on_sheet(points), color)
 
     def dot(self, at: Sequence[float], radius: float, color: Color) -> None:
+        """A filled circle around x and y."""
         self._draw.circle(tuple(at * self._scale), radius * self._unit, color)
 
-    def image(self, box: Box, pixels: np.ndarray, label: str = "") -> None:
+    def image(self, box: Box, pixels: Pixels, label: str = "") -> None:
+        """A picture, stretched to a box, with a border and a label."""
         left, top, right, bottom = (round(each) for each in self._corners(box))
         size = (max(right - left, 1), max(bottom - top, 1))
-        self._sheet.paste(
-            Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST), (left, top)
-        )
-        self._draw.rectangle(
-            (left, top, right, bottom), outline=GREY, width=max(round(self._unit), 1)
-        )
-        self.text((box[0] + 8, box[1] + 12), label, 12)
+        stretched = Image.fromarray(pixels).resize(size, Image.Resampling.NEAREST)
+        self._sheet.paste(stretched, (left, top))
+        self._draw.rectangle((left, top, right, bottom), outline=GREY, width=self._thickness(1))
+
+        box_left, box_top, _, _ = box
+        self.text((box_left + 8, box_top + 12), label, _LABEL_SIZE)
 
     def badge(self, box: Box, text: str, color: Color, lit: bool = True) -> None:
-        self.panel(box, color if lit else (60, 74, 86, 190))
-        self.text(
-            (box[0] + box[2] / 2, box[1] + box[3] / 2),
-            text,
-            13,
-            DARK if lit else GREY,
-            "mm",
-            bold=True,
-        )
+        """A word on a lamp, which has its `color` while it is `lit`."""
+        left, top, width, height = box
+        centre = (left + width / 2, top + height / 2)
+        self.panel(box, color if lit else _UNLIT)
+        self.text(centre, text, _TITLE_SIZE, DARK if lit else GREY, "mm", bold=True)
 
     def gauge(self, box: Box, fraction: float, color: Color = BLUE) -> None:
-        self.panel(box, (60, 74, 86, 190))
+        """A bar that is filled from the left, by a `fraction` from 0 to 1."""
+        left, top, width, height = box
+        self.panel(box, _UNLIT)
         if fraction > 0:
-            self.panel((box[0], box[1], box[2] * min(fraction, 1.0), box[3]), color)
+            self.panel((left, top, width * min(fraction, 1.0), height), color)
 
     def plot(
         self,
@@ -119,34 +170,55 @@ class Overlay:
         span: float = 10.0,
         levels: Mapping[str, float] | None = None,
     ) -> None:
-        """The last `span` seconds of some signals, with a legend and labelled horizontal `levels`."""
+        """The recent past of some signals, with a legend.
+
+        Args:
+            box: the place of the whole panel.
+            title: written at its top left.
+            times: (count,), s, rising.
+            series: up to five signals by label, each (count,).
+            limits: the values at the bottom and the top.
+            span: how many seconds the width stands for.
+            levels: values at which to draw a labelled horizontal line.
+        """
+        left, top, _, _ = box
+        title_y = top + _TITLE_DROP
+        axes = _Axes.within(box, limits)
         self.panel(box)
-        self.text((box[0] + 10, box[1] + 14), title, 13, bold=True)
-        left, right, top, bottom = (
-            box[0] + 40,
-            box[0] + box[2] - 10,
-            box[1] + 32,
-            box[1] + box[3] - 12,
-        )
-        for value, y in zip(limits, (bottom, top), strict=True):
-            self.text((left - 5, y), f"{value:g}", 11, GREY, "rm")
-        self.line([(left, top), (left, bottom), (right, bottom)], GREY, 1)
-        for label, value in (levels or {}).items():
-            y = float(np.interp(value, limits, (bottom, top)))
-            self.line([(left, y), (right, y)], (110, 125, 138), 1)
-            self.text((left + 4, y - 8), label, 11, GREY)
+        self.text((left + 10, title_y), title, _TITLE_SIZE, bold=True)
+        self._draw_axes(axes, levels or {})
+
         seconds = np.asarray(times)
         start = max(seconds[-1] - span, 0.0)
         shown = seconds >= start
-        xs = np.interp(seconds[shown], (start, start + span), (left, right))
-        legend = right
-        for (label, values), color in reversed(list(zip(series.items(), SERIES, strict=False))):
-            self.line(
-                np.column_stack([xs, np.interp(np.asarray(values)[shown], limits, (bottom, top))]),
-                color,
-            )
-            self.text((legend, box[1] + 14), label, 12, color, "rm")
-            legend -= 12 + _font(12, False).getlength(label)
+        x = np.interp(seconds[shown], (start, start + span), (axes.left, axes.right))
+
+        # Last to first, so that the first curve is on top and the legend grows to the left.
+        curves = list(zip(series.items(), SERIES, strict=False))
+        legend_x = axes.right
+        for (label, values), color in reversed(curves):
+            y = axes.y(np.asarray(values)[shown])
+            self.line(np.column_stack([x, y]), color)
+            self.text((legend_x, title_y), label, _LABEL_SIZE, color, "rm")
+            legend_x -= _LEGEND_GAP + _font(_LABEL_SIZE, False).getlength(label)
+
+    def _draw_axes(self, axes: _Axes, levels: Mapping[str, float]) -> None:
+        left, right, top, bottom, (lowest, highest) = axes
+        self.text((left - 5, bottom), f"{lowest:g}", _TICK_SIZE, GREY, "rm")
+        self.text((left - 5, top), f"{highest:g}", _TICK_SIZE, GREY, "rm")
+        self.line([(left, top), (left, bottom), (right, bottom)], GREY, 1)
+        for label, value in levels.items():
+            y = float(axes.y(value))
+            self.line([(left, y), (right, y)], _LEVEL_LINE, 1)
+            self.text((left + 4, y - 8), label, _TICK_SIZE, GREY)
 
     def _corners(self, box: Box) -> list[float]:
-        return (np.array([box[:2], np.add(box[:2], box[2:])]) * self._scale).ravel().tolist()
+        """Left, top, right and bottom, in the sheet's pixels."""
+        left, top, width, height = box
+        return self._on_sheet([(left, top), (left + width, top + height)])
+
+    def _on_sheet(self, points: ArrayLike) -> list[float]:
+        return (np.asarray(points) * self._scale).ravel().tolist()
+
+    def _thickness(self, width: float) -> int:
+        return max(round(width * self._unit), 1)

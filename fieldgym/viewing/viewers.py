@@ -8,27 +8,23 @@ import mujoco
 import numpy as np
 
 from fieldgym.viewing import gl
-from fieldgym.viewing.render import Orbit, Scene, aim
+from fieldgym.viewing.scene import Orbit, Scene, aim, hide_sensors
 
 FRAME_SECONDS = 1 / 60
+_CLOSING_SECONDS = 5.0  # the longest wait for a window to go
+_POLL_SECONDS = 0.01
 
 
 class Viewer(Protocol):
-    def show(self, scene: Scene, view: str | Orbit, readings: Mapping[str, str]) -> None: ...
+    """A place where a person watches scenes."""
 
-    def is_running(self) -> bool: ...
+    def show(self, scene: Scene, view: str | Orbit, readings: Mapping[str, str]) -> None:
+        """Show a scene through a camera, with a table of readings by name."""
+
+    def is_running(self) -> bool:
+        """False once the person has closed it."""
 
     def close(self) -> None: ...
-
-
-def between(
-    model: mujoco.MjModel, before: np.ndarray, after: np.ndarray, share: float
-) -> np.ndarray:
-    """The `qpos` that lies a share of the way from one to another."""
-    motion, pose = np.zeros(model.nv), before.copy()
-    mujoco.mj_differentiatePos(model, motion, 1.0, before, after)
-    mujoco.mj_integratePos(model, pose, motion, share)
-    return pose
 
 
 class Follower:
@@ -38,28 +34,38 @@ class Follower:
         self._last: str | Orbit | None = None
 
     def follow(self, camera: mujoco.MjvCamera, model: mujoco.MjModel, view: str | Orbit) -> None:
-        last, self._last = self._last, view
+        """Apply to `camera` the change in `view` since the last call."""
+        last = self._last
+        self._last = view
         if isinstance(view, Orbit) and isinstance(last, Orbit):
             camera.lookat += np.subtract(view.lookat, last.lookat)
             camera.distance *= view.distance / last.distance
             camera.azimuth += view.azimuth - last.azimuth
             camera.elevation += view.elevation - last.elevation
-        elif type(view) is not type(last) or view != last:
+        elif view != last:
             aim(camera, model, view)
 
 
 class NativeViewer:
+    """A `Viewer` in a window of MuJoCo's.
+
+    Args:
+        model: with its scenery. The viewer keeps it, and writes to it.
+        fog: whether the scene fades with distance.
+    """
+
     def __init__(self, model: mujoco.MjModel, fog: bool) -> None:
         from mujoco import viewer
 
-        self._model, self._data, self._follower = model, mujoco.MjData(model), Follower()
+        self._model = model
+        self._data = mujoco.MjData(model)
+        self._follower = Follower()
         gl.load_triton_first()
         self._handle = viewer.launch_passive(
             model, self._data, show_left_ui=False, show_right_ui=False
         )
         with self._handle.lock():
-            self._handle.opt.sitegroup[:] = 0
-            self._handle.opt.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
+            hide_sensors(self._handle.opt)
             self._handle.user_scn.flags[mujoco.mjtRndFlag.mjRND_FOG] = fog
 
     def show(self, scene: Scene, view: str | Orbit, readings: Mapping[str, str]) -> None:
@@ -69,14 +75,9 @@ class NativeViewer:
             handle.user_scn.ngeom = 0
             scene.add_extras(handle.user_scn)
             self._follower.follow(handle.cam, self._model, view)
-        handle.set_texts(
-            (
-                None,
-                mujoco.mjtGridPos.mjGRID_TOPLEFT,
-                "\n".join(readings),
-                "\n".join(readings.values()),
-            )
-        )
+        names = "\n".join(readings)
+        values = "\n".join(readings.values())
+        handle.set_texts((None, mujoco.mjtGridPos.mjGRID_TOPLEFT, names, values))
         handle.sync()
 
     def is_running(self) -> bool:
@@ -85,6 +86,6 @@ class NativeViewer:
     def close(self) -> None:
         self._handle.close()
         # The viewer's thread takes its window down later, and crashes if Python exits first.
-        deadline = time.monotonic() + 5.0
+        deadline = time.monotonic() + _CLOSING_SECONDS
         while self._handle.m is not None and time.monotonic() < deadline:
-            time.sleep(0.01)
+            time.sleep(_POLL_SECONDS)

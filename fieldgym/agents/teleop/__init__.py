@@ -3,7 +3,7 @@
 from fieldgym.agents.teleop.pilot import GenericPilot, Pilot
 from fieldgym.envs.core.registry import Entry, resolve
 
-# By name, so that driving one family imports no other.
+# Each family's base task, and its pilot. Both are names, so that one family imports no other.
 _PILOTS = {
     "fieldgym.envs.subsea.base.SubseaTask": "subsea:SubseaPilot",
     "fieldgym.envs.tactile.base.HandTask": "hand:HandPilot",
@@ -15,6 +15,7 @@ _PILOTS = {
 def pilot_class(entry: Entry) -> type[Pilot]:
     """The controls of the task's family, or else a pair of keys for each action."""
     for base in entry.task_class().__mro__:
-        if name := _PILOTS.get(f"{base.__module__}.{base.__name__}"):
-            return resolve(f"{__name__}.{name}")
+        base_name = f"{base.__module__}.{base.__name__}"
+        if base_name in _PILOTS:
+            return resolve(f"{__name__}.{_PILOTS[base_name]}")
     return GenericPilot

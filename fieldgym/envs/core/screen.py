@@ -4,49 +4,88 @@ import collections
 import functools
 import numbers
 import os
+import threading
 import time
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import resolve
-from fieldgym.envs.core.view import View
+from fieldgym.envs.core.view import History, View
 from fieldgym.io.errors import InputError, MissingDependencyError
+from fieldgym.sim.arrays import Bools, Floats
 from fieldgym.sim.scenery import simulated_geoms
 from fieldgym.viewing import gl
 from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Scene, aim, make_renderer
-from fieldgym.viewing.viewers import FRAME_SECONDS, NativeViewer, Viewer, between
+from fieldgym.viewing.render import Renderer
+from fieldgym.viewing.render_process import RendererProcess
+from fieldgym.viewing.scene import Orbit, Pixels, Scene, aim, between
+from fieldgym.viewing.viewers import FRAME_SECONDS, NativeViewer, Viewer
 
-_HISTORY = 3000  # frames of signals kept for the overlay's plots
-_LARGEST = 8192  # pixels
+_HISTORY_LENGTH = 3000  # instants of signals kept for the overlay's plots
+_LARGEST_SIDE = 8192  # pixels
+
+
+class _Instant(NamedTuple):
+    """Where a world was after some steps of an episode."""
+
+    seed: int
+    steps: int
+    qpos: Floats
+
+
+class _SignalLog:
+    """The time and the task's signals at the instants of one episode that were drawn."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self._rows: collections.deque[dict[str, float]] = collections.deque(maxlen=_HISTORY_LENGTH)
+
+    def add(self, row: dict[str, float]) -> None:
+        # An instant may be drawn twice, or the episode may have gone back to a snapshot.
+        while self._rows and self._rows[-1]["time"] >= row["time"]:
+            self._rows.pop()
+        self._rows.append(row)
+
+    def history(self) -> History:
+        return {name: np.array([row[name] for row in self._rows]) for name in self._rows[-1]}
 
 
 class Screen:
-    """Opens its GL context at the first frame, and frees it on `close`."""
+    """Opens its GL context at the first frame, and frees it on `close`. Any thread may do either.
+
+    Args:
+        engine: the worlds to draw.
+        size: the width and height of a frame, in pixels.
+        camera: one of the model's cameras, or `None` for the one that the task's view chooses.
+        overlay: whether frames have the view's text, plots and insets.
+
+    Attributes:
+        shadows: whether frames have them.
+        viewer: where `show` shows. It opens MuJoCo's own, unless another is put here.
+    """
 
     def __init__(
         self, engine: Engine, size: tuple[int, int], camera: str | None, overlay: bool
     ) -> None:
-        if np.shape(size) != (2,) or not all(
-            isinstance(n, numbers.Integral) and 0 < int(n) <= _LARGEST for n in size
-        ):
-            raise InputError(
-                f"render_size must be (width, height), each 1 to {_LARGEST} pixels, got {size!r}"
-            )
+        self._size = _checked_size(size)
         if camera is not None:
-            aim(mujoco.MjvCamera(), engine.worlds.model, camera)
-        self._engine, self._size, self._overlay = engine, (int(size[0]), int(size[1])), overlay
-        self.camera, self.shadows = camera, True
-        self.viewer: Viewer | None = None  # `show` opens MuJoCo's own, unless another is put here
-        self._shown: tuple[Any, ...] = ()
-        self._due = 0.0
+            aim(mujoco.MjvCamera(), engine.worlds.model, camera)  # refuses an unknown name
+        self.camera = camera
+        self.shadows = True
+        self.viewer: Viewer | None = None
+        self._engine = engine
+        self._has_overlay = overlay
         self._view: View | None = None
+        self._logs: dict[int, _SignalLog] = {}  # by world
+        self._last_shown: _Instant | None = None
+        self._step_due = 0.0  # s on the monotonic clock, when the step being shown is over
+
         self._pid = os.getpid()
-        self._renderer: Any = None
-        self._histories: dict[int, tuple[int, collections.deque[dict[str, float]]]] = {}
+        self._lock = threading.RLock()
+        self._renderer: Renderer | RendererProcess | None = None
 
     @property
     def view(self) -> View:
@@ -56,117 +95,167 @@ class Screen:
             self._view = resolve(self._engine.entry.view)(task)
         return self._view
 
-    @functools.cached_property
-    def _simulated(self) -> np.ndarray:
-        return simulated_geoms(self._engine.spec)
+    def frame(self, world: int = 0, qpos: Floats | None = None, time_offset: float = 0.0) -> Pixels:
+        """A picture of a world, (height, width, 3).
 
-    def frame(
-        self, world: int = 0, qpos: np.ndarray | None = None, time_offset: float = 0.0
-    ) -> np.ndarray:
-        """An RGB picture of a world, or of how it looked at `qpos`, `time_offset` seconds from now."""
-        scene = self._scene(world, qpos, time_offset)
-        pixels = self._draw(
-            scene, self.camera or self.view.camera(world, scene), self._size, self.shadows
-        )
-        if not self._overlay or self._engine.worlds.diverged[world]:
-            return pixels
-        overlay = Overlay(pixels)
-        for camera, box in self.view.insets().items():
-            if camera != self.camera:
-                overlay.image(box, self._draw(scene, camera, overlay.pixels(box), False), camera)
-        self.view.annotate(world, overlay, self._history(world))
-        return overlay.finish()
+        Args:
+            world: its index.
+            qpos: (nq,), a pose to draw in place of its present one.
+            time_offset: s from its present to the instant of that pose.
+        """
+        with self._turn():
+            scene = self._scene(world, qpos, time_offset)
+            pixels = self._draw(scene, self._camera_for(world, scene), self._size, self.shadows)
+            if not self._has_overlay or self._engine.worlds.diverged[world]:
+                return pixels
+
+            overlay = Overlay(pixels)
+            for camera, box in self.view.insets().items():
+                if camera != self.camera:
+                    inset = self._draw(scene, camera, overlay.pixels(box), shadows=False)
+                    overlay.image(box, inset, camera)
+            self.note_signals(world)
+            self.view.annotate(world, overlay, self._logs[world].history())
+            return overlay.finish()
+
+    def camera_image(self, world: int, camera: str, size: tuple[int, int]) -> Pixels:
+        """What one of the model's cameras sees in a world, without shadows or overlay."""
+        with self._turn():
+            return self._draw(self._scene(world), camera, size, shadows=False)
 
     def note_signals(self, world: int) -> None:
         """Add this instant to the overlay's plots, as drawing a frame does."""
-        task, episode = self._engine.task, int(self._engine.episode_seed[world])
-        now = {"time": float(task.steps[world] * task.dt)}
-        now |= {name: float(values[world]) for name, values in task.signals().items()}
-        if world not in self._histories or self._histories[world][0] != episode:
-            self._histories[world] = (episode, collections.deque(maxlen=_HISTORY))
-        rows = self._histories[world][1]
-        while rows and rows[-1]["time"] >= now["time"]:
-            rows.pop()
-        rows.append(now)
-
-    def camera_image(self, world: int, camera: str, size: tuple[int, int]) -> np.ndarray:
-        """What one of the model's cameras sees, without shadows or overlay."""
-        return self._draw(self._scene(world), camera, size, False)
+        seed = int(self._engine.episode_seed[world])
+        if world not in self._logs or self._logs[world].seed != seed:
+            self._logs[world] = _SignalLog(seed)
+        task = self._engine.task
+        row = {"time": float(task.steps[world] * task.dt)}
+        for name, values in task.signals().items():
+            row[name] = float(values[world])
+        self._logs[world].add(row)
 
     def show(self, speed: float = 1.0, outcome: str = "") -> bool:
-        """Show the first world in the viewer for one step of `speed` times real time. False once it is closed."""
-        engine, task = self._engine, self._engine.task
-        if self.viewer is None:
-            if not gl.has_display():
-                raise MissingDependencyError(
-                    'render_mode="human" needs a display: use render_mode="rgb_array"'
-                )
-            self.viewer = NativeViewer(engine.spec.compile(), self.view.fog)
+        """Show the first world's last step in the viewer. Returns False once that is closed.
+
+        Args:
+            speed: simulated seconds per second, which decides how long this takes.
+            outcome: a word to add to the readings.
+        """
+        viewer = self._open_viewer()
+        engine = self._engine
+        dt = engine.task.dt
         engine.apply_edits()
-        seed, steps, qpos = (
-            int(engine.episode_seed[0]),
-            int(task.steps[0]),
-            engine.worlds.field("qpos")[0].copy(),
+        now = _Instant(
+            seed=int(engine.episode_seed[0]),
+            steps=int(engine.task.steps[0]),
+            qpos=engine.worlds.field("qpos")[0].copy(),
         )
-        before = (
-            self._shown[2]
-            if self._shown[:2] == (seed, steps - 1) and not engine.worlds.diverged[0]
-            else None
-        )
-        readings = {"seed": str(seed), "time, s": f"{steps * task.dt:.1f}"}
-        readings |= {name: f"{float(values[0]):.1f}" for name, values in task.signals().items()}
-        readings |= {"outcome": outcome} if outcome else {}
-        self._shown, duration = (seed, steps, qpos), task.dt / speed
-        # The time that a step took to compute comes out of its frames, but a longer delay is not made up for.
-        self._due = max(self._due + duration, time.monotonic())
-        while self.viewer.is_running():
-            started = time.monotonic()
-            left = (
-                0.0
-                if before is None
-                else min(max(self._due - started - FRAME_SECONDS, 0.0) / duration, 1.0)
-            )
-            pose = qpos if before is None else between(engine.worlds.model, before, qpos, 1 - left)
-            scene = self._scene(0, pose, -left * task.dt)
-            self.viewer.show(scene, self.camera or self.view.camera(0, scene), readings)
-            time.sleep(max(min(started + FRAME_SECONDS, self._due) - time.monotonic(), 0.0))
-            if time.monotonic() >= self._due:
+        before = self._pose_a_step_before(now)
+        self._last_shown = now
+        readings = self._readings(now, outcome)
+
+        # The time that a step took to compute comes out of its frames, but a longer delay is not
+        # made up for.
+        duration = dt / speed
+        self._step_due = max(self._step_due + duration, time.monotonic())
+        while viewer.is_running():
+            frame_ends = time.monotonic() + FRAME_SECONDS
+            if before is None:
+                scene = self._scene(0, now.qpos)
+            else:
+                share_left = min(max(self._step_due - frame_ends, 0.0) / duration, 1.0)
+                qpos = between(engine.worlds.model, before, now.qpos, 1 - share_left)
+                scene = self._scene(0, qpos, -share_left * dt)
+            viewer.show(scene, self._camera_for(0, scene), readings)
+            time.sleep(max(min(frame_ends, self._step_due) - time.monotonic(), 0.0))
+            if time.monotonic() >= self._step_due:
                 return True
         return False
 
     def close(self) -> None:
-        for each in (self._renderer, self.viewer):
-            if each is not None:
-                each.close()
-        self._renderer = self.viewer = self._view = None
+        """Free the GL context and close the viewer. The next picture opens them again."""
+        with self._turn():
+            if self._renderer is not None:
+                self._renderer.close()
+            if self.viewer is not None:
+                self.viewer.close()
+            self._renderer = None
+            self.viewer = None
+            self._view = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Screen, (self._engine, self._size, self.camera, self._overlay)
+        return Screen, (self._engine, self._size, self.camera, self._has_overlay)
 
-    def _draw(self, *arguments: Any) -> np.ndarray:
+    def _turn(self) -> "threading.RLock":
+        """The lock to hold while using the renderer. A forked child has its own of both."""
         if self._pid != os.getpid():
-            self._inherited, self._renderer, self._pid = self._renderer, None, os.getpid()
-        if self._renderer is None:
-            self._renderer = make_renderer(self._engine.spec.compile(), self._size, self.view.fog)
-        return self._renderer.draw(*arguments)
+            self._pid = os.getpid()
+            self._lock = threading.RLock()
+            self._renderer = None
+        return self._lock
 
-    def _scene(self, world: int, qpos: np.ndarray | None = None, time_offset: float = 0.0) -> Scene:
+    def _draw(self, scene: Scene, view: str | Orbit, size: tuple[int, int], shadows: bool) -> Pixels:
+        if self._renderer is None:
+            renderer_class = RendererProcess if gl.inherited() else Renderer
+            self._renderer = renderer_class(self._engine.spec.compile(), self._size, self.view.fog)
+        return self._renderer.draw(scene, view, size, shadows)
+
+    def _camera_for(self, world: int, scene: Scene) -> str | Orbit:
+        return self.camera or self.view.camera(world, scene)
+
+    @functools.cached_property
+    def _simulated(self) -> Bools:
+        return simulated_geoms(self._engine.spec)
+
+    def _scene(self, world: int, qpos: Floats | None = None, time_offset: float = 0.0) -> Scene:
         self._engine.apply_edits()
         worlds = self._engine.worlds
-        mocap_pos, mocap_quat = worlds.field("mocap_pos")[world], worlds.field("mocap_quat")[world]
         scene = Scene(
-            worlds.field("qpos")[world] if qpos is None else qpos,
-            mocap_pos,
-            mocap_quat,
-            worlds.model_fields(world),
-            self._simulated,
-            time_offset,
+            qpos=worlds.field("qpos")[world] if qpos is None else qpos,
+            mocap_pos=worlds.field("mocap_pos")[world],
+            mocap_quat=worlds.field("mocap_quat")[world],
+            model_fields=worlds.model_fields(world),
+            simulated=self._simulated,
+            time_offset=time_offset,
         )
         if not worlds.diverged[world]:
             self.view.decorate(world, scene)
         return scene
 
-    def _history(self, world: int) -> dict[str, np.ndarray]:
-        self.note_signals(world)
-        rows = self._histories[world][1]
-        return {name: np.array([row[name] for row in rows]) for name in rows[-1]}
+    def _open_viewer(self) -> Viewer:
+        if self.viewer is None:
+            if not gl.has_display():
+                raise MissingDependencyError(
+                    'render_mode="human" needs a display: use render_mode="rgb_array"'
+                )
+            self.viewer = NativeViewer(self._engine.spec.compile(), self.view.fog)
+        return self.viewer
+
+    def _pose_a_step_before(self, now: _Instant) -> Floats | None:
+        """The `qpos` to move on from, if the viewer last showed the step before this one."""
+        last = self._last_shown
+        if last is None or self._engine.worlds.diverged[0]:
+            return None
+        follows = last.seed == now.seed and last.steps + 1 == now.steps
+        return last.qpos if follows else None
+
+    def _readings(self, now: _Instant, outcome: str) -> dict[str, str]:
+        task = self._engine.task
+        readings = {"seed": str(now.seed), "time, s": f"{now.steps * task.dt:.1f}"}
+        for name, values in task.signals().items():
+            readings[name] = f"{float(values[0]):.1f}"
+        if outcome:
+            readings["outcome"] = outcome
+        return readings
+
+
+def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    def is_side(value: object) -> bool:
+        return isinstance(value, numbers.Integral) and 0 < int(value) <= _LARGEST_SIDE
+
+    if np.shape(size) != (2,) or not all(is_side(side) for side in size):
+        raise InputError(
+            f"render_size must be (width, height), each 1 to {_LARGEST_SIDE} pixels, got {size!r}"
+        )
+    width, height = size
+    return int(width), int(height)

@@ -1,0 +1,140 @@
+"""What an evaluation found: each episode, and the figures that follow from them."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from fieldgym.evaluation.statistics import Bin, Mean, mean_of, success_by_value, wilson_interval
+from fieldgym.io.values import Range
+
+
+@dataclasses.dataclass(frozen=True)
+class Episode:
+    """How one episode ended.
+
+    Attributes:
+        seed: replays it, through `reset(seed=...)`.
+        outcome: "success", "timeout", "sim_error", or one of the task's causes of failure.
+        stage: the stage that it reached, or "" if the task has none or the world diverged.
+        reward: the sum over its steps. For a team, the mean over the agents.
+        seconds: its length in simulated time.
+        metrics: the task's metrics, as they were in its last `info`.
+        drawn: the value of each setting that was given as a range, by dotted name.
+        void_metrics: those of `metrics` that mean nothing in this episode, such as the time of a
+            lap that was not finished.
+    """
+
+    seed: int
+    outcome: str
+    stage: str
+    reward: float
+    seconds: float
+    metrics: dict[str, float]
+    drawn: dict[str, float] = dataclasses.field(default_factory=dict)
+    void_metrics: tuple[str, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome == "success"
+
+    def figures(self) -> dict[str, float | None]:
+        """Its "return", its "seconds" and each metric, with `None` for one that means nothing."""
+        values = {"return": self.reward, "seconds": self.seconds, **self.metrics}
+        return {
+            name: value if math.isfinite(value) and name not in self.void_metrics else None
+            for name, value in values.items()
+        }
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    """A policy's results on a fixed list of episodes.
+
+    Attributes:
+        task: the task's id.
+        policy: the policy, as it was named.
+        difficulty: the preset under the settings.
+        seed: chose the episodes.
+        episodes: in the order of their seeds.
+        ranges: each setting that was drawn per episode, by dotted name.
+    """
+
+    task: str
+    policy: str
+    difficulty: str
+    seed: int
+    episodes: list[Episode] = dataclasses.field(repr=False)
+    ranges: dict[str, Range] = dataclasses.field(default_factory=dict)
+
+    @property
+    def successes(self) -> list[Episode]:
+        return [episode for episode in self.episodes if episode.succeeded]
+
+    @property
+    def failures(self) -> list[Episode]:
+        return [episode for episode in self.episodes if not episode.succeeded]
+
+    @property
+    def success_rate(self) -> float:
+        return len(self.successes) / len(self.episodes)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of the success rate."""
+        return wilson_interval(self.success_rate, len(self.episodes))
+
+    def success_by_setting(self) -> dict[str, list[Bin]]:
+        """For each drawn setting, the success rate in bins of its range."""
+        succeeded = np.array([episode.succeeded for episode in self.episodes])
+        bins = {}
+        for name, ends in self.ranges.items():
+            values = np.array([episode.drawn[name] for episode in self.episodes])
+            bins[name] = success_by_value(ends, values, succeeded)
+        return bins
+
+    def summary(self) -> dict[str, Any]:
+        """What `fieldgym eval --json` prints. `docs/training.md` explains the keys."""
+        overall = means(self.episodes)
+        in_successes = means(self.successes)
+        summary = {
+            "id": self.task,
+            "policy": self.policy,
+            "difficulty": self.difficulty,
+            "seed": self.seed,
+            "episodes": len(self.episodes),
+            "success_rate": self.success_rate,
+            "interval": self.interval,
+            "failures": _tally(each.outcome for each in self.failures),
+            "failures_by_stage": _tally(each.stage for each in self.failures if each.stage),
+            "metrics": {name: mean.value for name, mean in overall.items()},
+            "metric_episodes": {name: mean.episodes for name, mean in overall.items()},
+            "success_metrics": {name: mean.value for name, mean in in_successes.items()},
+            "success_metric_episodes": {name: mean.episodes for name, mean in in_successes.items()},
+        }
+        if self.ranges:
+            summary["ranges"] = {name: list(ends) for name, ends in self.ranges.items()}
+            summary["success_by_setting"] = {
+                name: [each._asdict() for each in bins]
+                for name, bins in self.success_by_setting().items()
+            }
+            summary["drawn"] = [
+                {"seed": each.seed, "outcome": each.outcome, "settings": each.drawn}
+                for each in self.episodes
+            ]
+        return summary
+
+
+def means(episodes: Sequence[Episode]) -> dict[str, Mean]:
+    """The mean of each figure, over those of the episodes in which it means something."""
+    rows = [episode.figures() for episode in episodes]
+    names = list(rows[0]) if rows else []
+    return {name: mean_of(row[name] for row in rows) for name in names}
+
+
+def _tally(names: Iterable[str]) -> dict[str, int]:
+    """How often each name occurs, the commonest first."""
+    return dict(collections.Counter(names).most_common())
