@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fieldgym.evaluation.episodes import wilson_interval
+from fieldgym.evaluation.statistics import wilson_interval
 from fieldgym.io.atomic import atomic_path
 from fieldgym.train import evaluate
 

@@ -11,6 +11,7 @@ teams too.
 import copy
 import pickle
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -83,9 +84,12 @@ def ranges_keep_worlds_and_snapshots_exact(id: str) -> None:
     shortest = 2 * dt
     longest = (_STEPS // 2) * dt  # so that a rollout holds several episodes
     keywords: dict[str, Any] = {"difficulty": "hard", "time_limit": (shortest, longest)}
-    batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* cannot be won")  # in so short a time
+        batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
+        lone = TaskVectorEnv(id, 1, **keywords)
 
-    limits = _assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))["time_limit"]
+    limits = _assert_worlds_equal_lone_ones(batch, lone)["time_limit"]
     assert shortest <= limits.min() and limits.max() <= longest
     assert len(np.unique(limits)) > batch.num_envs, "each episode must draw its own time limit"
 
@@ -304,7 +308,9 @@ def _play(env: TaskVectorEnv, observation: Floats, steps: int) -> Floats:
     return observation
 
 
-def _rollout(env: TaskVectorEnv, seed: int | None = None, actions: Floats | None = None) -> _Rollout:
+def _rollout(
+    env: TaskVectorEnv, seed: int | None = None, actions: Floats | None = None
+) -> _Rollout:
     """Step from a reset with `seed`, or else from where it is. Actions are random by default."""
     if seed is not None:
         env.reset(seed=seed)

@@ -8,6 +8,7 @@ import io
 import os
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
@@ -45,7 +46,7 @@ def run(arguments: Sequence[str]) -> int:
     """
     try:
         app = make_app()
-        status = app(list(arguments) or ["--help"], prog_name="fieldgym", standalone_mode=False)
+        status = app([*arguments] or ["--help"], prog_name="fieldgym", standalone_mode=False)
         _output.flush()
         return status or 0
     except (KeyboardInterrupt, typer.Abort):
@@ -69,6 +70,20 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks is no error.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = _plain_warning
     status = run(sys.argv[1:])
     _output.drop_unwritten()
     sys.exit(status)
+
+
+def _plain_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    line: str | None = None,
+) -> str:
+    """A warning about a user's input is one line. Other kinds keep their place in the code."""
+    if issubclass(category, UserWarning):
+        return f"fieldgym: warning: {message}\n"
+    return f"{filename}:{lineno}: {category.__name__}: {message}\n"

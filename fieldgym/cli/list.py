@@ -13,4 +13,6 @@ def command() -> None:
     policies_width = max(map(len, policies.values()))
     for entry in entries():
         remark = " (a PettingZoo team)" if entry.team else ""
-        say(f"{entry.id:{id_width}}  {policies[entry.id]:{policies_width}}  {entry.summary}{remark}")
+        say(
+            f"{entry.id:{id_width}}  {policies[entry.id]:{policies_width}}  {entry.summary}{remark}"
+        )

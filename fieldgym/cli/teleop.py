@@ -68,7 +68,9 @@ def command(
         # What the folder holds is known only now, under its lock.
         first_seed = _next_seed(writer) if seed is None else seed
         _drive(engine, pilot, twin, picture, first_seed, writer)
-    say(writer.summary() if writer.episodes else "No episode was finished, so nothing was recorded.")
+    say(
+        writer.summary() if writer.episodes else "No episode was finished, so nothing was recorded."
+    )
 
 
 def _require_window(records: bool) -> None:

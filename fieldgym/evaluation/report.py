@@ -109,7 +109,13 @@ def _write_rows(path: Path, evaluation: Evaluation) -> None:
     rows = []
     for number, episode in enumerate(evaluation.episodes):
         values = episode.figures()
-        row: list[object] = [number, episode.seed, evaluation.policy, episode.outcome, episode.stage]
+        row: list[object] = [
+            number,
+            episode.seed,
+            evaluation.policy,
+            episode.outcome,
+            episode.stage,
+        ]
         row += [values[name] for name in figures]
         row += [episode.drawn[name] for name in evaluation.ranges]
         rows.append(row)

@@ -98,7 +98,11 @@ class SweepFolder:
 
 
 def _check_result(path: Path, result: dict[str, Any], job: Job) -> None:
-    check_shape(path, result["metrics"], dict.fromkeys(result["metrics"], float), "metrics")
+    means = {name: mean for name, mean in result["metrics"].items() if mean is not None}
+    check_shape(path, means, dict.fromkeys(means, float), "metrics")
+    if "metric_episodes" in result:
+        counts_shape = dict.fromkeys(result["metrics"], int)
+        check_shape(path, result["metric_episodes"], counts_shape, "metric_episodes")
     if result["episodes"] != job.episodes or not 0 <= result["success_rate"] <= 1:
         raise InputError(
             f"{path}: damaged (it must have {job.episodes} episodes and a success_rate of 0 to 1)"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fieldgym.evaluation.episodes import wilson_interval
+from fieldgym.evaluation.statistics import wilson_interval
 from fieldgym.io.spreadsheets import write_csv
 
 SUCCESS = "success_rate"
@@ -47,7 +47,17 @@ class Row:
         """A metric's mean for each seed that has one."""
         if metric == SUCCESS:
             return [result[SUCCESS] for result in self.results]
-        return [each["metrics"][metric] for each in self.results if metric in each["metrics"]]
+        means = [result["metrics"].get(metric) for result in self.results]
+        return [mean for mean in means if mean is not None]
+
+    def episodes_with(self, metric: str) -> int:
+        """In how many episodes, of all seeds, a metric meant something."""
+        count = 0
+        for result in self.results:
+            if metric in result["metrics"]:
+                # Release 0.1 took every mean over all episodes.
+                count += result.get("metric_episodes", {}).get(metric, result["episodes"])
+        return count
 
     def estimate(self, metric: str) -> Estimate:
         """A metric over all seeds."""
@@ -83,6 +93,9 @@ def as_text(rows: Sequence[Row], metric: str) -> str:
     header = [*rows[0].point, "seeds", "episodes", "success", "95% interval"]
     if metric != SUCCESS:
         header += [metric, "95% interval"]
+    is_partial = _is_partial(rows, metric)
+    if is_partial:
+        header.append("over episodes")
     lines = [header]
     for row in rows:
         cells = [label(value) for value in row.point.values()]
@@ -90,9 +103,16 @@ def as_text(rows: Sequence[Row], metric: str) -> str:
         cells += _text_cells(row.estimate(SUCCESS), ".1%")
         if metric != SUCCESS:
             cells += _text_cells(row.estimate(metric), ".4g")
+        if is_partial:
+            cells.append(str(row.episodes_with(metric)))
         lines.append(cells)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+
+
+def _is_partial(rows: Sequence[Row], metric: str) -> bool:
+    """Whether a metric meant nothing in some episodes, so that a table must say how many count."""
+    return metric != SUCCESS and any(row.episodes_with(metric) < row.episodes for row in rows)
 
 
 def _text_cells(estimate: Estimate, form: str) -> list[str]:
@@ -107,6 +127,7 @@ def as_records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     """A dict for each row, with every metric and its interval. `None` stands for no value."""
     results = [result for row in rows for result in row.results]
     metrics = dict.fromkeys(name for result in results for name in result["metrics"])
+    partial = {metric for metric in metrics if _is_partial(rows, metric)}
     records = []
     for row in rows:
         record = {**row.point, "seeds": len(row.results), "episodes": row.episodes}
@@ -116,6 +137,8 @@ def as_records(rows: Sequence[Row]) -> list[dict[str, Any]]:
             record[column] = _rounded(estimate.mean)
             record[f"{column}_low"] = _rounded(estimate.low)
             record[f"{column}_high"] = _rounded(estimate.high)
+            if metric in partial:
+                record[f"{column}_episodes"] = row.episodes_with(metric)
         records.append(record)
     return records
 

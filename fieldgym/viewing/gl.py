@@ -33,7 +33,7 @@ def has_display() -> bool:
 
 
 def inherited() -> bool:
-    """Whether this process was forked from one with a context, and so lacks the driver's threads."""
+    """Whether this process was forked from one with a context, whose driver then hangs."""
     return _owner_pid not in (None, os.getpid())
 
 

@@ -14,7 +14,9 @@ from fieldgym.viewing.scene import Orbit, Pixels, Scene, aim, hide_sensors
 _MOST_GEOMS = 20_000
 
 _renderers: "weakref.WeakSet[Renderer]" = weakref.WeakSet()
-_inherited: list[object] = []  # contexts from before a fork, which only their first process may free
+_inherited: list[
+    object
+] = []  # contexts from before a fork, which only their first process may free
 
 
 class Renderer:

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -129,6 +132,11 @@ def test_validate_exits_with_1_on_a_miss(monkeypatch, capsys):
         (f"train {ID} --algo dqn", "unknown algorithm 'dqn'"),
         (f"train {ID} --from-policy nobody", "unknown policy 'nobody'"),
         ("validate subsee", "Did you mean 'subsea'"),
+        (f"video {ID} --policy idle --out a.gif --size big", "--size must be like"),
+        (f"eval {ID} --policy idle --robot nobody", "robot"),
+        (f"bench {ID} --connector nothing", "connector"),
+        (f"video {ID} --policy idle --out a.gif --connector nothing", "connector"),
+        (f"view {ID} --policy idle --web --robot nobody", "robot"),
         ("evl", "No such command"),
     ],
 )
@@ -142,3 +150,13 @@ def test_train_without_its_extra_says_what_to_install(monkeypatch, capsys):
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
     assert run(["train", ID]) == 2
     assert 'pip install ".[train]"' in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("line", [f"bench {ID} --worlds 2 --seconds 0 --json", "validate comms"])
+def test_output_to_a_full_disk_is_a_plain_error(line):
+    with open("/dev/full", "w") as full:
+        command = [sys.executable, "-m", "fieldgym", *line.split()]
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 2
+    assert result.stderr == "fieldgym: standard output: No space left on device\n"

@@ -102,7 +102,7 @@ class Desk:
 
 
 class Operator:
-    """Rules that stand in for a person. They see the panel's text and the latch's badge, and press keys."""
+    """Rules in place of a person. They see the panel and the latch's badge, and press keys."""
 
     def __init__(self):
         self.lift, self.wait, self.placed_for, self.closing = 5, 0, None, False

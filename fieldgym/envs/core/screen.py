@@ -194,7 +194,9 @@ class Screen:
             self._renderer = None
         return self._lock
 
-    def _draw(self, scene: Scene, view: str | Orbit, size: tuple[int, int], shadows: bool) -> Pixels:
+    def _draw(
+        self, scene: Scene, view: str | Orbit, size: tuple[int, int], shadows: bool
+    ) -> Pixels:
         if self._renderer is None:
             renderer_class = RendererProcess if gl.inherited() else Renderer
             self._renderer = renderer_class(self._engine.spec.compile(), self._size, self.view.fog)
