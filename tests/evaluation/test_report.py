@@ -12,7 +12,6 @@ import pytest
 from fieldgym.agents.loading import network_file
 from fieldgym.cli import run
 from fieldgym.envs.core.registry import lookup
-from fieldgym.envs.subsea.insert import PlugInsert
 from fieldgym.evaluation import encoding, plots, report
 from fieldgym.evaluation.statistics import Bin
 from fieldgym.io import folders
@@ -62,20 +61,20 @@ def test_a_report_is_self_contained_replays_its_episodes_and_keeps_names_as_text
     assert run(line) == 2
 
 
-def test_a_metric_without_episodes_is_blank_everywhere(monkeypatch, capsys):
-    monkeypatch.setattr(PlugInsert, "metric_conditions", {"peak_force": "is_success"})
-    assert run([*IDLE, "--report", "out"]) == 0
-    assert re.search(r"peak_force +- +over 0 of 2 episodes", capsys.readouterr().out)
-    assert [row["peak_force"] for row in read_rows()] == ["", ""]
-    assert re.search(r"peak_force</td>\s*<td>-<", Path("out/report.html").read_text())
+def test_the_lap_time_of_no_lap_is_blank_everywhere(capsys):
+    no_lap = ["EVTrack-v0", "--policy", "idle", "--episodes", "2", "--set", "time_limit=0.2"]
+    assert run(["eval", *no_lap, "--report", "out"]) == 0
+    assert re.search(r"lap_time +- +over 0 of 2 episodes", capsys.readouterr().out)
+    assert [row["lap_time"] for row in read_rows()] == ["", ""]
+    assert re.search(r"lap_time</td>\s*<td>-<", Path("out/report.html").read_text())
 
-    assert run([*IDLE, "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["metrics"]["peak_force"] is None
+    assert run(["eval", *no_lap, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["metrics"]["lap_time"] is None
 
-    sweep = ["sweep", *IDLE[1:], "--seeds", "1", "--workers", "1", "--metric", "peak_force"]
+    sweep = ["sweep", *no_lap, "--seeds", "1", "--workers", "1", "--metric", "lap_time"]
     assert run([*sweep, "--out", "sweep", "--json"]) == 0
     (record,) = json.loads(capsys.readouterr().out)
-    assert (record["peak_force"], record["peak_force_episodes"]) == (None, 0)
+    assert (record["lap_time"], record["lap_time_episodes"]) == (None, 0)
 
 
 def test_plots_take_any_name_as_text():
