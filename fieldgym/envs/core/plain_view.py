@@ -9,7 +9,7 @@ from typing import Any, Protocol, runtime_checkable
 from fieldgym.envs.core.task import Task
 from fieldgym.envs.core.view import Box, History, View
 from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 
 @runtime_checkable

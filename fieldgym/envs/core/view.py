@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from fieldgym.envs.core.task import Task
 from fieldgym.sim.arrays import Floats
 from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 TaskT = TypeVar("TaskT", bound=Task[Any])
 

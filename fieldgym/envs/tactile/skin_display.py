@@ -8,7 +8,7 @@ from fieldgym.physics.skin import Skin
 from fieldgym.robots.icub import PADS
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Box, Overlay
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 # The colour scale: forces in newtons, and the colour that each reaches.
 _LEVELS = (0.0, 0.05, 0.4, 1.0, 2.0)

@@ -12,7 +12,7 @@ from fieldgym.envs.tactile.grasp import TactileGrasp
 from fieldgym.envs.tactile.objects import plain_name
 from fieldgym.envs.tactile.skin_display import draw_spike_raster, draw_taxel_map, light_taxels
 from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, WHITE, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _COVERED_RADIUS = 0.0014  # m
 _COVERED_RGBA = (0.35, 0.95, 0.6, 1.0)

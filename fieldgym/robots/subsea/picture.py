@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from fieldgym.robots.subsea.robot import Robot
 from fieldgym.sim.scenery import simulated_geoms
-from fieldgym.viewing.render import Orbit, Scene, make_renderer
+from fieldgym.viewing.scene import Orbit, Scene, make_renderer
 
 _VIEW_SIZE = (720, 540)  # pixels of each of the two views
 _VIEWS = ((145, -24), (90, 0))  # degrees of azimuth and elevation: the right bow, the right side

@@ -10,7 +10,7 @@ from fieldgym.envs.subsea.base import SubseaTask
 from fieldgym.physics.mating import State
 from fieldgym.sim import rotations
 from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, GREY, Overlay
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 TaskT = TypeVar("TaskT", bound=SubseaTask[Any])
 

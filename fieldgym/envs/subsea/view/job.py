@@ -10,7 +10,7 @@ from fieldgym.envs.subsea.pads import Pads
 from fieldgym.envs.subsea.view.base import SubseaView
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _LEAD_COLORS = {"male": (1.0, 0.45, 0.12, 1), "female": (0.3, 0.85, 0.45, 1)}
 _GOAL_BOX = (16, 106, 266, 30)

@@ -12,7 +12,7 @@ from fieldgym.envs.subsea.view.base import INSET_BOX, SubseaView
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _SIGHT_RADIUS = 0.002  # m
 _SIGHT_COLOR = (0.45, 1.0, 0.65, 0.6)

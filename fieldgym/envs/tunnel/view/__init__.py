@@ -10,7 +10,7 @@ from fieldgym.envs.tunnel.view import panels
 from fieldgym.envs.tunnel.view import scene as shapes
 from fieldgym.robots.rover import CHASE_CAMERA
 from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _FRAME_HEIGHT = 540  # pixels
 _FREE_WIDTH = 700  # pixels, to the left of the panels

@@ -12,7 +12,7 @@ from fieldgym.envs.tunnel.search import TunnelSearch
 from fieldgym.envs.tunnel.view import status
 from fieldgym.sim.arrays import Bools, Floats
 from fieldgym.viewing.overlay import GREY, WHITE, Color
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 _Point = tuple[float, ...]
 

@@ -10,7 +10,7 @@ from fieldgym.envs.vehicle.view import dashboard
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.rotations import to_rpy
 from fieldgym.viewing.overlay import Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _USUAL_LENGTH = 4.5  # m of the car for which a camera's distances are given
 _EYE_LINE = 0.6  # m above the road

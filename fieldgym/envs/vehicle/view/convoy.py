@@ -14,7 +14,7 @@ from fieldgym.physics.vehicle.motion import X
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import GREEN, GREY, RED, WHITE, Overlay
-from fieldgym.viewing.render import Orbit, Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 _ARRIVED = (0.45, 1.0, 0.65, 1.0)
 _LOST = (1.0, 0.15, 0.1, 1.0)

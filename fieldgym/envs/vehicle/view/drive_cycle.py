@@ -13,7 +13,7 @@ from fieldgym.envs.vehicle.view.chase import ChaseView
 from fieldgym.physics.vehicle.motion import X
 from fieldgym.physics.vehicle.spec import KMH_PER_MPS
 from fieldgym.viewing.overlay import BLUE, GREEN, GREY, Overlay
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 _PAST = 40.0  # s in the plot
 _FUTURE = 20.0  # s

@@ -11,7 +11,7 @@ from fieldgym.physics.vehicle.motion import POSE
 from fieldgym.physics.vehicle.spec import KMH_PER_MPS
 from fieldgym.sim.arrays import Floats
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, WHITE, Overlay
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 _PAD_MIDDLE = 2  # m to the left of the entry lane
 _PAD_HALF_WIDTH = 14  # m

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 Rgba = tuple[float, float, float, float]
 

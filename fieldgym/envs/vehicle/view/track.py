@@ -12,7 +12,7 @@ from fieldgym.envs.vehicle.view.chase import ChaseView
 from fieldgym.physics.vehicle.motion import POSITION
 from fieldgym.sim.arrays import Floats
 from fieldgym.viewing.overlay import BLUE, GREY, WHITE, Overlay
-from fieldgym.viewing.render import Scene
+from fieldgym.viewing.scene import Scene
 
 _SIGHT = 280.0  # m, beyond which the fog hides everything
 _STRAIGHT = 1e-3  # 1/m of curvature, below which one piece of road spans several rows
