@@ -1,4 +1,4 @@
-"""Writing a benchmark's table into the docs, between `<!-- benchmark: NAME -->` and `<!-- /benchmark -->`."""
+"""Writing a table into the docs, between `<!-- benchmark: NAME -->` and `<!-- /benchmark -->`."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""One peer environment's speed under random actions. `speed.py` runs this in the peers' own interpreter.
+"""One peer's speed under random actions. `speed.py` runs this in the peers' own interpreter.
 
 Prints agent steps per second and seconds per step, as JSON.
 """

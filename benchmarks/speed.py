@@ -1,96 +1,123 @@
-"""Every family beside its peer, and at several batch sizes. It rewrites the tables of docs/speed.md.
+"""Every family beside its peer, and on one core and two. It rewrites the tables of docs/speed.md.
 
 The peers need an interpreter of their own, as they do not build on MuJoCo 4:
 
     python -m venv peers && peers/bin/pip install mujoco==3.8.1 gymnasium-robotics highway-env mpe2
     python benchmarks/speed.py peers/bin/python
+
+A machine's speed drifts, so what is compared takes turns, and each figure is a median over rounds.
 """
 
 import argparse
-import functools
 import json
 import os
 import statistics
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from pages import publish, table
 
-from fieldgym.evaluation.bench import measure
-
-SECONDS, ROUNDS = 4.0, 3
-SIZES = (1, 16, 256, 2560)
-FETCH, SHADOW_HAND = "FetchPickAndPlace-v4", "HandManipulateBlock_ContinuousTouchSensors-v1"
+SECONDS = 4.0
+ROUNDS = 3
+WORLDS = 256
+FETCH = "FetchPickAndPlace-v4"
+SHADOW_HAND = "HandManipulateBlock_ContinuousTouchSensors-v1"
 PEERS = {
     "PlugInsert-v0": FETCH,
-    "PlugMission-v0": FETCH,
     "HapticExplore-v0": SHADOW_HAND,
-    "TactileGrasp-v0": SHADOW_HAND,
     "EVTrack-v0": "racetrack-v0",
     "TunnelSearch-v0": "simple_spread",
 }
-ONE_OF_EACH_FAMILY = ("PlugInsert-v0", "HapticExplore-v0", "EVTrack-v0", "TunnelSearch-v0")
+PREDICTED_CORES = (16, 64)
+
+Round = dict[str, float]
 
 
-@functools.cache
-def peer(python: str, name: str, turn: int) -> float:
-    """Times real time: the better of one process and the sum of two."""
-    command, factors = [python, str(Path(__file__).with_name("peers.py")), name, str(SECONDS)], []
-    for count in (1, 2):
-        environment = os.environ | {"OMP_NUM_THREADS": "1"}
-        processes = [
-            subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) for _ in range(count)
-        ]
-        results = [json.loads(process.communicate()[0].splitlines()[-1]) for process in processes]
-        factors.append(sum(result["steps_per_s"] * result["dt"] for result in results))
-    return max(factors)
+def side_by_side(command: list[str], copies: int) -> list[dict[str, float]]:
+    """The JSON that each of several copies of a program prints, run at the same time."""
+    environment = {**os.environ, "OMP_NUM_THREADS": "1"}
+    processes = [
+        subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) for _ in range(copies)
+    ]
+    return [json.loads(process.communicate()[0]) for process in processes]
 
 
-@functools.cache
-def ours(id: str, worlds: int, threads: int, turn: int = 0) -> dict[str, float]:
-    return measure(id, "scripted", worlds, threads, SECONDS)
+def ours(id: str, threads: int) -> dict[str, float]:
+    flags = ["--worlds", str(WORLDS), "--threads", str(threads), "--seconds", str(SECONDS)]
+    return side_by_side([sys.executable, "-m", "fieldgym", "bench", id, *flags, "--json"], 1)[0]
 
 
-def beside_peers(python: str) -> Iterator[list[str]]:
-    """Medians over rounds in which a task and its peer take turns, as a machine's speed drifts."""
-    for id, name in PEERS.items():
-        rounds = [(ours(id, 256, 2, turn), peer(python, name, turn)) for turn in range(ROUNDS)]
-        steps, factor, share = (
-            statistics.median(own[key] for own, _ in rounds)
-            for key in ("steps_per_s", "realtime_factor", "engine_fraction")
-        )
-        other = statistics.median(speed for _, speed in rounds)
+def peer(python: str, name: str) -> float:
+    """Times real time on both cores: the sum of two independent processes."""
+    command = [python, str(Path(__file__).with_name("peers.py")), name, str(SECONDS)]
+    return sum(result["steps_per_s"] * result["dt"] for result in side_by_side(command, 2))
+
+
+def one_round(id: str, python: str) -> Round:
+    one_core = ours(id, threads=1)
+    two_cores = ours(id, threads=2)
+    peers_factor = peer(python, PEERS[id])
+    figures = {
+        "one_core": one_core["realtime_factor"],
+        "two_cores": two_cores["realtime_factor"],
+        "steps_per_s": two_cores["steps_per_s"],
+        "in_mujoco": two_cores["engine_fraction"],
+        "peer": peers_factor,
+        "ratio": two_cores["realtime_factor"] / peers_factor,
+        "gain": two_cores["realtime_factor"] / one_core["realtime_factor"],
+    }
+    print(id, {name: round(value, 2) for name, value in figures.items()}, flush=True)
+    return figures
+
+
+def medians(id: str, python: str) -> Round:
+    rounds = [one_round(id, python) for _ in range(ROUNDS)]
+    return {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+
+
+def beside_peers(results: dict[str, Round]) -> Iterator[list[str]]:
+    for id, figures in results.items():
         yield [
             id,
-            f"{steps:,.0f}",
-            f"{factor:,.0f}",
-            f"{share:.0%}",
-            name,
-            f"{other:,.0f}",
-            f"{factor / other:.1f}",
+            f"{figures['steps_per_s']:,.0f}",
+            f"{figures['two_cores']:,.0f}",
+            f"{figures['in_mujoco']:.0%}",
+            PEERS[id],
+            f"{figures['peer']:,.0f}",
+            f"{figures['ratio']:.1f}",
         ]
 
 
-def by_size() -> Iterator[list[str]]:
-    """One world never takes a second thread."""
-    for id in ONE_OF_EACH_FAMILY:
-        for threads in (1, 2):
-            factors = (
-                ours(id, worlds, min(threads, worlds))["realtime_factor"] for worlds in SIZES
-            )
-            yield [id, str(threads), *(f"{factor:,.0f}" for factor in factors)]
+def by_cores(results: dict[str, Round]) -> Iterator[list[str]]:
+    """The serial share is the one for which Amdahl's law gives the gain measured on two cores."""
+    for id, figures in results.items():
+        serial = max(2 / figures["gain"] - 1, 0.0)
+        predicted = [1 / (serial + (1 - serial) / cores) for cores in PREDICTED_CORES]
+        yield [
+            id,
+            f"{figures['one_core']:,.0f}",
+            f"{figures['gain']:.2f}",
+            f"{serial:.0%}",
+            *(f"{gain:.0f}" for gain in predicted),
+        ]
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("python", help="the peers' interpreter")
+    python = parser.parse_args().python
+    results = {id: medians(id, python) for id in PEERS}
+
     header = ["Task", "Steps/s", "x real time", "In MuJoCo", "Peer", "Its x real time", "Ratio"]
-    publish("docs/speed.md", "peers", table(header, beside_peers(parser.parse_args().python)))
-    publish(
-        "docs/speed.md",
-        "sizes",
-        table(["Task", "Threads", *(f"N = {size:,}" for size in SIZES)], by_size()),
-    )
+    publish("docs/speed.md", "peers", table(header, beside_peers(results)))
+    header = ["Task", "One core, x real time", "Gain on 2", "Serial share"]
+    header += [f"Predicted on {cores}" for cores in PREDICTED_CORES]
+    publish("docs/speed.md", "cores", table(header, by_cores(results)))
+
+
+if __name__ == "__main__":
+    main()
