@@ -16,9 +16,9 @@ from fieldgym.agents.network import Network
 from fieldgym.agents.subsea.mission import read_mission
 from fieldgym.comms.scenario import read_centres
 from fieldgym.envs.core.registry import lookup
-from fieldgym.envs.tactile.meshes import read_mesh
 from fieldgym.envs.vehicle.cycles import read_cycle
 from fieldgym.envs.vehicle.tracks import read_track
+from fieldgym.io.meshes import read_mesh
 from fieldgym.physics.mating import read_sdf
 from fieldgym.physics.skin import read_positions
 from fieldgym.physics.vehicle import load_car

@@ -1,21 +1,18 @@
 """Scanned objects from the user's own files: found, recentred, and cut into convex pieces."""
 
-import contextlib
-import hashlib
 import math
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fieldgym.envs.tactile.meshes import SUFFIXES, read_mesh
 from fieldgym.envs.tactile.objects import Piece, RigidObject
 from fieldgym.envs.tactile.ycb import NAMES, ycb_object
-from fieldgym.io.archives import read_arrays, write_arrays
-from fieldgym.io.errors import InputError, missing_extra, unknown
+from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.meshes import SUFFIXES, read_mesh
 from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
+from fieldgym.sim.convex import convex_pieces, is_flat
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
@@ -26,7 +23,6 @@ _UNITS = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 # Outside this range of sizes, a mesh is not in the stated unit.
 _SMALLEST = 0.002  # m
 _LARGEST = 1.5  # m
-_THINNEST = 1e-5  # m of spread, below which points lie in a plane
 _DENSITY = 500.0  # kg/m^3 of the convex hull, assumed for an object whose mass is not known
 _GREY = (0.7, 0.7, 0.72, 1.0)
 _ORIGIN = (0.0, 0.0, 0.0)
@@ -73,13 +69,17 @@ def load_scan(
     mesh.vertices = mesh.vertices * _UNITS[unit]
     size = mesh.extents.max()
     _check_size(file, size, unit)
-    if _is_flat(mesh.vertices):
+    if is_flat(mesh.vertices):
         raise InputError(f"{file}: the mesh is flat, so it encloses no volume")
     mesh.vertices = _recentred(mesh)
 
     hull = mesh.convex_hull
     is_concave = _dent_depth(mesh) > _DENT_DEPTH * size
-    parts = _convex_parts(mesh) if is_concave else [np.array(hull.vertices)]
+    parts = (
+        convex_pieces(mesh, _COACD, "loading a concave scan")
+        if is_concave
+        else [np.array(hull.vertices)]
+    )
     known = ycb_object(name) if name in NAMES else None
     if mass is None:
         mass = known.mass if known else _DENSITY * float(hull.volume)
@@ -148,11 +148,6 @@ def _check_size(file: Path, size: float, unit: str) -> None:
         raise InputError(f"{problem} Check the unit.")
 
 
-def _is_flat(points: Floats) -> bool:
-    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    return len(points) < 4 or bool(spreads[-1] <= _THINNEST)
-
-
 def _at_most(count: int, rows: Floats) -> Floats:
     """Evenly spaced rows, no more than `count`."""
     return rows[:: len(rows) // count + 1]
@@ -188,33 +183,3 @@ def _dent_depth(mesh: "Trimesh") -> float:
     plane_offsets = np.einsum("ni,ni->n", normals, plane_points)
     depths = (plane_offsets - probes @ normals.T).min(axis=1)
     return float(np.quantile(depths, 1 - _DENTED_SHARE))
-
-
-def _convex_parts(mesh: "Trimesh") -> list[Floats]:
-    """The vertices of convex pieces. They can take a minute to find, so they are cached."""
-    recipe = mesh.vertices.tobytes() + mesh.faces.tobytes() + repr(_COACD).encode()
-    key = hashlib.sha256(recipe).hexdigest()[:32]
-    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    cached = cache_home / "fieldgym" / f"convex-{key}.npz"
-    with contextlib.suppress(InputError):
-        _, arrays = read_arrays(cached, "decomposition", 1)
-        return list(arrays.values())
-    parts = _decomposed(mesh)
-    with contextlib.suppress(OSError):
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        numbered = {str(number): part for number, part in enumerate(parts)}
-        write_arrays(cached, "decomposition", {"format": 1}, numbered)
-    return parts
-
-
-def _decomposed(mesh: "Trimesh") -> list[Floats]:
-    try:
-        import coacd
-    except ImportError:
-        raise missing_extra("loading a concave scan", "meshes") from None
-    coacd.set_log_level("error")
-    pieces = coacd.run_coacd(coacd.Mesh(np.array(mesh.vertices), np.array(mesh.faces)), **_COACD)
-    # The library thickens an open surface, which would leave the object hovering.
-    lowest, highest = mesh.bounds
-    parts = [np.clip(vertices, lowest, highest) for vertices, _ in pieces]
-    return [part for part in parts if not _is_flat(part)]

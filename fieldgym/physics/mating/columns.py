@@ -72,13 +72,14 @@ WINDOW = 3  # physics steps over which the force is averaged
 HAS_BORE = 4
 SLIDES = 5  # how many the carriage has
 
-# `bores` (sockets, 5): a `Bore`, where the socket has one.
+# `bores` (sockets, 6): a `Bore`, where the socket has one.
 BORE_ENTRY = 0  # m, the x from which the plug is inside
 BORE_OFFSET = 1
 BORE_TILT = 2
 BORE_ROLL = 3
 BORE_PERIOD = 4  # rad between the turns that fit
-BORE_SIZE = 5
+BORE_HOLD = 5  # m, the x at which a locked plug is held
+BORE_SIZE = 6
 
 # A pair's sensors, from the first one's address.
 POSITION = 0  # (3,) of the plug in the socket's frame

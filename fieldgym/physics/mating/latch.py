@@ -102,6 +102,7 @@ class Mating(Part):
         self._worlds = worlds
         self._pair_table = np.array([self._pair_row(*pair) for pair in self._pairs], np.int64)
         self._socket_table = np.array([self._socket_row(each) for each in self.sockets], np.int64)
+        self._bore_table = np.array([_bore_row(socket) for socket in self.sockets])
         self._check_model()
 
         count = len(self.sockets)
@@ -128,7 +129,7 @@ class Mating(Part):
         self._arguments = (
             self._pair_table,
             self._socket_table,
-            np.array([_bore_row(socket) for socket in self.sockets]),
+            self._bore_table,
             len(self.grippers),
             worlds.timestep,
             self._settings,
@@ -215,7 +216,9 @@ class Mating(Part):
         self._active[chosen, weld] = True
 
         lock = self._socket_table[number, columns.LOCK]
-        self._equalities[chosen, lock, 0] = seat
+        has_bore = self._socket_table[number, columns.HAS_BORE]
+        held_at = self._bore_table[number, columns.BORE_HOLD] if has_bore else seat
+        self._equalities[chosen, lock, 0] = held_at
         self._active[chosen, lock] = True
 
     def _pair(self, socket: str, plug: str) -> int:
@@ -277,6 +280,7 @@ def _bore_row(socket: Socket) -> Floats:
     row = np.zeros(columns.BORE_SIZE)
     if isinstance(socket, BoreSocket) and socket.seat is not None:
         row[columns.BORE_ENTRY] = socket.seat + socket.bore.depth
+        row[columns.BORE_HOLD] = socket.seat + socket.bore.lift
         row[columns.BORE_OFFSET] = socket.bore.offset
         row[columns.BORE_TILT] = socket.bore.tilt
         row[columns.BORE_ROLL] = socket.bore.roll

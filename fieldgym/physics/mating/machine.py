@@ -14,8 +14,6 @@ from fieldgym.sim.arrays import Bools, Floats, Ints
 #: The impedance of a constraint that holds fast.
 RIGID = 0.9995
 _CAUGHT_GIVE = 0.8  # what a weld's impedance lacks of 1 at capture
-# A plug that is locked in a bore can still tilt. Its rim must not then pry between plate and lock.
-_BACK_OFF = 0.0003  # m
 _ROUNDING = 1e-9  # s, so that a sum of time steps equals the duration that it should
 
 
@@ -267,7 +265,7 @@ def advance(
             elif number[c.MEAN] > limits[c.MATING_FORCE] and depth <= limits[c.LOCK_DEPTH]:
                 # Locked any deeper than the plate's surface, the plug would press on it for ever.
                 surface = position[0] - sensors[i, address + c.PLATE_GAP]
-                equalities[i, lock, 0] = max(depth, surface) + (_BACK_OFF if has_bore else 0.0)
+                equalities[i, lock, 0] = max(depth, bores[s, c.BORE_HOLD] if has_bore else surface)
                 active[i, lock] = True
                 active[i, weld] = True
                 _enter(c.FIXED, limits[c.LOCK_HOLD_OFF], link, number, samples[i, s])

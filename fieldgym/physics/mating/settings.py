@@ -89,6 +89,7 @@ class Bore(Config):
     tilt: float = setting(doc="rad, the most between the two x axes", above=0, most=math.pi)
     roll: float = setting(math.pi, "rad, the most off a turn that fits", above=0, most=math.pi)
     turns: int = setting(1, "how many evenly spaced turns about the axis fit", least=1)
+    lift: float = setting(0.0, "m short of its seat at which a locked plug is held", least=0)
 
 
 @dataclasses.dataclass(frozen=True)

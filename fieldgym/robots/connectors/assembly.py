@@ -25,7 +25,6 @@ _SOLIMP = (0.99, 0.9999, 0.002, 0.5, 2)  # as everything else in the subsea scen
 # all across its gap, where it limits the closing speed to what the distance left allows. So a
 # socket has a gap, and an adhesion that is too small to matter.
 _ADHESION = 1e-6  # N
-_GAP = 2.0  # times what a plug at its top speed travels in a step
 # The price is that MuJoCo has no friction in the gap, into which a sliding plug keeps lifting. A
 # soft skin keeps it in touch for more of the steps: sliding friction is about half the static.
 _SOCKET_SOLIMP = (0.96, 0.999, 0.0005, 0.5, 2)
@@ -78,6 +77,7 @@ class Assembly:
         solids: what collides, by the geoms' names.
         looks: what is drawn.
         timestep: for a socket, the physics step in s that its contacts are set for.
+        steps_ahead: its gap, in steps of a plug at its top speed.
     """
 
     inertia: Inertia
@@ -86,6 +86,7 @@ class Assembly:
     friction: float
     colour: Triple
     timestep: float | None = None
+    steps_ahead: float = 2.0
 
     def spec(self) -> mujoco.MjSpec:
         spec = mujoco.MjSpec()
@@ -105,7 +106,7 @@ class Assembly:
             geom = body.add_geom(name=name, group=_SOLID_GROUP, solimp=_SOLIMP)
             geom.friction[0] = self.friction
             if self.timestep is not None:
-                _look_ahead(geom, self.timestep)
+                _look_ahead(geom, self.timestep, self.steps_ahead)
             _give_shape(spec, geom, shape)
         for shape, material in self.looks:
             geom = body.add_geom(group=SCENERY_GROUP, contype=0, conaffinity=0, material=material)
@@ -113,11 +114,11 @@ class Assembly:
         return spec
 
 
-def _look_ahead(geom: mujoco.MjsGeom, timestep: float) -> None:
+def _look_ahead(geom: mujoco.MjsGeom, timestep: float, steps: float) -> None:
     """Make a geom's contacts stop what approaches it at its surface."""
     geom.priority = 1
     geom.adhesion = _ADHESION
-    geom.gap = _GAP * TOP_SPEED * timestep
+    geom.gap = steps * TOP_SPEED * timestep
     geom.solimp = _SOCKET_SOLIMP
     geom.solref = (2 * timestep, _DAMPING_RATIO)
 

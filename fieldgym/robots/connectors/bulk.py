@@ -14,6 +14,7 @@ from fieldgym.sim.arrays import Floats
 # A heavy nose under a nearly neutral handle is what lets a plug stand in a current.
 METAL = 7000.0  # kg/m^3 of steel with its inserts
 PLASTIC = 1100.0  # kg/m^3
+HOUSING = 2700.0  # kg/m^3 of a socket's outline
 
 _DRAG_COEFFICIENT = 1.0  # of a blunt body
 _LINEAR_SPEED = 0.03  # m/s at which linear and quadratic drag are equal

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from fieldgym.io import config
 from fieldgym.io.config import Config
@@ -20,8 +20,8 @@ LONGEST = 0.5
 #: m/s, the fastest that a tool moves a plug.
 TOP_SPEED = 0.1
 _USUAL_TIMESTEP = 0.01  # s
-_SHORTEST = 0.005  # m
-_size = functools.partial(setting, least=_SHORTEST, most=LONGEST)
+SHORTEST = 0.005  # m
+_size = functools.partial(setting, least=SHORTEST, most=LONGEST)
 
 # The bore decides what is captured, so DAVE's tolerances are wide open and there is no dwell.
 _BORE_LATCH = LatchConfig(
@@ -69,7 +69,7 @@ class Guided(Description):
     key: bool = setting(False, "whether the plug fits at one roll only")
     friction: float = setting(0.3, "between plug and socket", least=0.01, most=1)
     mass: float | None = setting(
-        None, "kg of the plug; by default a steel nose and a plastic handle", least=0.01, most=200
+        None, "kg of the plug; by default metal, with a plastic handle", least=0.01, most=200
     )
     handle: Handle = setting(Handle())
     latch: LatchConfig = setting(_BORE_LATCH)
@@ -136,6 +136,25 @@ class Rectangular(Prismatic):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class Meshed(Guided):
+    """The user's own two meshes, which share an axis and have the roll at which they mate."""
+
+    file_keys = ("plug", "socket")
+
+    plug: str = setting(doc="the plug's STL or OBJ file")
+    socket: str = setting(doc="the socket's")
+    unit: Literal["m", "cm", "mm", "in"] = setting("m", "of the meshes")
+    axis: Literal["x", "y", "z", "-x", "-y", "-z"] = setting(
+        "x", "the meshes' direction out of the socket"
+    )
+    length: float = _size(doc="m from the socket's front to a mated plug's nose")
+    chamfer: float = setting(0.0, "m by which the lead-in widens on each side", least=0, most=0.1)
+    tolerance: float | None = setting(
+        None, "m by which the socket's pieces may stray; by default half the clearance", least=5e-5
+    )
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ModelledKind(Config):
     """Two MJCF files, and the numbers of a `Kind` that they do not state."""
 
@@ -169,5 +188,6 @@ class Modelled(Description):
 SHAPES: dict[str, type[Description]] = {
     "round": Round,
     "rectangular": Rectangular,
+    "mesh": Meshed,
     "mjcf": Modelled,
 }

@@ -9,9 +9,9 @@ from fieldgym.io.errors import InputError, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
 from fieldgym.physics.mating import LatchConfig
-from fieldgym.robots.connectors import modelled, prismatic
+from fieldgym.robots.connectors import meshed, modelled, prismatic
 from fieldgym.robots.connectors.connector import Connector
-from fieldgym.robots.connectors.description import SHAPES, Description, Modelled, Prismatic
+from fieldgym.robots.connectors.description import SHAPES, Description, Meshed, Modelled, Prismatic
 from fieldgym.robots.connectors.kind import Kind
 from fieldgym.sim.specs import ASSETS
 
@@ -149,6 +149,8 @@ def _kinds(description: Description, latch: LatchConfig) -> tuple[Kind, Kind]:
     match description:
         case Prismatic():
             return prismatic.kind(description, "male"), prismatic.kind(description, "female")
+        case Meshed():
+            return meshed.kinds(description)
         case Modelled():
             return modelled.kind(description.male, latch), modelled.kind(description.female, latch)
     raise TypeError(f"no connector is made from a {type(description).__name__}")

@@ -11,8 +11,6 @@ from fieldgym.robots.connectors.fit import accepted_tilt, bore
 from fieldgym.robots.connectors.kind import Kind
 from fieldgym.robots.connectors.layout import CAPTURE, Layout
 
-_SOCKET_DENSITY = 2700.0  # kg/m^3 of the socket's outline, assumed
-
 
 def kind(given: Prismatic, gender: str) -> Kind:
     """The "male" plug has its key on top, and the "female" one on its +y side."""
@@ -27,7 +25,7 @@ def kind(given: Prismatic, gender: str) -> Kind:
     colour = COLOURS[gender]
     radius = layout.half_width if layout.round else math.hypot(*given.half_sizes)
     shell_middle = (layout.shell.start + layout.shell.end) / 2
-    outline = bulk.Block(layout.section(0.0, layout.mouth, layout.wall), _SOCKET_DENSITY)
+    outline = bulk.Block(layout.section(0.0, layout.mouth, layout.wall), bulk.HOUSING)
     return Kind(
         nose=0.0,
         radius=radius,
@@ -42,7 +40,7 @@ def kind(given: Prismatic, gender: str) -> Kind:
         standoff=0.0,
         clearance=given.clearance,
         accepted_offset=given.clearance + given.chamfer,
-        accepted_tilt=accepted_tilt(given, max(given.half_sizes)),
+        accepted_tilt=accepted_tilt(given.clearance, max(given.half_sizes), given.friction),
         accepted_roll=_accepted_roll(layout),
         bore=_bore(layout),
         plug_model=Assembly(
@@ -98,4 +96,4 @@ def _bore(layout: Layout) -> Bore:
         turns = None
     else:
         turns = 4 if layout.half_width == layout.half_height else 2
-    return bore(given, given.length, CAPTURE, max(given.half_sizes), turns)
+    return bore(given.clearance, given.length, CAPTURE, max(given.half_sizes), turns)

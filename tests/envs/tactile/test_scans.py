@@ -5,9 +5,9 @@ import mujoco
 import numpy as np
 import pytest
 
-from fieldgym.envs.tactile.meshes import read_mesh
 from fieldgym.envs.tactile.scans import load_scan
 from fieldgym.io.errors import InputError
+from fieldgym.io.meshes import read_mesh
 
 OUTLINE = [(0, 0), (0.08, 0), (0.08, 0.04), (0, 0.04)]
 ELL = [(0.02, 0.02), (0.02, 0.08), (0, 0.08), (0, 0), (0.08, 0), (0.08, 0.02)]

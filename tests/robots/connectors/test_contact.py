@@ -153,7 +153,7 @@ def test_it_locks_and_lets_go_at_its_forces(name):
         ("hand", 0.95 * latch.unmating_force, State.FIXED),
         ("hand", 1.05 * latch.unmating_force, State.FREE),
     ):
-        assert data.joint("plug").qpos[0] == pytest.approx(kind.seat, abs=0.0005)
+        assert data.joint("plug").qpos[0] == pytest.approx(kind.seat, abs=kind.bore.lift + 1e-4)
         applied = data.joint(joint).qfrc_applied
         for step in np.linspace(applied[0], force, 100):
             data.qfrc_applied = 0
@@ -172,6 +172,20 @@ def test_a_locked_plug_does_not_fight_the_walls():
         assert np.linalg.norm(on_plate) < 2 * pusher.force
         assert np.linalg.norm(pusher.data.qfrc_constraint[:3]) < 2 * pusher.force
     assert pusher.state == State.FIXED
+
+
+def test_a_plug_that_starts_locked_can_be_bent_without_prying_on_the_plate():
+    connector = load_connector("wetmate")
+    mating, data, worlds = floating(connector)
+    data.joint("plug").qpos[0] = connector.male.seat
+    mating.lock("socket", "plug")
+    for torque in np.linspace(0, 10, 100):
+        data.joint("plug").qfrc_applied[4] = torque
+        worlds.step()
+    assert mating.state[0, 0] == State.FIXED
+    assert np.linalg.norm(worlds.sensor("socket/plug/plate")) < 5
+    # The walls stop it where it lies corner to corner in its 70 mm bore.
+    assert 2 * data.joint("plug").qpos[5] == pytest.approx(2 * 0.00108 / 0.07, rel=0.1)
 
 
 @settings(max_examples=20)
