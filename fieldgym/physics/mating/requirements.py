@@ -52,7 +52,7 @@ def can_touch(model: mujoco.MjModel, sensor: int) -> bool:
         if np.any(one[model.pair_geom1] & other[model.pair_geom2]):
             return True  # an explicit <pair> passes every filter
     return any(
-        _passes_filters(model, one, other)
+        _passes_filters(model, int(one), int(other))
         for one in np.flatnonzero(first)
         for other in np.flatnonzero(second)
     )

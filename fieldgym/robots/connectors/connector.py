@@ -10,6 +10,8 @@ from fieldgym.physics.mating.connectors import MATES, PLATE, attach, attach_plug
 from fieldgym.robots.connectors.description import Description
 from fieldgym.robots.connectors.kind import Kind
 
+_MEMORY_PER_GEOM = 8192  # bytes for the contacts of a bore, whose walls are all near the plug
+
 
 @dataclasses.dataclass(frozen=True)
 class Connector:
@@ -19,6 +21,7 @@ class Connector:
     in `fieldgym.physics.mating`, and `kind(gender)` has the numbers:
 
         connector = load_connector("wetmate")
+        connector.set_options(spec)
         socket = connector.add_socket(spec, "socket", "female", parent="panel")
         plug = connector.add_plug(spec, "plug", "male")
         mating = Mating([socket], [plug])
@@ -48,6 +51,17 @@ class Connector:
         """The numbers of the plug of this gender, and of the socket that takes it."""
         require_gender(gender)
         return self.male if gender == "male" else self.female
+
+    def set_options(self, spec: mujoco.MjSpec) -> None:
+        """Give a model the time step and the integrator that this connector's contacts need.
+
+        A shorter step stays. A connector with a bore takes the `discrete` integrator: the others
+        solve contacts without the joints' damping, and a servoed arm then drives the plug a
+        millimetre or two into the walls.
+        """
+        spec.option.timestep = min(spec.option.timestep, self.timestep)
+        if self.male.bore is not None:
+            spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
 
     def add_plug(
         self,
@@ -97,6 +111,8 @@ class Connector:
         kind = self.kind(MATES[gender])
         part = kind.socket_model.spec()
         plate = name if part.geom(PLATE) is None else f"{name}/{PLATE}"
+        if kind.bore is not None and spec.memory > 0:  # a model that limits its own memory
+            spec.memory += _MEMORY_PER_GEOM * len(part.geoms)
         attach(spec, part, name, parent, pos, quat)
 
         latch = latch or self.latch

@@ -96,7 +96,7 @@ class Pusher:
         """Start again, at rest and with the springs slack, with the nose here and so turned."""
         self.worlds.reset()
         reach = self.kind.bar - self.kind.nose
-        bar = nose + rotations.rotate(rotations.from_rpy(rpy), (reach, 0, 0))
+        bar = np.asarray(nose) + rotations.rotate(rotations.from_rpy(rpy), (reach, 0, 0))
         self.data.qpos[:6] = (*bar, *np.flip(rpy))
         self.data.model.qpos_spring[:6] = self.data.qpos[:6]
         self.worlds.forward()

@@ -188,6 +188,21 @@ def test_a_plug_that_starts_locked_can_be_bent_without_prying_on_the_plate():
     assert 2 * data.joint("plug").qpos[5] == pytest.approx(2 * 0.00108 / 0.07, rel=0.1)
 
 
+@pytest.mark.parametrize("name", ["wetmate", "round"])
+def test_its_options_keep_a_heavily_damped_arm_out_of_the_walls(load, name):
+    connector = load(name)
+    spec = mujoco.MjSpec()
+    spec.option.timestep = 0.02
+    connector.set_options(spec)
+    pusher = Pusher(connector, spec.option.timestep)
+    model = pusher.data.model
+    model.dof_damping[:6] *= 10
+    start = next(starts(pusher.kind))
+    implicit = pusher.insert(*start).deepest
+    model.opt.integrator = spec.option.integrator
+    assert pusher.insert(*start).deepest < min(0.0002, implicit / 2)
+
+
 @settings(max_examples=20)
 @given(st.floats(0, 2 * math.pi), st.sampled_from(["male", "female"]))
 def test_the_play_in_the_bore_is_the_clearance_in_every_direction(bearing, gender):

@@ -48,6 +48,9 @@ def compiled_bytes(source):
 def test_dave_is_what_add_plug_and_add_socket_give():
     dave = load_connector("dave")
     assert compiled_bytes(dave) == compiled_bytes(mating)
+    spec = mujoco.MjSpec()
+    dave.set_options(spec)
+    assert spec.to_xml() == mujoco.MjSpec().to_xml()
     for gender, plug in PLUGS.items():
         kind = dave.kind(gender)
         assert (kind.nose, kind.bar, kind.seat, kind.hydrodynamics) == plug
