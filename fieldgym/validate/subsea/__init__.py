@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fieldgym.validate import Check
-from fieldgym.validate.subsea import connectors, latch, vehicle
+from fieldgym.validate.subsea import bluerov2, connectors, latch, vehicle
 
 _TASKS_TIMESTEP = 0.01  # s
 _LATCH_TIMESTEPS = (0.002, 0.005, 0.01)  # s
