@@ -28,7 +28,7 @@ class _TimedLoop:
     def __init__(self, env: TaskEnv | TaskVectorEnv, policy: str) -> None:
         self._env = env
         self._agent = agents.load(policy, env)
-        self._observation, _ = env.reset(seed=0)
+        self._observation: Any = env.reset(seed=0)[0]
         self.seconds = 0.0
         self.steps = 0
         self.episodes = 0

@@ -3,6 +3,7 @@
 import collections
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -17,7 +18,11 @@ _SUCCESS_HEIGHT = 3.4  # inches
 _DPI = 110
 _GREEN = "#16855b"
 _GREY = "#5b6b7a"
-_PLAIN_TEXT = {"text.parse_math": False, "text.usetex": False, "axes.formatter.use_mathtext": False}
+_PLAIN_TEXT: dict[Any, bool] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
+}
 
 
 @matplotlib.rc_context(_PLAIN_TEXT)
