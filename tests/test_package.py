@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import mujoco
@@ -6,6 +7,12 @@ import pytest
 import fieldgym
 
 PACKAGE = Path(fieldgym.__file__).parent
+
+
+def test_one_module_alone_touches_mujocos_batch():
+    uses = re.compile(r"from mujoco.batch|import mujoco.batch|worlds\.batch\b")
+    users = [path for path in PACKAGE.rglob("*.py") if uses.search(path.read_text("utf-8"))]
+    assert users == [PACKAGE / "sim" / "batch.py"]
 
 
 def test_every_public_name_resolves():

@@ -88,7 +88,7 @@ def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> 
 
 def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Episode:
     """The episode that `step` has just ended in a world."""
-    task = engine.task
+    task = engine.blueprint
     outcome = outcome_of(step.info, world)
     metrics = {name: float(step.info[name][world]) for name in task.metrics()}
 
@@ -105,7 +105,7 @@ def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Epi
         outcome=outcome,
         stage=stage,
         reward=reward,
-        seconds=round(float(task.steps[world] * task.dt), _CLOCK_DECIMALS),
+        seconds=round(float(engine.steps[world] * task.dt), _CLOCK_DECIMALS),
         metrics=metrics,
         drawn={name: float(values[world]) for name, values in engine.drawn().items()},
         void_metrics=void_metrics,
@@ -115,7 +115,7 @@ def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Epi
 def _unmet_conditions(engine: Engine, step: Step, world: int) -> tuple[str, ...]:
     """The metrics whose condition in `Task.metric_conditions` does not hold in a world."""
     unmet = []
-    for metric, key in engine.task.metric_conditions.items():
+    for metric, key in engine.blueprint.metric_conditions.items():
         if key not in step.info:
             raise unknown("key of info in metric_conditions", key, step.info)
         if not step.info[key][world]:

@@ -95,6 +95,9 @@ class BatchWorlds(Worlds):
             self._model_fields[name] = self.batch.expand(name)
         return self._model_fields[name]
 
+    def own_values(self, name: str) -> np.ndarray | None:
+        return self.batch.expanded(name)
+
     def model_fields(self, world: int) -> dict[str, np.ndarray]:
         """One world's values of the model fields that may differ between worlds."""
         return {name: values[world] for name, values in self._model_fields.items()}

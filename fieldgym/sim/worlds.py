@@ -102,6 +102,13 @@ class Worlds:
         """A live `MjModel` field with a value for each world."""
         raise NotImplementedError
 
+    def own_values(self, name: str) -> np.ndarray | None:
+        """A model field's read-only value for each world, or `None` while all share `model`'s.
+
+        Unlike `model_field`, it does not give the worlds values of their own.
+        """
+        return None
+
     def step(self, count: int = 1) -> None:
         """Update the parts and step the physics, `count` times."""
         raise NotImplementedError

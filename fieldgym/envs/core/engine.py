@@ -14,7 +14,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fieldgym.envs.core.migration import with_named_settings
+from fieldgym.envs.core.migration import upgraded_arrays
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.runner import Runner, Setup, Step
 from fieldgym.envs.core.seeds import Seed, next_seeds
@@ -244,7 +244,7 @@ class Engine:
             raise InputError(f"a snapshot of {len(state)} worlds cannot be set into {len(chosen)}")
         seeds = None if seed is None else next_seeds(self.episode_seed, chosen, seed)
         self.apply_edits()
-        arrays = with_named_settings(state.arrays, state.task, self.config)
+        arrays = upgraded_arrays(state, self.config)
         self._all_started = False  # the snapshot may be from before any reset
         self._driver.load(arrays, chosen, seeds)
         self._refresh_mirror()
@@ -295,7 +295,9 @@ class Engine:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         Engine.__init__(self, *saved["arguments"])
         self.identity = saved.get("identity", self.identity)
-        arrays = with_named_settings(saved["arrays"], self.entry.id, self.config)
+        arrays = upgraded_arrays(
+            Snapshot(self.entry.id, self.identity, saved["arrays"]), self.config
+        )
         driver = self._runner if saved["edits"] else self._driver
         self._restore(driver, _Saved(saved["edits"], arrays))
 
@@ -356,7 +358,7 @@ class Engine:
             raise InputError(f"the snapshot is of {state.task}, not of {self.entry.id}")
         free = {leaf.name for leaf in self.config.leaves() if not leaf.fixed}
         for name, before, now in self.config.differences(state.settings, self.identity):
-            if name not in free:
+            if name in state.settings or name not in free:
                 raise InputError(
                     f"the snapshot was taken with {name} = {described(before)}, "
                     f"not {described(now)}"

@@ -13,27 +13,32 @@ import numpy as np
 
 from fieldgym.io.config import Config
 from fieldgym.io.errors import InputError
+from fieldgym.sim.snapshot import Snapshot
 
 _UNNAMED = "own.settings"
 
 
-def with_named_settings(
-    arrays: Mapping[str, np.ndarray], task: str, config: Config
-) -> Mapping[str, np.ndarray]:
-    """A snapshot's arrays, with one for each setting.
+def upgraded_arrays(snapshot: Snapshot, config: Config) -> Mapping[str, np.ndarray]:
+    """A snapshot's arrays, with one for each of its settings that can now differ between worlds.
 
     Args:
-        arrays: those of a snapshot of any format.
-        task: its id.
+        snapshot: of any format.
         config: the settings of the environment that is to take it.
     """
-    if _UNNAMED not in arrays or "setting.time_limit" in arrays:
-        return arrays
-    named = dict(arrays)
-    columns = named.pop(_UNNAMED)
+    arrays = dict(snapshot.arrays)
+    if _UNNAMED in arrays and "setting.time_limit" not in arrays:
+        arrays |= _named(arrays.pop(_UNNAMED), snapshot.task, config)
+    for name in config.episode_numbers().keys() & snapshot.settings.keys():
+        once_fixed = snapshot.settings[name]
+        if isinstance(once_fixed, int | float):
+            arrays.setdefault(f"setting.{name}", np.full(len(snapshot), float(once_fixed)))
+    return arrays
+
+
+def _named(columns: np.ndarray, task: str, config: Config) -> dict[str, np.ndarray]:
     for names in _possible_columns(task, config):
         if columns.shape[1:] == (len(names),):
-            return named | {f"setting.{name}": columns[:, n] for n, name in enumerate(names)}
+            return {f"setting.{name}": columns[:, n] for n, name in enumerate(names)}
     raise InputError("the snapshot does not fit this environment: its settings differ")
 
 

@@ -5,7 +5,6 @@ import numpy as np
 
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
-from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.worlds import Worlds
 
 _FLAGS = {
@@ -60,7 +59,7 @@ def can_touch(model: mujoco.MjModel, sensor: int) -> bool:
 
 def _option(worlds: Worlds, name: str, shared: float) -> Floats | Ints:
     """Each world's value of an option, without giving the worlds values of their own."""
-    own = worlds.batch.expanded(f"opt.{name}") if isinstance(worlds, BatchWorlds) else None
+    own = worlds.own_values(f"opt.{name}")
     return np.array([shared]) if own is None else own
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fieldgym.io.errors import InputError
-from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.worlds import Worlds, read_field
 
 _DISABLE_BITS = {
@@ -34,14 +33,14 @@ class ModelField:
     def __init__(self, worlds: Worlds, name: str) -> None:
         self.name = name
         self._model = worlds.model
-        self._batch = worlds.batch if isinstance(worlds, BatchWorlds) else None
+        self._worlds = worlds
         # An array of the model is a live view, which is worth keeping. A scalar is a copy.
         is_live = read_field(worlds.model, name).ndim > 0
         self._live_row = self._shared_row() if is_live else None
 
     def values(self) -> NDArray[Any]:
         """Read-only: a row for each world, or one row while they share the field."""
-        own = None if self._batch is None else self._batch.expanded(self.name)
+        own = self._worlds.own_values(self.name)
         if own is not None:
             return own
         return self._shared_row() if self._live_row is None else self._live_row

@@ -183,6 +183,17 @@ def test_a_format_1_snapshot_of_a_users_task_opens():
     assert engine.task.episode.push.tolist() == [5.0]
 
 
+def test_a_setting_that_was_fixed_when_a_snapshot_was_taken_must_agree_and_is_kept():
+    engine = slider(push=3)
+    engine.reset(seed=0)
+    older = engine.get_state()
+    older.settings["push"] = older.arrays.pop("setting.push").item()
+    engine.set_state(older)
+    assert engine.task.episode.push.tolist() == [3.0]
+    with pytest.raises(InputError, match="taken with push = 3.0, not 2.0"):
+        slider().set_state(older)
+
+
 def test_a_snapshot_knows_a_file_by_its_content(tmp_path, monkeypatch):
     def car(cycle):
         return gym.make("fieldgym/EVDriveCycle-v0", cycle=cycle).unwrapped
