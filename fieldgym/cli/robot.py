@@ -53,8 +53,9 @@ def _lines(figures: dict[str, Any]) -> list[str]:
     gripper = figures["gripper"]
     mover = "the arm and the vehicle" if figures["whole_body"] else "the arm alone"
     rows = {
-        "mass": f"{figures['mass']:.4g} kg; the hull is {length:.3g} x {width:.3g} x {height:.3g} m",
-        "net buoyancy": f"{figures['net_buoyancy']:+z.1f} N",
+        "mass": f"{figures['mass']:.4g} kg",
+        "hull": f"{length:.3g} x {width:.3g} x {height:.3g} m",
+        "net buoyancy": f"{figures['net_buoyancy']:+z.2f} N",
         "resting trim": f"roll {roll:z.1f} deg, pitch {pitch:z.1f} deg (positive is nose down)",
         "righting": f"{figures['righting_stiffness']:.4g} N m/rad",
     }

@@ -42,17 +42,17 @@ class ThrustCurve(Config):
         low, high = self.deadband
         if not self.pulse_range[0] < low <= high < self.pulse_range[1]:
             raise InputError("deadband must be a low and a high pulse width within pulse_range")
+        if widths[-1] <= high:
+            raise InputError(
+                "the curve ends before its thrust turns forward: write its first column as pulse "
+                f"widths in µs, from {self.pulse_range[0]:g} to {self.pulse_range[1]:g}"
+            )
         if (thrusts[widths < low] > 0).any() or (thrusts[widths > high] < 0).any():
             raise InputError(
                 "the curve's thrust must be negative below the deadband and positive above it"
             )
         if self.limits[1] <= 0:
-            raise InputError(
-                f"the curve gives no forward thrust up to {self.pulse_range[1]:g} µs: "
-                "write its first column as pulse widths, and not as shares"
-                if widths[-1] <= high
-                else "the curve gives no forward thrust"
-            )
+            raise InputError("the curve gives no forward thrust")
 
     @property
     def limits(self) -> tuple[float, float]:

@@ -58,7 +58,8 @@ def assemble(description: Description, notes: list[str]) -> Assembly:
     model = source.compile()
     ratings = [servos.rating(model, name, source.speeds.get(name)) for name in joints]
 
-    is_on_hull = hull.model == arm.model and path[0].parent.name == hull.body
+    carrier = path[0].parent
+    is_on_hull = hull.model == arm.model and carrier.name == hull.body and len(carrier.bodies) == 1
     if is_on_hull and not borrowed and _is_plain_base(model, path[0]) and arm.mount_rpy is None:
         spec = source.spec
         _fit_hull(spec, hull)
@@ -154,7 +155,7 @@ def _is_plain_base(model: mujoco.MjModel, body: mujoco.MjsBody) -> bool:
 
 
 def _bare_hull(hull: HullTable) -> mujoco.MjSpec:
-    """The hull's model, without any arm."""
+    """The hull's model without any arm. What else is fixed to it gives shapes, and no mass."""
     if hull.model is None:
         spec = mujoco.MjSpec()
         spec.worldbody.add_body(name=hull.body)
@@ -164,6 +165,8 @@ def _bare_hull(hull: HullTable) -> mujoco.MjSpec:
         for child in _hull_body(spec, hull).bodies:
             if any(each.joints for each in subtree(child)):
                 spec.delete(child)
+        for fitting in subtree(_hull_body(spec, hull))[1:]:
+            shapes.set_inertia(fitting, 0, (0, 0, 0), np.zeros((3, 3)))
     _fit_hull(spec, hull)
     return spec
 
@@ -180,8 +183,12 @@ def _fit_hull(spec: mujoco.MjSpec, hull: HullTable) -> None:
     body = _hull_body(spec, hull)
     if body.parent.name != "world":
         raise InputError(f"in [hull]: body {hull.body!r} must be a child of the world")
+    others = [each for each in spec.worldbody.bodies if each.name != hull.body]
+    for element in (*others, *spec.worldbody.geoms, *spec.worldbody.cameras):
+        spec.delete(element)
     body.name = HULL
     body.gravcomp = 0
+    _put_at_origin(body)
     for exclude in spec.excludes:
         exclude.bodyname1 = HULL if exclude.bodyname1 == hull.body else exclude.bodyname1
         exclude.bodyname2 = HULL if exclude.bodyname2 == hull.body else exclude.bodyname2
@@ -269,14 +276,20 @@ def _put_gripper(
     _strip(source.spec, {joint.name for body in subtree(palm)[1:] for joint in body.joints})
     for joint in palm.joints:
         source.spec.delete(joint)
-    palm.pos = (0, 0, 0)
-    palm.quat = (1, 0, 0, 0)
-    palm.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+    _put_at_origin(palm)
     place = flange @ _ON_FLANGE
     frame = carrier.add_frame(
         pos=place.position, quat=place.attitude / np.linalg.norm(place.attitude)
     )
     graft(spec, frame, source.spec, palm, "gripper")
+
+
+def _put_at_origin(body: mujoco.MjsBody) -> None:
+    """Make a body's frame that of its parent."""
+    body.set_frame(body.parent.add_frame())
+    body.pos = (0, 0, 0)
+    body.quat = (1, 0, 0, 0)
+    body.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
 def _exclude_hull(spec: mujoco.MjSpec, joints: tuple[str, ...]) -> None:

@@ -60,6 +60,8 @@ class Gripper:
         self.drive: str = model.joint(drive).name
         self.range = (float(model.jnt_range[drive, 0]), float(model.jnt_range[drive, 1]))
         self.open = self.range[1] if table.open is None else table.open
+        if not self.range[0] <= self.open <= self.range[1]:
+            raise InputError(f"in [gripper]: open must be within {self.range}, got {self.open:g}")
         self.speed = float(model.actuator_ctrlrange[model.actuator_ctrladr[servo.id], 1])
         self.effort = float(servo.forcerange[1])
         self.tool = Pose(model.site(TOOL).pos, model.site(TOOL).quat)

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from fieldgym.io.errors import InputError
 from fieldgym.physics.marine.floating import STANDARD_GRAVITY
 from fieldgym.physics.marine.water import SEA_WATER, Hydrodynamics
 from fieldgym.robots.subsea.description import HullTable
@@ -113,6 +114,8 @@ def ballasted(table: HullTable) -> Hull:
         masses.append((item.mass, np.array(item.position)))
         displaced = item.mass + item.lift / STANDARD_GRAVITY
         displacement += Lump.at(displaced / density, item.position)
+    if displacement.amount <= 0:
+        raise InputError("in [hull.ballast]: with these lifts the hull would displace no water")
     whole = sum((Lump.at(mass, place) for mass, place in masses), NOTHING)
     inertia = bare.inertia.copy()
     for mass, place in masses:

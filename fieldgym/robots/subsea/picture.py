@@ -15,7 +15,7 @@ _DISTANCE = 1.25  # of the camera, in lengths of the robot
 
 
 def picture(robot: Robot) -> NDArray[np.uint8]:
-    """(height, width, 3): two views side by side, with the tool's x, y and z in red, green, blue."""
+    """(height, width, 3): two views, with the tool's x, y and z axes in red, green and blue."""
     spec = robot.spec()
     spec.add_texture(
         type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,

@@ -25,6 +25,7 @@ _DECIMALS = 6  # of a found posture, so that every processor agrees on it
 # and rad about each axis.
 _TRAVEL = (0.22, 0.1, 0.1)
 _TURN = 0.3
+_TILTS = ((0, np.pi / 4, 0), (0, -np.pi / 4, 0))  # and to tilt the tool for the next job
 _REACHED = 1e-3  # m and rad
 
 # Each merit of a posture is full at these values.
@@ -156,9 +157,10 @@ class Workspace:
         return merits.sum(axis=0) - _ROOM_WEIGHT * (lead < 0)
 
     def _work_around(self, postures: Floats, reach: float) -> tuple[Floats, Floats]:
-        """Postures (rows, 8, joints) for the corners of the room, and which of them get there."""
-        shifts = shapes.CORNERS * _TRAVEL * reach
-        turns = rotations.from_rotvec(np.roll(shapes.CORNERS, 1, axis=1) * _TURN)
+        """Postures (rows, 10, joints) for the ends of the room, and which of them get there."""
+        shifts = np.vstack([shapes.CORNERS * _TRAVEL * reach, np.zeros_like(_TILTS)])
+        corner_turns = np.roll(shapes.CORNERS, 1, axis=1) * _TURN
+        turns = rotations.from_rotvec(np.vstack([corner_turns, _TILTS]))
         back = (self.wrist_to_tool(), 0, 0)
         wrists = Pose.from_array(self._chain.tool_pose(postures)[:, None]).shifted(
             np.negative(back)

@@ -10,6 +10,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fieldgym.io.config import nested
 from fieldgym.io.errors import InputError
@@ -53,7 +54,7 @@ class ArmModel:
 
 
 class Robot:
-    """A vehicle with an arm and a gripper. Get one from `load_robot`, and treat it as frozen.
+    """A vehicle with an arm and a gripper. `load_robot` gives one, which is frozen.
 
     Poses are in the hull's frame: x forward, y left and z up. The tool frame is at the centre of a
     held bar, with x out between the jaws, which close along z.
@@ -73,6 +74,8 @@ class Robot:
         density: kg/m^3 of the water that it is ballasted for.
     """
 
+    _is_made = False
+
     def __init__(self, name: str, tables: files.Tables) -> None:
         self.name = name
         self._tables = tables
@@ -85,9 +88,6 @@ class Robot:
             self.links = immerse_links(assembly, description.arm, self._notes)
             fit_servos(self._spec, assembly.joints, assembly.ratings, description.arm, self._notes)
             add_cameras(self._spec, description.cameras, self._notes)
-            self._spec.body(HULL).pos = (0, 0, 0)
-            self._spec.body(HULL).quat = (1, 0, 0, 0)
-            self._spec.body(HULL).alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
             self._model = model = self._spec.compile()
 
         self.chain = Chain(model, assembly.joints, TOOL, HULL)
@@ -104,6 +104,13 @@ class Robot:
         self.cameras = tuple(model.camera(number).name for number in range(model.ncam))
         self.density = description.hull.ballasted_in or SEA_WATER
         self._check_postures()
+        self._ballasted_hull = ballasted(description.hull)
+        self._is_made = True
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if self._is_made:
+            raise AttributeError("a robot is shared by all who load it: use `changed` for another")
+        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}>"
@@ -190,7 +197,7 @@ class Robot:
             freedoms = self.workspace.freedoms()
             notes.append(f"The arm has {freedoms} freedoms of 6: the vehicle supplies the rest.")
         if self.description.hull.trim:
-            before = ballasted(self.description.hull).displacement
+            before = self._ballasted_hull.displacement
             after = self._trimmed_hull.displacement
             litres = 1000 * (after.amount - before.amount)
             ahead, left, _ = 1000 * (after.centre - before.centre)
@@ -204,7 +211,7 @@ class Robot:
 
     @functools.cached_property
     def _trimmed_hull(self) -> Hull:
-        hull = ballasted(self.description.hull)
+        hull = self._ballasted_hull
         if not self.description.hull.trim:
             return hull
         return hull.trimmed(self.arm_lift(self.ready, self.density), self.size) or hull
@@ -280,7 +287,7 @@ def _load(source: _Source) -> Robot:
     return Robot(source.name, source.tables)
 
 
-def _frozen(values: Any) -> Floats:
+def _frozen(values: ArrayLike) -> Floats:
     array = np.array(values, float)
     array.flags.writeable = False
     return array

@@ -15,6 +15,7 @@ from fieldgym.sim.pose import Pose
 CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 _DRAWN, _SCENERY, _HIDDEN = 0, 2, 3  # geom groups: solid and drawn, only drawn, only solid
+_NOT_GIVEN = np.nan  # as the first entry of a `fullinertia`
 _FRICTION = 0.3
 _HARD_CONTACT = (0.99, 0.9999, 0.002, 0.5, 2)  # solimp
 _HULL_COLOUR = (1.0, 0.7, 0.08, 1.0)
@@ -26,6 +27,8 @@ def set_inertia(body: mujoco.MjsBody, mass: float, centre: ArrayLike, inertia: F
     body.iquat = (1, 0, 0, 0)
     body.inertia = (0, 0, 0)
     body.fullinertia = [*np.diag(inertia), inertia[0, 1], inertia[0, 2], inertia[1, 2]]
+    if mass == 0:
+        body.fullinertia[0] = _NOT_GIVEN
 
 
 def adopt_inertia(body: mujoco.MjsBody, model: mujoco.MjModel) -> None:
@@ -33,7 +36,7 @@ def adopt_inertia(body: mujoco.MjsBody, model: mujoco.MjModel) -> None:
     _make_explicit(body, model.body_mass[body.id], model.body_ipos[body.id])
     body.iquat = model.body_iquat[body.id]
     body.inertia = model.body_inertia[body.id]
-    body.fullinertia[0] = np.nan  # MuJoCo's mark for "not given"
+    body.fullinertia[0] = _NOT_GIVEN
 
 
 def adopt_inertias(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:

@@ -3,19 +3,19 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fieldgym.envs.subsea.equipment import REXROV
 from fieldgym.physics import bind
 from fieldgym.physics.marine.arm import Arm
 from fieldgym.robots import rexrov
 from fieldgym.sim import rotations
 
+JOINTS = ("azimuth", "shoulder", "elbow", "roll", "pitch", "wrist")
 MODEL = rexrov.load().compile()
 POSTURE = np.array([0, 0.5, -0.5, 0, 0.9, 1.5])
 small = st.tuples(*[st.floats(-0.3, 0.3)] * 6)
 
 
 def posed(change):
-    data, arm = mujoco.MjData(MODEL), Arm(REXROV.joints, "tool")
+    data, arm = mujoco.MjData(MODEL), Arm(JOINTS, "tool")
     worlds = bind(data, arm)
     arm.place(worlds.all, POSTURE + change)
     worlds.forward()

@@ -98,7 +98,6 @@ def test_the_tool_holds_still_in_a_current(robot, heading):
     for _ in range(100):
         worlds.step(10)
         strayed.append(np.linalg.norm(tool_pose(data).position - start))
-    print(max(strayed))
     assert max(strayed) < 0.002
 
 

@@ -161,6 +161,10 @@
                 <geom class="look" material="arm" size="0.02" fromto="0.03 0 0 0.108 0 0"/>
                 <geom class="look" material="steel" size="0.0205" fromto="0.044 0 0 0.048 0 0"/>
                 <geom class="plate" material="arm" size="0.009 0.017 0.012" pos="0.114 0 0"/>
+                <!-- A small camera on a bracket. It is assumed, and the trials' arm had none. -->
+                <geom class="plate" size="0.004 0.018 0.004" pos="0.056 0.036 0"/>
+                <geom class="look" size="0.008" fromto="0.046 0.066 0 0.068 0.0605 0"/>
+                <camera name="wrist" pos="0.07 0.06 0" xyaxes="0 0 1 0.25 0.97 0" fovy="60"/>
                 <!-- The tool frame: x out between the jaws, which close along z, at the centre of a held bar. -->
                 <site name="tool" pos="0.19 0 0" euler="-1.5707963267948966 0 0" size="0.002" group="4"/>
                 <!-- The jaws weigh 50 g in all. A pad lies flat on a bar of 19 mm; its shape is assumed. -->

@@ -1,0 +1,389 @@
+"""Users' files: arms from URDF and MJCF, inheritance, and mistakes."""
+
+import math
+
+import mujoco
+import numpy as np
+import pytest
+import trimesh
+
+from fieldgym import InputError
+from fieldgym.physics import bind
+from fieldgym.physics.marine.current import CurrentConfig
+from fieldgym.robots.subsea import Rig, concerns, load_robot, robot_files, statics
+from fieldgym.sim import rotations
+from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import ASSETS, load_mjcf
+
+RADIUS, MASS = 0.03, 2.0
+# Each joint's kind and axis, and the length of its link, which runs along z.
+SIX = [("revolute", "0 0 1", 0.12), ("revolute", "0 1 0", 0.4), ("revolute", "0 1 0", 0.15)]
+SIX += [("continuous", "0 0 1", 0.25), ("revolute", "0 1 0", 0.08), ("revolute", "0 0 1", 0.05)]
+SLIDE = ("prismatic", "0 0 1", 0.1)
+
+
+def write_urdf(folder, joints=SIX, mesh="package://my_arm/meshes/link.stl", extra=""):
+    """A ROS package with a unit cylinder as ASCII STL, which each link scales."""
+    package = folder / "my_arm"
+    (package / "meshes").mkdir(parents=True)
+    (package / "urdf").mkdir()
+    rod = trimesh.creation.cylinder(RADIUS, segment=[(0, 0, 0), (0, 0, 1)], sections=64)
+    rod.export(package / "meshes/link.stl", file_type="stl_ascii")
+    parts = ['<link name="link0"/>']
+    before = 0.05
+    for number, (kind, axis, length) in enumerate(joints, 1):
+        limits = 'lower="0" upper="0.3"' if kind == "prismatic" else 'lower="-2.5" upper="2.5"'
+        limits = "" if kind == "continuous" else limits
+        parts.append(f"""
+        <joint name="j{number}" type="{kind}"><parent link="link{number - 1}"/>
+          <child link="link{number}"/><origin xyz="0 0 {before}"/><axis xyz="{axis}"/>
+          <limit {limits} effort="{300 - 30 * number}" velocity="0.{number + 1}"/></joint>
+        <link name="link{number}">
+          <inertial><origin xyz="0 0 {length / 2}"/><mass value="{MASS}"/>
+            <inertia ixx="0.02" iyy="0.02" izz="0.002" ixy="0" ixz="0" iyz="0"/></inertial>
+          <visual><geometry><mesh filename="package://my_arm/meshes/link.dae"/></geometry></visual>
+          <collision><geometry><mesh filename="{mesh}" scale="1 1 {length}"/></geometry></collision>
+        </link>""")
+        before = length
+    parts.append(f"""<link name="tool0"/><joint name="end" type="fixed"><origin xyz="0 0 {before}"/>
+      <parent link="link{len(joints)}"/><child link="tool0"/></joint>{extra}""")
+    (package / "urdf/arm.urdf").write_text(f'<robot name="arm">{"".join(parts)}</robot>')
+    return write_robot(folder, '[arm]\nmodel = "my_arm/urdf/arm.urdf"\nflange = "tool0"')
+
+
+def write_robot(folder, text, base="rexrov", name="mine.toml"):
+    path = folder / name
+    path.write_text(f'format = 1\nbase = "{base}"\n{text}\n')
+    return path
+
+
+def tool_pose(data):
+    mujoco.mj_kinematics(data.model, data)
+    return Pose(data.site("tool").xpos.copy(), data.site("tool").xquat.copy())
+
+
+def assert_follows_twists(robot):
+    spec = load_mjcf("subsea/seabed.xml")
+    rig = Rig(spec, robot)
+    data = mujoco.MjData(spec.compile())
+    worlds = bind(data, *rig.parts)
+    rig.current.configure(CurrentConfig(0.25, 1))
+    rig.place(worlds.all, np.array([[5, 0, 4, 1.0, 0, 0, 0]]), robot.posture(np.pi / 4)[None])
+    for twist in ([0.03, -0.02, 0.02, 0, 0, 0], [0, 0, 0, 0.05, -0.05, 0.04]):
+        start = tool_pose(data)
+        for command in [np.array(twist)] * 30 + [np.zeros(6)] * 30:
+            rig.arm.drive_tool(command[None])
+            worlds.step(10)
+        moved = tool_pose(data).relative_to(start)
+        np.testing.assert_allclose(moved.position, np.multiply(3, twist[:3]), atol=0.01)
+        turned = rotations.to_rotvec(moved.attitude)
+        np.testing.assert_allclose(turned, np.multiply(3, twist[3:]), atol=0.02)
+
+
+@pytest.fixture(scope="module")
+def urdf_robot(tmp_path_factory):
+    return write_urdf(tmp_path_factory.mktemp("urdf"))
+
+
+def test_five_lines_and_a_urdf_make_a_robot(urdf_robot):
+    robot = load_robot(urdf_robot)
+    assert robot.arm.joints == ("j1", "j2", "j3", "j4", "j5", "j6")
+    assert robot.arm.efforts.tolist() == [270, 240, 210, 180, 150, 120]
+    assert robot.arm.speeds.tolist() == [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
+    assert robot.arm.range[3] == pytest.approx((-2 * math.pi, 2 * math.pi))
+    assert robot.arm.mount.tolist() == [1.3, -0.5, -0.615]
+    assert robot.reach == pytest.approx(0.05 + 1.05 + 0.165, abs=1e-3)
+    assert robot.arm.wrist_to_grip == pytest.approx(0.08 + 0.05 + 0.165)
+    assert concerns(robot, force=50, bar=0.043) == []
+    assert [file.name for file in robot_files(urdf_robot)] == ["mine.toml", "arm.urdf", "link.stl"]
+    said = " ".join(robot.derived())
+    for what in ("servo", "ready posture", "displace", "added mass", "Trimmed", "gripper", "j4"):
+        assert what in said
+
+
+def test_its_ready_posture_points_ahead_and_it_floats_level(urdf_robot):
+    robot = load_robot(urdf_robot)
+    tool = robot.tool_pose(robot.ready)
+    assert abs(tool.attitude[0]) == pytest.approx(1, abs=1e-6)
+    assert tool.position[0] > robot.bow + 0.4
+    assert np.linalg.cond(robot.chain.jacobian(robot.ready[None])[0]) < 20
+    balance = statics.balance(robot, robot.ready)
+    assert (balance.lift, balance.roll, balance.pitch) == pytest.approx((0, 0, 0), abs=1e-6)
+
+
+def test_a_links_water_follows_from_its_shape(urdf_robot):
+    link = load_robot(urdf_robot).links["arm/link2"]
+    volume = math.pi * RADIUS**2 * 0.4
+    assert link.volume == pytest.approx(volume, rel=0.01)
+    assert link.added_mass == pytest.approx(2 / 3 * 1028 * volume, rel=0.01)
+    # Morison's drag across a cylinder, whose coefficient is about 1.
+    assert link.drag[:2] == pytest.approx([0.5 * 1028 * 2 * RADIUS * 0.4] * 2, rel=0.1)
+    assert link.drag[2] < link.drag[0] / 5
+
+
+@pytest.mark.parametrize(
+    ("joints", "whole_body"),
+    [
+        (SIX, False),
+        ([*SIX[:3], SLIDE, *SIX[3:]], False),
+        ([SLIDE, *SIX[:3], SLIDE, *SIX[3:]], False),
+        ([*SIX[:3], SIX[5]], True),
+        ([*SIX[:3], *SIX[4:]], True),
+    ],
+    ids=["6", "7", "8", "4", "5"],
+)
+def test_any_chain_of_four_to_eight_joints_moves_its_tool_as_told(tmp_path, joints, whole_body):
+    robot = load_robot(write_urdf(tmp_path, joints))
+    assert robot.arm.whole_body == whole_body
+    assert_follows_twists(robot)
+
+
+def test_the_other_freedoms_take_over_from_a_joint_at_its_limit():
+    robot = load_robot("bluerov2")
+    spec = mujoco.MjSpec()
+    spec.option.timestep = 0.01
+    rig = Rig(spec, robot)
+    data = mujoco.MjData(spec.compile())
+    worlds = bind(data, *rig.parts)
+    rig.place(worlds.all, np.array([[0, 0, 0, 1.0, 0, 0, 0]]), robot.posture(np.pi / 2)[None])
+    start = tool_pose(data)
+    for command in [0.1] * 35 + [0] * 20:  # further back than straight down
+        rig.arm.drive_tool(np.array([[0, 0, 0, 0, command, 0]]))
+        worlds.step(10)
+        assert (np.clip(rig.arm.position, *robot.arm.range.T) == rig.arm.position).all()
+    assert rotations.to_rotvec(tool_pose(data).relative_to(start).attitude)[1] > 0.33
+    assert rotations.to_rpy(data.qpos[3:7])[1] > 0.2
+
+
+MJCF_ARM = """
+<mujoco><option timestep="0.001" integrator="RK4"/><include file="parts/assets.xml"/>
+<default><geom type="capsule" size="0.03" density="2000"/>
+ <joint range="-150 150" armature="0.01"/></default>
+<worldbody><geom type="plane" size="1 1 1"/><light/>
+<body name="panel" pos="0 0 0.8"><geom type="mesh" mesh="foot"/>
+ <body pos="0 0 0.1"><joint name="a"/><geom fromto="0 0 0 0 0 0.1"/>
+  <body name="cover"><joint name="lid" axis="1 0 0"/><geom type="sphere"/></body>
+  <body pos="0 0 0.1"><joint name="b" axis="0 1 0"/><geom fromto="0 0 0 0 0 0.4"/>
+   <body pos="0 0 0.4"><joint name="c" axis="0 1 0"/><geom fromto="0 0 0 0 0 0.3"/>
+    <body name="hand" pos="0 0 0.35"><geom type="sphere"/><site name="tip" pos="0 0 0.06"/>
+     <joint name="d"/><joint name="e" axis="0 1 0"/><joint name="f"/>
+     <body name="claw" pos="0 0 0.1"><joint name="pinch"/><geom type="sphere"/></body>
+</body></body></body></body></body></worldbody>
+<actuator><position joint="a" kp="9" forcerange="-80 80"/>
+ <motor joint="b" gear="90" ctrlrange="-1 1"/>
+ <velocity joint="c" ctrlrange="-0.3 0.3"/><motor joint="pinch"/></actuator>
+<sensor><jointpos joint="pinch"/></sensor><keyframe><key qpos="0 0 0 0 0 0 0 0"/></keyframe>
+</mujoco>"""
+
+
+def test_an_mjcf_arm_loses_its_own_scene_gripper_and_actuators(tmp_path):
+    (tmp_path / "parts").mkdir()
+    trimesh.creation.box((0.1, 0.1, 0.1)).export(tmp_path / "parts/foot.stl")
+    assets = '<mujoco><compiler meshdir="parts"/><asset><mesh file="foot.stl"/></asset></mujoco>'
+    (tmp_path / "parts/assets.xml").write_text(assets)
+    (tmp_path / "arm.xml").write_text(MJCF_ARM)
+    path = write_robot(tmp_path, '[arm]\nmodel = "arm.xml"\nflange = "tip"')
+    robot = load_robot(path)
+    assert robot.arm.joints == tuple("abcdef")
+    assert robot.arm.efforts[:2].tolist() == [80, 90]
+    assert robot.arm.speeds[1:3].tolist() == [0.5, 0.3]
+    assert robot.arm.range[0] == pytest.approx(np.radians([-150, 150]))
+    assert {file.name for file in robot_files(path)[1:]} == {"arm.xml", "assets.xml", "foot.stl"}
+    said = " ".join(robot.derived())
+    assert "'claw' beyond the flange" in said
+    assert "'lid' is not in the chain" in said
+    assert "no effort for c, d, e, f" in said
+    assert_follows_twists(robot)
+
+
+def test_a_hull_of_numbers_alone_takes_a_shipped_arm_with_its_gripper(tmp_path):
+    model = (ASSETS / "mjcf/subsea/bluerov2.xml").as_posix()
+    blue = load_robot("bluerov2")
+    path = tmp_path / "box.toml"
+    path.write_text(f"""
+        [hull]
+        size = [0.6, 0.4, 0.3]
+        mass = 20
+        inertia = [0.5, 0.8, 0.9]
+        volume = 0.02
+        buoyancy_centre = [0, 0, 0.04]
+        trim = true
+        [thrusters]
+        positions = {[list(each) for each in blue.thrusters.positions]}
+        directions = {[list(each) for each in blue.thrusters.directions]}
+        max_thrust = 40
+        [arm]
+        model = '{model}'
+        flange = "palm"
+        mount = [0.33, 0, -0.05]
+        efforts = [10, 10, 10, 0.6]
+        [gripper]
+        model = '{model}'
+        [cameras.aft]
+        position = [-0.31, 0, 0]
+        direction = [-1, 0, 0]
+    """)
+    robot = load_robot(path)
+    assert (robot.size.tolist(), robot.bow) == ([0.6, 0.4, 0.3], 0.3)
+    assert set(robot.cameras) == {"aft", "pilot", "wrist"}
+    assert robot.gripper.opening == pytest.approx(blue.gripper.opening)
+    compiled = robot.spec().compile()
+    looks = rotations.rotate(compiled.camera("aft").quat, [(0, 0, -1), (0, 1, 0)])
+    np.testing.assert_allclose(looks, [(-1, 0, 0), (0, 0, 1)], atol=1e-12)
+    assert_follows_twists(robot)
+
+
+def test_a_hulls_model_gives_its_shapes_and_nothing_else(tmp_path):
+    (tmp_path / "hull.xml").write_text("""
+        <mujoco><worldbody><geom type="plane" size="9 9 1"/>
+          <body name="buoy"><freejoint/><geom size="1"/></body>
+          <body name="auv" pos="0 0 5" euler="0 0 90"><freejoint/>
+            <geom type="box" size="0.22 0.2 0.1"/>
+            <body name="sonar"><inertial pos="0 0 0" mass="3" diaginertia="1 1 1"/></body>
+            <body name="propeller"><joint/><geom size="0.02"/></body>
+        </body></worldbody></mujoco>""")
+    path = write_robot(tmp_path, '[hull]\nmodel = "hull.xml"\nbody = "auv"', "bluerov2")
+    robot, blue = load_robot(path), load_robot("bluerov2")
+    assert robot.size == pytest.approx((0.44, 0.4, 0.2))
+    assert robot.spec().compile().body_mass.sum() == pytest.approx(
+        blue.spec().compile().body_mass.sum()
+    )
+    assert concerns(robot, force=25) == []
+    assert_follows_twists(robot)
+
+
+def test_an_arm_too_heavy_for_its_vehicle_is_not_trimmed_away(tmp_path):
+    path = write_urdf(tmp_path)
+    path.write_text(path.read_text().replace("rexrov", "bluerov2"))
+    robot = load_robot(path)
+    assert "Not trimmed" in robot.derived()[-1]
+    said = " ".join(concerns(robot))
+    assert "sinks" in said
+    assert "capsizes" in said
+
+
+def test_a_base_is_relative_to_its_file_and_own_keys_win(tmp_path, monkeypatch):
+    (tmp_path / "lab").mkdir()
+    first = '[hull]\nmass = 14\n[hull.ballast.bracket]\nlift = -2\n[log]\nroll = "r"'
+    write_robot(tmp_path / "lab", first, "bluerov2", "first.toml")
+    write_robot(tmp_path / "lab", "[thrusters]\nscale = 0.5", "first.toml", "second.toml")
+    top = 'preset = "wu"\n[hull]\nlinear_drag = [1, 2, 3, 4, 5, 6]\n[log]\npitch = "p"'
+    write_robot(tmp_path, top, "lab/second.toml")
+    monkeypatch.chdir(tmp_path / "lab")
+    robot = load_robot("../mine.toml")
+    hull = robot.description.hull
+    assert (hull.mass, hull.linear_drag[1], hull.quadratic_drag[0]) == (14, 2, 18.18)
+    assert (len(hull.ballast), hull.ballast[-1].lift, hull.ballast[-1].mass) == (7, -2, 0.18)
+    assert robot.thrust_curve.limits[1] == 51.4 / 2
+    assert robot.table("log").items() >= {"roll": "r", "pitch": "p"}.items()
+    names = [file.name for file in robot_files("../mine.toml")]
+    assert names == ["mine.toml", "second.toml", "first.toml"]
+
+
+def test_an_edited_file_is_read_again_and_a_robot_cannot_be_edited(tmp_path):
+    path = write_robot(tmp_path, "[hull]\nmass = 1800")
+    robot = load_robot(path)
+    assert load_robot(path) is robot
+    write_robot(tmp_path, "[hull]\nmass = 1900")
+    assert load_robot(path).hull().mass == 1900
+    with pytest.raises(AttributeError, match="changed"):
+        robot.bow = 2
+    with pytest.raises(ValueError, match="read-only"):
+        robot.ready[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "sentence"),
+    [
+        ({"hull.mass": 30}, "sinks: it is 165 N heavy"),
+        ({"hull.mass": 16}, "sinks unless it spends 2"),
+        ({"hull.volume": 0.04}, "floats up: it is 263 N light"),
+        ({"hull.buoyancy_centre": [0, 0, -0.05]}, "capsizes"),
+        ({"arm.mount": [-0.1, 0, 0.2], "arm.postures": []}, "cannot reach"),
+        ({"arm.efforts": [10, 0.1, 10, 1]}, "cannot hold its arm up: axis_d"),
+        ({"thrusters.scale": 0.3}, "cannot push hard enough: the job takes 25 N"),
+        ({"thrusters.directions": [[1, 0, 0]] * 4 + [[0, 0, 1]] * 4}, "cannot drive sway"),
+    ],
+)
+def test_a_robot_that_cannot_work_is_told_so(changes, sentence):
+    robot = load_robot("bluerov2").changed(changes)
+    assert sentence in " ".join(concerns(robot, force=25))
+
+
+def test_a_bar_that_the_jaws_cannot_hold_is_named():
+    robot = load_robot("bluerov2")
+    assert "cannot grip the handle" in concerns(robot, bar=0.1)[0]
+    with pytest.raises(InputError, match="opens 78 mm, and cannot hold a bar of 100 mm"):
+        Rig(mujoco.MjSpec(), robot, shut_on=0.1)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("[hul]\nmass = 1", "unknown key 'hul'. Did you mean 'hull'"),
+        ("[hull]\nmas = 1", r"in \[hull\]: unknown key 'mas'"),
+        ("hull = 3", r"hull must be a table"),
+        ("[hull]\nmass = -1", "mass must be at least"),
+        ("[hull]\nmass = nan", "mass must be a finite number"),
+        ("[hull]\ninertia = [1, 1, 5]", "no real body"),
+        ("[hull]\nsize = [2560, 1500, 1600]", "size must be at most 50"),
+        ("[hull]\nballast = [1]", r"each written \[hull.ballast.NAME\]"),
+        ("[hull.ballast.x]\nposition = [0, 0, 0]\nlift = -1e6", "displace"),
+        ('[hull]\nmodel = "none.xml"', "none.xml: cannot be read"),
+        ('[hull]\nbody = "rob"', "unknown body 'rob'"),
+        ("[thrusters]\npositions = [[0, 0, 0]]", "one position and one direction"),
+        ("[thrusters]\ncurve = [[-1, -9], [1, 9]]", "pulse widths in µs"),
+        ('[arm]\nmodel = "a.xml"', "a.xml: cannot be read"),
+        ('[arm]\nmodel = 3\nflange = "a"', "must be text"),
+        ('[arm]\nflange = "plam"', "unknown flange 'plam'. Did you mean 'palm'"),
+        ("[arm]\nefforts = [1, 2]", "one entry for each of azimuth"),
+        ("[arm]\npostures = [[0, 45, 0, 0, 0, 0]]", "shoulder at 45.*radians"),
+        ("[arm.links.fore_arm]\nvolume = 0", "unknown link 'fore_arm'"),
+        ('[gripper]\npads = ["a", "b"]', "unknown geom 'a'"),
+        ("[gripper]\nopen = 30", "open must be within"),
+        ("[cameras.c]\nposition = [0, 0, 0]\ndirection = [0, 0, 0]", "must not be zero"),
+        ('preset = "fast"', "unknown preset 'fast'"),
+        ("#" * 2**20, "larger than the limit"),
+    ],
+    ids=range(24),
+)
+def test_a_mistake_in_the_file_is_named(tmp_path, text, complaint):
+    with pytest.raises(InputError, match=f"mine.toml.*{complaint}"):
+        load_robot(write_robot(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"joints": SIX[:3]}, "4 to 8 joints, but the chain to 'tool0' has 3: j1, j2, j3"),
+        ({"joints": SIX + SIX[:3]}, "has 9"),
+        ({"mesh": "package://other/a.stl"}, "cannot find package://other/a.stl.*ROS_PACKAGE_PATH"),
+        ({"mesh": "gone.stl"}, "gone.stl, which does not exist"),
+        ({"mesh": "link.dae"}, "convert that mesh"),
+        ({"extra": "<link"}, "not valid XML"),
+        ({"extra": '<x:if xmlns:x="http://ros.org/wiki/xacro"/>'}, "is a xacro file"),
+        ({"extra": '<link name="link1"/>'}, "arm.urdf: .*repeated"),
+        ({"extra": " " * 11 * 2**20}, "larger than the limit of 10 MB"),
+    ],
+)
+def test_a_mistake_in_the_arm_is_named(tmp_path, options, complaint):
+    with pytest.raises(InputError, match=complaint):
+        load_robot(write_urdf(tmp_path, **options))
+
+
+def test_a_broken_mesh_is_named(tmp_path):
+    path = write_urdf(tmp_path)
+    (tmp_path / "my_arm/meshes/link.stl").write_bytes(b"version https://git-lfs.github.com/spec")
+    with pytest.raises(InputError, match="link.stl: not a readable mesh"):
+        load_robot(path)
+
+
+def test_a_wrong_name_or_base_is_named(tmp_path):
+    with pytest.raises(InputError, match="unknown robot 'bluerov'. Did you mean 'bluerov2'"):
+        load_robot("bluerov")
+    with pytest.raises(InputError, match="a robot is a TOML file"):
+        load_robot("arm.urdf")
+    with pytest.raises(InputError, match="is its own base"):
+        load_robot(write_robot(tmp_path, "", base="mine.toml"))
+    with pytest.raises(InputError, match="mine.toml: base: unknown robot 'rex'"):
+        load_robot(write_robot(tmp_path, "", base="rex"))
