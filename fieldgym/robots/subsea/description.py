@@ -23,10 +23,9 @@ _MOST_THRUSTERS = 32
 # All of a robot is built into the model, so none of it can differ between worlds.
 setting = functools.partial(config.setting, fixed=True)
 _place = functools.partial(setting, least=-_LONGEST, most=_LONGEST)
-_table = dataclasses.dataclass(frozen=True, kw_only=True)
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class BallastTable(Config):
     """A weight, a block of foam or an instrument on the hull."""
 
@@ -36,7 +35,7 @@ class BallastTable(Config):
     mass: float = setting(0.0, "kg; by default only its lift counts", least=0)
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class HullTable(Config):
     model: str | None = setting(None, "MJCF file with its shapes; by default it is a box")
     body: str = setting("rov", "the hull's body in that file")
@@ -86,7 +85,7 @@ class HullTable(Config):
             raise InputError("give the hull a size or a model")
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ThrustersTable(Config):
     positions: tuple[Three, ...] = _place(doc="m, one for each thruster")
     directions: tuple[Three, ...] = setting(doc="in which each pushes under a positive command")
@@ -119,7 +118,7 @@ class ThrustersTable(Config):
         self.layout()
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class AutopilotTable(Config):
     bandwidth: float | None = setting(None, "rad/s; by default from thrust, mass and lag", above=0)
     inertia: Six | None = setting(None, "that the gains are for; by default the robot's", above=0)
@@ -130,7 +129,7 @@ class AutopilotTable(Config):
     turn_speed: float = setting(0.2, "rad/s at a full command", above=0, most=10)
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class LinkTable(Config):
     """The water's effect on one body of the arm. What is not given is derived from its shapes."""
 
@@ -141,7 +140,7 @@ class LinkTable(Config):
     drag: Three | None = setting(None, "N s^2/m^2 along its own axes", least=0)
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ArmTable(Config):
     model: str = setting(doc="MJCF or URDF file with a serial chain of 4 to 8 hinges or slides")
     flange: str = setting(doc="the body or site that carries the gripper; its +z points outward")
@@ -170,7 +169,7 @@ class ArmTable(Config):
     links: tuple[LinkTable, ...] = setting((), "tables `[arm.links.BODY]`")
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class GripperTable(Config):
     model: str = setting(doc='MJCF file with a site "tool" and an `intvelocity` actuator "jaws"')
     body: str = setting("palm", "its root in that file, which has the site and whose +x points out")
@@ -181,7 +180,7 @@ class GripperTable(Config):
     )
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class CameraTable(Config):
     name: str = setting()
     on: Literal["hull", "gripper"] = setting("hull", "what carries it")
@@ -194,7 +193,7 @@ class CameraTable(Config):
             raise InputError("direction must not be zero")
 
 
-@_table
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Description(Config):
     hull: HullTable = setting()
     thrusters: ThrustersTable = setting()

@@ -65,7 +65,7 @@ class Gripper:
         self.speed = float(model.actuator_ctrlrange[model.actuator_ctrladr[servo.id], 1])
         self.effort = float(servo.forcerange[1])
         self.tool = Pose(model.site(TOOL).pos, model.site(TOOL).quat)
-        self._ratios = np.array([_ratio(model, joint, drive) for joint in moved])
+        self._ratios = np.array([_ratio(model, int(joint), drive) for joint in moved])
 
         self._positions = np.linspace(*self.range, _SAMPLES)
         self._gaps = self._measure_gaps(model.jnt_qposadr[moved])

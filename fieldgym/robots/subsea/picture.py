@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 
 from fieldgym.robots.subsea.robot import Robot
 from fieldgym.sim.scenery import simulated_geoms
-from fieldgym.viewing.scene import Orbit, Scene, make_renderer
+from fieldgym.viewing.render import Renderer
+from fieldgym.viewing.scene import Orbit, Scene
 
 _VIEW_SIZE = (720, 540)  # pixels of each of the two views
 _VIEWS = ((145, -24), (90, 0))  # degrees of azimuth and elevation: the right bow, the right side
@@ -43,7 +44,7 @@ def picture(robot: Robot) -> NDArray[np.uint8]:
         tip = tool.apply(0.12 * length * axis)
         scene.line(tool.position, tip, 0.003 * length, (*axis, 1), "arrow")
 
-    renderer = make_renderer(model, _VIEW_SIZE, fog=False)
+    renderer = Renderer(model, _VIEW_SIZE, fog=False)
     try:
         orbits = [Orbit((low + high) / 2, _DISTANCE * length, *angles) for angles in _VIEWS]
         return np.hstack([renderer.draw(scene, orbit, _VIEW_SIZE) for orbit in orbits])

@@ -10,7 +10,7 @@ from fieldgym.physics.marine.chain import SLIDES, Chain
 from fieldgym.robots.subsea import shapes
 from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import rotations
-from fieldgym.sim.arrays import Floats
+from fieldgym.sim.arrays import Bools, Floats
 from fieldgym.sim.pose import Pose
 
 #: rad within which a posture counts as pointing the tool as asked.
@@ -156,7 +156,7 @@ class Workspace:
         merits = np.minimum([lead, margins.min(axis=1), condition, strength], 1)
         return merits.sum(axis=0) - _ROOM_WEIGHT * (lead < 0)
 
-    def _work_around(self, postures: Floats, reach: float) -> tuple[Floats, Floats]:
+    def _work_around(self, postures: Floats, reach: float) -> tuple[Floats, Bools]:
         """Postures (rows, 10, joints) for the ends of the room, and which of them get there."""
         shifts = np.vstack([shapes.CORNERS * _TRAVEL * reach, np.zeros_like(_TILTS)])
         corner_turns = np.roll(shapes.CORNERS, 1, axis=1) * _TURN

@@ -113,8 +113,8 @@ def _floating(robot: Robot, posture: Floats) -> list[str]:
 
 
 def _steering(robot: Robot) -> list[str]:
-    drivable = dict(zip(statics.AXES, statics.thrust_limits(robot).all(axis=1), strict=True))
-    missing = [axis for axis in ("surge", "sway", "heave", "yaw") if not drivable[axis]]
+    limits = dict(zip(statics.AXES, statics.thrust_limits(robot), strict=True))
+    missing = [axis for axis in ("surge", "sway", "heave", "yaw") if not limits[axis].all()]
     if not missing:
         return []
     return [f"cannot hold station: its thrusters cannot drive {' or '.join(missing)} both ways."]

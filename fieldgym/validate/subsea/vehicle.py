@@ -4,7 +4,7 @@ Expected values are closed forms of Fossen's equations with the published coeffi
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import mujoco
 import numpy as np
@@ -55,7 +55,7 @@ _SWINGS = {"roll": (2.743, 2.671, 0.0553, 0.706), "pitch": (3.409, 3.369, 0.0513
 _SURGE_ALLOCATION = (-34.96, -34.96, 34.96, 34.96, 361.45, 361.45, -361.45, -361.45)
 _LARGEST_WRENCH = (5533, 5299, 7710, 3261, 7380, 5421)
 # Joint angles, then the palm's position from the arm's base, and its first axes.
-_PALM_POSES = {
+_PALM_POSES: dict[str, tuple[Sequence[float], Sequence[float], Sequence[Sequence[float]]]] = {
     "all zero": ((0,) * 6, (0.7606, 0.0001, -0.6996), [(0, 0, -1)]),
     "home": (_HOME_POSTURE, (0.4098, 0.0001, 0.0619), [(1, 0, 0)]),
     "general": (
