@@ -6,7 +6,7 @@ import numpy as np
 
 
 def started():
-    env = gym.make("fieldgym/PlugInsert-v0", render_mode="rgb_array", render_size=(64, 36))
+    env = gym.make("fieldgym:fieldgym/PlugInsert-v0", render_mode="rgb_array", render_size=(64, 36))
     env.reset(seed=0)
     return env.unwrapped
 
