@@ -32,7 +32,7 @@ class BallastTable(Config):
     name: str = setting()
     position: Three = _place(doc="m")
     lift: float = setting(doc="N upward in water; a weight's is negative")
-    mass: float = setting(0.0, "kg; by default only its lift counts", least=0)
+    mass: float = setting(0.0, "kg; by default only its lift counts", least=0, most=1e6)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -81,6 +81,8 @@ class HullTable(Config):
                 "inertia is that of no real body: its principal moments must be positive, and "
                 "none may exceed the sum of the other two"
             )
+        if self.body == "world":
+            raise InputError("body must be a child of the world, and not the world itself")
         if self.model is None and self.size is None:
             raise InputError("give the hull a size or a model")
 

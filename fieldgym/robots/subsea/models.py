@@ -5,6 +5,7 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from xml.sax.saxutils import quoteattr
 
 import mujoco
 
@@ -131,7 +132,10 @@ def lineage(body: mujoco.MjsBody) -> list[mujoco.MjsBody]:
 
 def _read_mjcf(path: Path) -> tuple[mujoco.MjSpec, list[Path]]:
     files = _with_includes(path)
-    spec = mujoco.MjSpec.from_file(str(path))
+    if path.suffix == ".xml":
+        spec = mujoco.MjSpec.from_file(str(path))
+    else:  # MuJoCo opens no other suffix, such as .mjcf, but it includes any
+        spec = mujoco.MjSpec.from_string(f"<mujoco><include file={quoteattr(str(path))}/></mujoco>")
     for asset in (*spec.meshes, *spec.textures):
         if asset.file:
             is_mesh = isinstance(asset, mujoco.MjsMesh)

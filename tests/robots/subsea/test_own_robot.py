@@ -53,7 +53,7 @@ def write_urdf(folder, joints=SIX, mesh="package://my_arm/meshes/link.stl", extr
 
 def write_robot(folder, text, base="rexrov", name="mine.toml"):
     path = folder / name
-    path.write_text(f'format = 1\nbase = "{base}"\n{text}\n')
+    path.write_text(f'format = 1\nbase = "{base}"\n{text}\n', encoding="utf-8")
     return path
 
 
@@ -176,19 +176,20 @@ MJCF_ARM = """
 </mujoco>"""
 
 
-def test_an_mjcf_arm_loses_its_own_scene_gripper_and_actuators(tmp_path):
+@pytest.mark.parametrize("name", ["arm.xml", "bras & é.mjcf"])
+def test_an_mjcf_arm_loses_its_own_scene_gripper_and_actuators(tmp_path, name):
     (tmp_path / "parts").mkdir()
     trimesh.creation.box((0.1, 0.1, 0.1)).export(tmp_path / "parts/foot.stl")
     assets = '<mujoco><compiler meshdir="parts"/><asset><mesh file="foot.stl"/></asset></mujoco>'
     (tmp_path / "parts/assets.xml").write_text(assets)
-    (tmp_path / "arm.xml").write_text(MJCF_ARM)
-    path = write_robot(tmp_path, '[arm]\nmodel = "arm.xml"\nflange = "tip"')
+    (tmp_path / name).write_text(MJCF_ARM)
+    path = write_robot(tmp_path, f'[arm]\nmodel = "{name}"\nflange = "tip"')
     robot = load_robot(path)
     assert robot.arm.joints == tuple("abcdef")
     assert robot.arm.efforts[:2].tolist() == [80, 90]
     assert robot.arm.speeds[1:3].tolist() == [0.5, 0.3]
     assert robot.arm.range[0] == pytest.approx(np.radians([-150, 150]))
-    assert {file.name for file in robot_files(path)[1:]} == {"arm.xml", "assets.xml", "foot.stl"}
+    assert {file.name for file in robot_files(path)[1:]} == {name, "assets.xml", "foot.stl"}
     said = " ".join(robot.derived())
     assert "'claw' beyond the flange" in said
     assert "'lid' is not in the chain" in said
@@ -331,6 +332,7 @@ def test_a_bar_that_the_jaws_cannot_hold_is_named():
         ("[hull.ballast.x]\nposition = [0, 0, 0]\nlift = -1e6", "displace"),
         ('[hull]\nmodel = "none.xml"', "none.xml: cannot be read"),
         ('[hull]\nbody = "rob"', "unknown body 'rob'"),
+        ('[hull]\nbody = "world"', "a child of the world"),
         ("[thrusters]\npositions = [[0, 0, 0]]", "one position and one direction"),
         ("[thrusters]\ncurve = [[-1, -9], [1, 9]]", "pulse widths in µs"),
         ('[arm]\nmodel = "a.xml"', "a.xml: cannot be read"),
@@ -345,7 +347,7 @@ def test_a_bar_that_the_jaws_cannot_hold_is_named():
         ('preset = "fast"', "unknown preset 'fast'"),
         ("#" * 2**20, "larger than the limit"),
     ],
-    ids=range(24),
+    ids=lambda text: text[:30],
 )
 def test_a_mistake_in_the_file_is_named(tmp_path, text, complaint):
     with pytest.raises(InputError, match=f"mine.toml.*{complaint}"):
