@@ -29,14 +29,18 @@ class _TimedLoop:
         self._env = env
         self._agent = agents.load(policy, env)
         self._observation: Any = env.reset(seed=0)[0]
-        self.seconds = 0.0
-        self.steps = 0
         self.episodes = 0
+        self.restart_clock()
 
     def restart_clock(self) -> None:
         self.seconds = 0.0
         self.steps = 0
-        self._env.engine.worlds.engine_seconds = 0.0
+        self._engine_seconds_before = self._env.engine.engine_seconds()
+
+    @property
+    def engine_seconds(self) -> float:
+        """The part of `seconds` that was spent in MuJoCo's own steps."""
+        return self._env.engine.engine_seconds() - self._engine_seconds_before
 
     def step(self) -> None:
         action = self._agent(self._observation)
@@ -93,7 +97,7 @@ def measure(
             "seconds": loop.seconds,
             "episodes": loop.episodes,
             "steps_per_s": steps_per_s,
-            "physics_steps_per_s": steps_per_s * env.dt / engine.worlds.timestep,
+            "physics_steps_per_s": steps_per_s * env.dt / env.config.timestep,
             "realtime_factor": steps_per_s * env.dt,
-            "engine_fraction": engine.worlds.engine_seconds / loop.seconds,
+            "engine_fraction": loop.engine_seconds / loop.seconds,
         }

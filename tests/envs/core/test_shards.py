@@ -15,6 +15,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from fieldgym import InputError, agents
 from fieldgym.envs.core.registry import entries
 from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.evaluation.bench import measure
 from fieldgym.train import evaluate, make_vec_env
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="shards are forked on Linux only")
@@ -127,5 +128,6 @@ def test_training_and_evaluation_keep_their_shards(monkeypatch):
     venv = make_vec_env(ID, 16, num_threads=2, time_limit=0.1)
     venv.reset()
     assert venv.step(np.zeros((16, 6)))[2].all()
+    assert measure(ID, "scripted", 16, 2, seconds=0)["engine_fraction"] > 0
     result = evaluate(ID, "scripted", 16, num_threads=2, config={"time_limit": 0.2})
     assert len(result.episodes) == 16
