@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,8 +34,15 @@ _ROLL_RATE, _PITCH_RATE, _TURN_RATE = 3, 4, 5  # the last columns of `assistance
 _KP, _KI, _KD, _MOST_KP = range(4)  # the rows of the gains; the last bounds the proportional term
 
 
+class Estimate(Protocol):
+    """A body's pose (worlds, 7) and twist (worlds, 6), laid out as a free joint's."""
+
+    pose: Floats
+    twist: Floats
+
+
 class Autopilot(Part):
-    """A PID loop on each of the six axes, with perfect navigation. It updates before its thrusters.
+    """A PID loop on each of the six axes. It updates before its thrusters.
 
     It keeps the body's z axis along the world's.
 
@@ -48,6 +56,8 @@ class Autopilot(Part):
         velocity: (worlds, 4), to be written. It moves the station forward, left and up in m/s,
             and turns it in rad/s.
         leash: m by which a moving station may run ahead of the vehicle. Set it before binding.
+        navigation: A part whose estimate it flies on, such as a `Navigation`, or `None` for the
+            true state. Set it before binding. The station is then a place in that estimate.
     """
 
     def __init__(
@@ -59,12 +69,16 @@ class Autopilot(Part):
         factors = [PROPORTIONAL * bandwidth**2, INTEGRAL * bandwidth**3, DERIVATIVE * bandwidth]
         self._pid_gains = np.outer(factors, inertia)
         self.leash = _LEASH
+        self.navigation: Estimate | None = None
 
     def bind(self, worlds: Worlds) -> None:
         if self._thrusters not in worlds.parts:
             raise InputError("bind the Thrusters as well, after the Autopilot that commands them")
         name = self._thrusters.body
-        self._body = FloatingBody(worlds, name)
+        earlier: Sequence[object] = worlds.parts[: worlds.parts.index(self)]
+        if self.navigation is not None and self.navigation not in earlier:
+            raise InputError("bind the Navigation as well, before the Autopilot that flies on it")
+        self._body: Estimate = self.navigation or FloatingBody(worlds, name)
         self._timestep = worlds.timestep
         leashes = np.repeat([self.leash, _TURN_LEASH], 3)
         self._gains = np.vstack([self._pid_gains, self._pid_gains[_KP] * leashes])

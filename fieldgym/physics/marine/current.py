@@ -33,7 +33,19 @@ class CurrentConfig(Config):
     max_speed: float = setting(5.0, "m/s", least=0)
 
 
-class Current(Part):
+class Flow(Part):
+    """The motion of the water, as the parts that it pushes on read it.
+
+    Attributes:
+        velocity: (worlds, 3), m/s in the world's axes.
+        acceleration: (worlds, 3), m/s^2, or `None` if the flow changes too slowly for it to count.
+    """
+
+    velocity: Floats
+    acceleration: Floats | None = None
+
+
+class Current(Flow):
     """The water's motion, which is the same everywhere in a world. It updates before `Water`.
 
     Args:
@@ -83,14 +95,20 @@ class Current(Part):
         _gust(self._mean, self._gusts, self._worlds.random.state, self._value, self.velocity)
 
 
-def flow_for(part: Part, current: Current | None, worlds: Worlds) -> Floats:
+def flow_for(part: Part, current: Flow | None, worlds: Worlds) -> Floats:
     """(worlds, 3), the live velocity of the water around a part. Without a current it is zero."""
     if current is None:
         return np.zeros((worlds.count, 3))
     if current not in worlds.parts[: worlds.parts.index(part)]:
         user = type(part).__name__
-        raise InputError(f"bind the Current as well, and before the {user} that uses it")
+        kind = type(current).__name__
+        raise InputError(f"bind the {kind} as well, and before the {user} that uses it")
     return current.velocity
+
+
+def acceleration_of(current: Flow | None) -> Floats | None:
+    """(worlds, 3), the live acceleration of a bound flow, or `None` if there is none to feel."""
+    return None if current is None else current.acceleration
 
 
 @k.helper

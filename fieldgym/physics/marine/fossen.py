@@ -77,8 +77,8 @@ def _wrench_at_no_acceleration(
 ) -> tuple[k.Vec, k.Vec]:
     """All that the water exerts, but for -M_A a."""
     momentum, angular_momentum = _times(coefficients, velocity, spin)
-    # In turning axes, dv/dt is the acceleration less w x v. The current itself changes too slowly
-    # to count.
+    # In turning axes, dv/dt is the acceleration less w x v. That of the water itself is left to
+    # `push_with_flow`.
     turn_force, turn_torque = _times(coefficients, k.cross(spin, velocity), ZERO)
 
     drag = _drag(coefficients, rigid, 0, velocity, dt)
@@ -172,6 +172,25 @@ def push(
         k.put(record, _LAST_SPIN, spin)
         k.put(record, _LAST_FORCE, k.add(force, other_force))
         k.put(record, _LAST_TORQUE, k.add(torque, other_torque))
+
+
+@k.kernel
+def push_with_flow(
+    pose: Floats, acceleration: Floats, volume: Floats, coefficients: Floats, applied: Floats
+) -> None:
+    """Add the inertia force of water that accelerates, (rho V + M_A) a, to `applied`.
+
+    The first term is the pressure that accelerates the water, and acts where buoyancy does.
+    """
+    density = coefficients[_BUOYANCY, _DENSITY]
+    for world in range(len(pose)):
+        attitude = k.quat(pose[world], ATTITUDE)
+        of_water = k.unrotate(attitude, acceleration[world])
+        pressure = k.scale(of_water, density * volume[world])
+        added_force, added_torque = _times(coefficients, of_water, ZERO)
+        force = k.add(pressure, added_force)
+        torque = k.add(k.cross(coefficients[_BUOYANCY], pressure), added_torque)
+        k.push(applied[world], k.rotate(attitude, force), k.rotate(attitude, torque))
 
 
 @k.kernel

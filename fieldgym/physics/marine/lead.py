@@ -1,8 +1,9 @@
 """A flying lead: the cable between a plug and a reel.
 
-The model is a straight line from the reel to the plug. Each end bears half of its cross-flow drag
-and wet weight, and it pulls like a damped spring once it is longer than the cable. It leaves out
-the cable's inertia, bending and twist, its contact with anything, and so snagging.
+The model is a straight line from the reel to the plug. Each end bears half of its cross-flow drag,
+of the inertia force of waves and of its wet weight, and it pulls like a damped spring once it is
+longer than the cable. It leaves out the cable's own inertia, bending and twist, its contact
+with anything, and so snagging.
 """
 
 import dataclasses
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.marine.current import Current, flow_for
+from fieldgym.physics.marine.current import Flow, acceleration_of, flow_for
 from fieldgym.physics.marine.floating import (
     ANGULAR,
     ATTITUDE,
@@ -34,9 +35,10 @@ __all__ = ["Lead", "LeadConfig"]
 _SLACK = 0.08  # share of extra cable that the reel lets out; it shapes the drawn curve only
 _SAG = (0.0, 0.0, -1e-6)  # N, so that a cable with no load is drawn hanging down
 _SHORTEST = 1e-9  # m, below which the line has no direction
+_INERTIA_COEFFICIENT = 2.0  # Morison's, for a cylinder: its displacement, and as much added mass
 
 # The entries of the kernel's `cable`.
-_LENGTH, _STIFFNESS, _DAMPING, _DRAG, _WET_WEIGHT, _MAX_TENSION = range(6)
+_LENGTH, _STIFFNESS, _DAMPING, _DRAG, _WET_WEIGHT, _MAX_TENSION, _INERTIA = range(7)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Lead(Part):
         point: (3,), m: where the cable leaves the body, in the body's frame.
         anchor: (3,), m: where the reel is, in the world.
         config: The cable.
-        current: The current that drags on it, if any.
+        current: The `Current` or the `WaveFlow` that pushes on it, if any.
 
     Attributes:
         tension: (worlds,), N.
@@ -72,7 +74,7 @@ class Lead(Part):
         point: ArrayLike,
         anchor: ArrayLike,
         config: LeadConfig | None = None,
-        current: Current | None = None,
+        current: Flow | None = None,
     ) -> None:
         self.body = body
         self.config = config or LeadConfig()
@@ -88,15 +90,19 @@ class Lead(Part):
         self._centre = self._body.model_field("body_ipos")
         self._applied = self._body.applied_wrench()
         self._flow = flow_for(self, self._current, worlds)
+        acceleration = acceleration_of(self._current)
+        self._flow_acceleration = (
+            np.zeros_like(self._flow) if acceleration is None else acceleration
+        )
         self._gravity = Gravity(worlds)
         self.tension = worlds.array(f"{self.body}.tension")
         self._load = worlds.array(f"{self.body}.lead_load", (3,))
 
         lead = self.config
         drag = 0.5 * SEA_WATER * lead.drag_coefficient * lead.diameter
-        self._cable = np.array(
-            [lead.length, lead.stiffness, lead.damping, drag, lead.wet_weight, lead.max_tension]
-        )
+        inertia = _INERTIA_COEFFICIENT * SEA_WATER * np.pi * lead.diameter**2 / 4
+        spring = (lead.length, lead.stiffness, lead.damping)
+        self._cable = np.array([*spring, drag, lead.wet_weight, lead.max_tension, inertia])
 
     def update(self) -> None:
         _pull(
@@ -107,6 +113,7 @@ class Lead(Part):
             self._body.twist,
             self._centre,
             self._flow,
+            self._flow_acceleration,
             self._gravity.option,
             self._gravity.flags,
             self.tension,
@@ -147,6 +154,7 @@ def _pull(
     twist: Floats,
     centre: Floats,
     flow: Floats,
+    flow_acceleration: Floats,
     gravity: Floats,
     flags: Ints,
     tension: Floats,
@@ -168,7 +176,9 @@ def _pull(
         x, y, z = gravity_in(world, gravity, flags)
         down = (x / STANDARD_GRAVITY, y / STANDARD_GRAVITY, z / STANDARD_GRAVITY)
         weight = k.scale(down, cable[_WET_WEIGHT])
-        spread_load = k.scale(k.add(drag, weight), min(chord, cable[_LENGTH]))
+        surge = flow_acceleration[world]
+        inertia = k.scale(k.sub(surge, k.scale(along, k.dot(surge, along))), cable[_INERTIA])
+        spread_load = k.scale(k.add(k.add(drag, weight), inertia), min(chord, cable[_LENGTH]))
         k.put(load[world], 0, spread_load)
 
         stretch = chord - cable[_LENGTH]

@@ -2,8 +2,8 @@
 
 Each link has buoyancy, one added mass for all directions, and quadratic drag. The first two are
 written into the model, where MuJoCo handles them exactly: the added mass joins the link's mass, and
-`gravcomp` carries both its weight and that of the displaced water. The part adds the drag, and the
-moment of a buoyancy that does not act at the centre of mass.
+`gravcomp` carries both its weight and that of the displaced water. The part adds the drag, the
+inertia force of waves, and the moment of a buoyancy that does not act at the centre of mass.
 """
 
 import dataclasses
@@ -14,7 +14,7 @@ import numpy as np
 
 from fieldgym.io.config import Config, setting
 from fieldgym.physics.marine import chain
-from fieldgym.physics.marine.current import Current, flow_for
+from fieldgym.physics.marine.current import Flow, acceleration_of, flow_for
 from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, FloatingBody, Gravity, gravity_in
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
@@ -23,8 +23,8 @@ from fieldgym.sim.worlds import Part, Worlds
 
 # A row of the kernel's `links` starts with the link's pose in its joint's frame. These follow: its
 # centre of buoyancy, the way there from its centre of mass, its drag, its displacement per unit of
-# its mass in the model, and that mass.
-_CENTRE, _OFFSET, _DRAG, _DISPLACED_SHARE, _MASS = 7, 10, 13, 16, 17
+# its mass in the model, that mass, and its added mass.
+_CENTRE, _OFFSET, _DRAG, _DISPLACED_SHARE, _MASS, _ADDED_MASS = 7, 10, 13, 16, 17, 18
 # A row of `frames` starts with a joint frame's pose in the world. These follow, in world axes.
 _VELOCITY, _SPIN = 7, 10
 
@@ -56,7 +56,7 @@ class LinkWater(Part):
         tool: The name of a site beyond the last one.
         links: The coefficients, by the name of a body that no other joint moves.
         density: kg/m^3 of the water.
-        current: The current, if any.
+        current: The `Current` or the `WaveFlow`, if any.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class LinkWater(Part):
         tool: str,
         links: Mapping[str, LinkHydrodynamics],
         density: float,
-        current: Current | None = None,
+        current: Flow | None = None,
     ) -> None:
         self._vehicle = vehicle
         self._joints = joints
@@ -80,6 +80,10 @@ class LinkWater(Part):
         self._timestep = worlds.timestep
         self._body = FloatingBody(worlds, self._vehicle)
         self._flow = flow_for(self, self._current, worlds)
+        acceleration = acceleration_of(self._current)
+        self._flow_acceleration = (
+            np.zeros_like(self._flow) if acceleration is None else acceleration
+        )
         self._gravity = Gravity(worlds)
         arm = chain.Chain(model, self._joints, self._tool, self._vehicle)
         self._rows = arm.rows
@@ -107,6 +111,7 @@ class LinkWater(Part):
                     *link.drag,
                     displaced_share,
                     mass,
+                    link.added_mass,
                 ]
             )
         self._owners = np.array(owners)
@@ -136,6 +141,7 @@ class LinkWater(Part):
             self._qvel,
             self._masses,
             self._flow,
+            self._flow_acceleration,
             self._gravity.option,
             self._gravity.flags,
             self._timestep,
@@ -220,6 +226,7 @@ def _push(
     qvel: Floats,
     masses: Floats,
     flow: Floats,
+    flow_acceleration: Floats,
     gravity: Floats,
     flags: Ints,
     dt: float,
@@ -247,13 +254,18 @@ def _push(
             stream = k.unrotate(attitude, k.sub(flow[world], _velocity_at(frame, centre)))
             drag = k.rotate(attitude, _drag(link, stream, dt))
 
-            lift = k.scale(down, -link[_DISPLACED_SHARE] * masses[world, body])
+            displaced = link[_DISPLACED_SHARE] * masses[world, body]
+            lift = k.scale(down, -displaced)
+            pressure = k.scale(flow_acceleration[world], displaced)
+            at_centre = k.add(drag, pressure)
+            # The added mass is part of the link's own, and so is pushed at the centre of mass.
+            force = k.add(at_centre, k.scale(flow_acceleration[world], link[_ADDED_MASS]))
             lever = k.rotate(attitude, k.vec(link, _OFFSET))
-            torque = k.cross(lever, k.add(lift, drag))
-            k.push(applied[world, body], drag, torque)
+            torque = k.cross(lever, k.add(lift, at_centre))
+            k.push(applied[world, body], force, torque)
             if len(generalised):
                 moved = frames[: joints_before + 1]
                 point = k.sub(centre, lever)
                 _generalise(
-                    moved, rows, addresses, first_dof, point, drag, torque, generalised[case]
+                    moved, rows, addresses, first_dof, point, force, torque, generalised[case]
                 )

@@ -8,7 +8,7 @@ import numpy as np
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
 from fieldgym.physics.marine import fossen
-from fieldgym.physics.marine.current import Current, flow_for
+from fieldgym.physics.marine.current import Flow, acceleration_of, flow_for
 from fieldgym.physics.marine.floating import FloatingBody, Gravity, require_own_frame
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
@@ -56,14 +56,14 @@ class Water(Part):
     Args:
         body: The name of the body.
         hydrodynamics: Its displacement and coefficients.
-        current: The current that it floats in, if any.
+        current: The `Current` or the `WaveFlow` that it floats in, if any.
 
     Attributes:
         volume: (worlds,), m^3 displaced. It may be written, and a reset keeps it.
     """
 
     def __init__(
-        self, body: str, hydrodynamics: Hydrodynamics, current: Current | None = None
+        self, body: str, hydrodynamics: Hydrodynamics, current: Flow | None = None
     ) -> None:
         self.body = body
         self.hydrodynamics = hydrodynamics
@@ -77,6 +77,7 @@ class Water(Part):
         self._refuse_second_fluid(worlds)
         self._timestep = worlds.timestep
         self._flow = flow_for(self, self._current, worlds)
+        self._flow_acceleration = acceleration_of(self._current)
         self._gravity = Gravity(worlds)
         self._applied = self._body.applied_wrench()
         self._mass = self._body.model_field("body_mass")
@@ -127,7 +128,14 @@ class Water(Part):
         drag = (hydro.linear_drag[:3] + hydro.quadratic_drag[:3] * np.abs(velocity)) * velocity
         momentum = (velocity[:, None] * self._added_mass[:3, :3]).sum(axis=2)
         munk_moment = rotations.cross(velocity, momentum)
-        return np.hstack([lift - drag, righting - munk_moment])
+        wrench = np.hstack([lift - drag, righting - munk_moment])
+        if self._flow_acceleration is not None:
+            pushed = np.zeros((len(ids), 6))
+            flow = (self._flow_acceleration[ids], self.volume[ids])
+            fossen.push_with_flow(self._body.pose[ids], *flow, self._coefficients, pushed)
+            halves = rotations.unrotate(attitude[:, None], pushed.reshape(-1, 2, 3))
+            wrench += halves.reshape(-1, 6)
+        return wrench
 
     def hold_still(self, ids: Ints, wrench: Floats) -> None:
         """Start as if the body had been at rest, with its links balancing the loads on it.
@@ -148,6 +156,14 @@ class Water(Part):
         inertia = (self._mass, self._moments, self._principal_axes)
         if fossen.inertia_changed(*inertia, self._matrices_for):
             self.reset(np.arange(len(self._mass)))
+        if self._flow_acceleration is not None:
+            fossen.push_with_flow(
+                self._body.pose,
+                self._flow_acceleration,
+                self.volume,
+                self._coefficients,
+                self._applied,
+            )
         fossen.push(
             self._body.pose,
             self._body.twist,

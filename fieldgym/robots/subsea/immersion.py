@@ -63,6 +63,13 @@ def immerse_links(
     return links
 
 
+def with_drag(model: mujoco.MjModel, body: str, link: LinkHydrodynamics) -> LinkHydrodynamics:
+    """The link, with the drag of its body's shapes if it has none."""
+    if any(link.drag):
+        return link
+    return link.merged({"drag": _from_shapes(model, model.body(body).id).drag})
+
+
 def _by_body(tables: tuple[LinkTable, ...], bodies: list[str]) -> dict[str, LinkTable]:
     full_names = {name.removeprefix(ARM_PREFIX): name for name in bodies}
     for table in tables:

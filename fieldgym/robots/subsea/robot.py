@@ -13,19 +13,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import nested
-from fieldgym.io.errors import InputError
+from fieldgym.io.errors import InputError, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.physics.marine.chain import Chain
+from fieldgym.physics.marine.links import LinkHydrodynamics
 from fieldgym.physics.marine.water import SEA_WATER
 from fieldgym.robots.subsea import files, shapes
 from fieldgym.robots.subsea.assembly import ARM_BASE, HULL, TOOL, assemble
 from fieldgym.robots.subsea.cameras import add_cameras
 from fieldgym.robots.subsea.gripper import Gripper
 from fieldgym.robots.subsea.hull import NOTHING, Hull, Lump, ballasted
-from fieldgym.robots.subsea.immersion import immerse_links
+from fieldgym.robots.subsea.immersion import immerse_links, with_drag
 from fieldgym.robots.subsea.models import blaming
 from fieldgym.robots.subsea.postures import ALIGNED, Workspace
 from fieldgym.robots.subsea.servos import fit_servos
+from fieldgym.sensors.suite import SensorsConfig
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 
@@ -71,6 +73,7 @@ class Robot:
         bow: m from the hull's origin to its front.
         vehicle_speeds: (4,), at a full command: m/s forward, left and up, and rad/s of turning.
         cameras: Their names. "pilot" and "wrist" are always among them.
+        sensors: Its `[sensors]` tables, checked.
         density: kg/m^3 of the water that it is ballasted for.
     """
 
@@ -103,6 +106,7 @@ class Robot:
         self.vehicle_speeds = _frozen([*[autopilot.cruise_speed] * 3, autopilot.turn_speed])
         self.cameras = tuple(model.camera(number).name for number in range(model.ncam))
         self.density = description.hull.ballasted_in or SEA_WATER
+        self.sensors = self._read_sensors()
         self._check_postures()
         self._ballasted_hull = ballasted(description.hull)
         self._is_made = True
@@ -130,6 +134,13 @@ class Robot:
     def reach(self) -> float:
         """The most m from the mount to the tool."""
         return self.workspace.reach()
+
+    @functools.cached_property
+    def links_in_waves(self) -> dict[str, LinkHydrodynamics]:
+        """`links`, with drag from their shapes for those of which only the buoyancy is known."""
+        if not self.description.arm.immersed:
+            return self.links
+        return {name: with_drag(self._model, name, link) for name, link in self.links.items()}
 
     @property
     def ready(self) -> Floats:
@@ -239,6 +250,15 @@ class Robot:
             wrist_to_grip=self.workspace.wrist_to_tool(),
             whole_body=self.workspace.freedoms() < 6 if whole_body is None else whole_body,
         )
+
+    def _read_sensors(self) -> SensorsConfig:
+        try:
+            sensors = SensorsConfig.from_dict(self.table("sensors"))
+            if sensors.tracker.camera not in self.cameras:
+                raise unknown("camera", sensors.tracker.camera, self.cameras)
+        except InputError as error:
+            raise InputError(f"in [sensors]: {error}") from None
+        return sensors
 
     def _check_postures(self) -> None:
         for posture in self.description.arm.postures:
