@@ -96,8 +96,8 @@ class PoseTracker(Sensor[TrackerConfig]):
         camera = index(model, "camera", self.config.camera)
         if model.cam_mode[camera] != mujoco.mjtCamLight.mjCAMLIGHT_FIXED:
             raise InputError(f'camera {self.config.camera!r} must have mode="fixed" to track with')
-        lens = [worlds.model_field(name)[:, camera] for name in ("cam_pos", "cam_quat", "cam_fovy")]
-        self._lens = (int(model.cam_bodyid[camera]), *lens)
+        fields = [worlds.model_field(name) for name in ("cam_pos", "cam_quat", "cam_fovy")]
+        self._lens = (camera, int(model.cam_bodyid[camera]), *fields)
 
         if self._navigation is None:  # the world's body is where it is believed to be
             self._vehicle = 0
@@ -122,7 +122,7 @@ class PoseTracker(Sensor[TrackerConfig]):
             self.settings,
             *self._lens,
             self._vehicle,
-            self._believed,
+            self._believed[ids],
             self._sites,
             *self._site_poses,
             *scene,
@@ -148,6 +148,7 @@ class PoseTracker(Sensor[TrackerConfig]):
 def _look(
     ids: Ints,
     settings: Settings,
+    lens: int,
     carrier: int,
     lens_position: Floats,
     lens_attitude: Floats,
@@ -169,10 +170,11 @@ def _look(
     for row, world in enumerate(ids):
         tracker: TrackerConfig = settings[world]
         body = (vec_in(fields.xpos, world, carrier), quat_in(fields.xquat, world, carrier))
-        camera = compose(body, (k.vec(lens_position[world], 0), k.quat(lens_attitude[world], 0)))
+        on_body = (vec_in(lens_position, world, lens), quat_in(lens_attitude, world, lens))
+        camera = compose(body, on_body)
         hull = (vec_in(fields.xpos, world, vehicle), quat_in(fields.xquat, world, vehicle))
         on_hull = tracking.relative(camera, hull)
-        put_frame(cameras[row], 0, compose(frame_at(believed[world], 0), on_hull))
+        put_frame(cameras[row], 0, compose(frame_at(believed[row], 0), on_hull))
 
         for number, site in enumerate(sites):
             marker = (vec_in(site_positions, world, site), quat_in(site_attitudes, world, site))
@@ -180,7 +182,7 @@ def _look(
             put_frame(views[row, number], _IN_CAMERA, target)
             if not tracking.is_legible(tracker, target):
                 continue
-            in_image = tracking.aim_at_corners(tracker, camera, fovy[world], target, rays)
+            in_image = tracking.aim_at_corners(tracker, camera, fovy[world, lens], target, rays)
             if in_image >= tracker.corners_needed:
                 sight.shorten(shapes, meshes, fields, world, camera[0], rays[:in_image], stack)
                 unhidden = 0
