@@ -1,6 +1,6 @@
-"""The cost of the radio: per send attempt, in memory, and as a share of a TunnelSearch step. Prints JSON.
+"""The cost of the radio: per send attempt, in memory, and as a share of a TunnelSearch step.
 
-It takes about two minutes, most of them in tracing memory.
+It prints JSON, and takes about two minutes, most of them in tracing memory.
 """
 
 import json
@@ -13,86 +13,117 @@ import numpy as np
 import fieldgym
 from fieldgym import agents, comms
 
-
-def traffic(radios: int) -> tuple[comms.Broker, comms.Link, list[comms.Client]]:
-    subt, random = comms.preset("tunnel"), np.random.default_rng(0)
-    places = {f"radio_{number}": random.uniform(0, 300, 3).tolist() for number in range(radios)}
-    link = comms.Link(comms.LogNormal(subt.path_loss))
-    broker = comms.Broker(places, link, subt.radio)
-    clients = [comms.Client(broker, address) for address in places]
-    for client in clients:
-        client.bind(len)
-    return broker, link, clients
+RADIO_COUNTS = (10, 100)
+EXTENT = 300.0  # m, the side of the cube in which the radios stand
+PAYLOAD = bytes(64)
+TIMED_RUNS = 5
+ATTEMPTS_PER_RUN = 20_000
+WARM_UP_PACKETS = 10_000
+TRACED_PACKETS = 1_000_000
+WARM_UP_STEPS = 400  # summed over the worlds; they load the kernels
 
 
-def send(broker: comms.Broker, clients: list[comms.Client], steps: int, broadcast: bool) -> None:
-    for _ in range(steps):
-        for number, client in enumerate(clients):
-            client.send(bytes(64), comms.BROADCAST if broadcast else clients[number - 1].address)
-        broker.step()
+class Network:
+    """Radios at random places, each of which listens."""
+
+    def __init__(self, radios: int) -> None:
+        generator = np.random.default_rng(0)
+        places = {
+            f"radio_{number}": generator.uniform(0, EXTENT, 3).tolist() for number in range(radios)
+        }
+        preset = comms.preset("tunnel")
+        self.link = comms.Link(comms.LogNormal(preset.path_loss))
+        self.broker = comms.Broker(places, self.link, preset.radio)
+        self.clients = [comms.Client(self.broker, address) for address in places]
+        for client in self.clients:
+            client.bind(len)
+
+    def send(self, steps: int, broadcast: bool = False) -> None:
+        """At each step, every radio sends one packet: to all, or to the radio before it."""
+        for _ in range(steps):
+            for number, client in enumerate(self.clients):
+                address = comms.BROADCAST if broadcast else self.clients[number - 1].address
+                client.send(PAYLOAD, address)
+            self.broker.step()
 
 
 def microseconds_per_attempt(radios: int, broadcast: bool) -> float:
-    """The best of five runs of about 20,000 attempts."""
-    broker, link, clients = traffic(radios)
-    runs = []
-    for _ in range(5):
-        before, started = link.counts["attempts"], time.process_time()
-        send(broker, clients, 20_000 // (radios * (radios - 1 if broadcast else 1)), broadcast)
-        runs.append(1e6 * (time.process_time() - started) / (link.counts["attempts"] - before))
-    return round(min(runs), 2)
+    """The best of several runs."""
+    network = Network(radios)
+    receivers = radios - 1 if broadcast else 1
+    steps = ATTEMPTS_PER_RUN // (radios * receivers)
+    costs = []
+    for _ in range(TIMED_RUNS):
+        attempts_before = network.link.counts["attempts"]
+        started = time.process_time()
+        network.send(steps, broadcast)
+        seconds = time.process_time() - started
+        attempts = network.link.counts["attempts"] - attempts_before
+        costs.append(1e6 * seconds / attempts)
+    return round(min(costs), 2)
 
 
-def bytes_gained_over_a_million_packets(radios: int) -> int:
-    broker, _, clients = traffic(radios)
+def bytes_gained(radios: int) -> int:
+    """How much memory grows over `TRACED_PACKETS` packets."""
+    network = Network(radios)
     tracemalloc.start()
-    send(broker, clients, 10_000 // radios, False)
-    before = tracemalloc.get_traced_memory()[0]
-    send(broker, clients, 1_000_000 // radios, False)
-    gained = tracemalloc.get_traced_memory()[0] - before
+    network.send(WARM_UP_PACKETS // radios)
+    before, _ = tracemalloc.get_traced_memory()
+    network.send(TRACED_PACKETS // radios)
+    after, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return gained
+    return after - before
 
 
 def radio_share(worlds: int, steps: int) -> float:
-    """Of the time in `step` under the scripted team: signals, routes, packets, merging, judging and breadcrumbs."""
-    env = fieldgym.make_team_vec("TunnelSearch-v0", worlds, num_threads=1)
-    task: Any = env.engine.task
-    policy, exchange, spent = (
-        agents.load("scripted", env),
-        task.mission.exchange,
-        {"radio": 0.0, "step": 0.0},
-    )
+    """The radio's share of the time in `step`, under the scripted team.
 
-    def timed(*arguments: Any) -> None:
+    It covers signals, routes, packets, merging, judging and breadcrumbs.
+    """
+    env = fieldgym.make_team_vec("TunnelSearch-v0", worlds, num_threads=1)
+    policy = agents.load("scripted", env)
+    observation, _ = env.reset(seed=0)
+    for _ in range(WARM_UP_STEPS // worlds):
+        observation, *_ = env.step(policy(observation))
+
+    task: Any = env.engine.task
+    exchange = task.mission.exchange
+    radio_seconds = 0.0
+
+    def timed_exchange(*arguments: Any) -> None:
+        nonlocal radio_seconds
         started = time.process_time()
         exchange(*arguments)
-        spent["radio"] += time.process_time() - started
+        radio_seconds += time.process_time() - started
 
-    task.mission.exchange = timed
-    observation, _ = env.reset(seed=0)
-    for step in range(-400 // worlds, steps):  # the first steps load the kernels
-        if step == 0:
-            spent.update(radio=0.0, step=0.0)
-        action, started = policy(observation), time.process_time()
-        observation = env.step(action)[0]
-        spent["step"] += time.process_time() - started
-    return round(spent["radio"] / spent["step"], 3)
+    task.mission.exchange = timed_exchange
+    step_seconds = 0.0
+    for _ in range(steps):
+        action = policy(observation)
+        started = time.process_time()
+        observation, *_ = env.step(action)
+        step_seconds += time.process_time() - started
+    return round(radio_seconds / step_seconds, 3)
+
+
+def main() -> None:
+    costs = {}
+    for kind in ("unicast", "broadcast"):
+        for radios in RADIO_COUNTS:
+            cost = microseconds_per_attempt(radios, broadcast=kind == "broadcast")
+            costs[f"{kind}, {radios} radios"] = cost
+    growth = {f"{radios} radios": bytes_gained(radios) for radios in RADIO_COUNTS}
+    shares = {
+        "1 world": radio_share(worlds=1, steps=3000),
+        "256 worlds": radio_share(worlds=256, steps=300),
+    }
+    results = {
+        "us_per_attempt": costs,
+        "bytes_gained_over_1M_packets": growth,
+        "radio_share_of_a_step": shares,
+    }
+    print(json.dumps(results, indent=2))
 
 
 if __name__ == "__main__":
-    results = {
-        "us_per_attempt": {
-            f"{kind}, {radios} radios": microseconds_per_attempt(radios, kind == "broadcast")
-            for kind in ("unicast", "broadcast")
-            for radios in (10, 100)
-        },
-        "bytes_gained_over_1M_packets": {
-            f"{n} radios": bytes_gained_over_a_million_packets(n) for n in (10, 100)
-        },
-        "radio_share_of_a_step": {
-            "1 world": radio_share(1, 3000),
-            "256 worlds": radio_share(256, 300),
-        },
-    }
-    print(json.dumps(results, indent=2))
+    main()

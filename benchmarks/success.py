@@ -11,18 +11,28 @@ POLICIES = ("scripted", "pretrained", "random")
 
 
 def cell(id: str, policy: str, episodes: int) -> str:
+    """The success rate and its 95% interval, in percent."""
     summary = evaluate(id, policy, episodes).summary()
     low, high = summary["interval"]
     return f"{100 * summary['success_rate']:.1f} ({100 * low:.1f} to {100 * high:.1f})"
 
 
-if __name__ == "__main__":
+def row(id: str, episodes: int) -> list[str]:
+    cells = [cell(id, policy, episodes) for policy in POLICIES]
+    return [id, *cells]
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ids", nargs="*")
     parser.add_argument("--episodes", type=int, default=500)
     arguments = parser.parse_args()
     ids = arguments.ids or [entry.name for entry in entries()]
-    rows = ([id, *(cell(id, policy, arguments.episodes) for policy in POLICIES)] for id in ids)
-    text = table(["`fieldgym/`", *(f"{policy.title()}, %" for policy in POLICIES)], rows)
+    columns = [f"{policy.title()}, %" for policy in POLICIES]
+    text = table(["`fieldgym/`", *columns], (row(id, arguments.episodes) for id in ids))
     if not arguments.ids:
         publish("README.md", "success", text)
+
+
+if __name__ == "__main__":
+    main()

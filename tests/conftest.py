@@ -5,7 +5,8 @@ from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run in parallel processes
 
-# A shell's background job ignores Ctrl-C, and the programs that the tests interrupt would inherit that.
+# A shell's background job ignores Ctrl-C, and the programs that the tests interrupt would
+# inherit that.
 if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -1,7 +1,8 @@
 """Runs a two-node Ray cluster on 127.0.0.1 until standard input closes. It prints its address.
 
-Even with the dashboard and usage statistics off, Ray's dashboard process asks the cloud providers' metadata
-addresses where it is, and reports that statistics are off. Jobs do not need that process, so it is left out.
+Even with the dashboard and usage statistics off, Ray's dashboard process asks the cloud providers'
+metadata addresses where it is, and reports that statistics are off. Jobs do not need that process,
+so it is left out.
 """
 
 import os
@@ -10,25 +11,26 @@ import sys
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
-assert (
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
-)
+NODES = 2
+OBJECT_STORE_BYTES = 80 * 2**20
+
+assert os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
+assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
 assert hasattr(Node, "start_api_server")
 Node.start_api_server = lambda *_, **__: None
 
 cluster = Cluster(enable_token_auth=False)
 try:
-    for _ in range(2):
+    for _ in range(NODES):
         cluster.add_node(
             num_cpus=1,
-            resources={
-                "TPU": 0
-            },  # or Ray would look for one, and then ask a metadata address about it
+            # Or Ray would look for a TPU, and then ask a metadata address about it.
+            resources={"TPU": 0},
             node_ip_address="127.0.0.1",
             include_dashboard=False,
             include_log_monitor=False,
             no_monitor=True,
-            object_store_memory=80 << 20,
+            object_store_memory=OBJECT_STORE_BYTES,
         )
     print(cluster.address, flush=True)
     sys.stdin.read()
