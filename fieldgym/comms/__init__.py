@@ -12,7 +12,7 @@ from fieldgym.comms.link import Link
 from fieldgym.comms.memory import Arrays
 from fieldgym.comms.packets import BROADCAST, MULTICAST, Datagram, Delivery, Station
 from fieldgym.comms.radio import MTU, PathLoss, Radio, preset
-from fieldgym.comms.rf import LogNormal, RangeOnly, Signal, Visibility
+from fieldgym.comms.rf import BatchRF, LogNormal, RangeOnly, Signal, Visibility
 from fieldgym.comms.routes import TileMaps
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "AcousticMailbox",
     "Arrays",
     "BatchLink",
+    "BatchRF",
     "Broker",
     "Client",
     "Datagram",

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from fieldgym.comms import channel
 from fieldgym.comms.channel import EXTRA_LOSS, NOISE_FLOOR, WINDOW_BYTES, charge, receive
 from fieldgym.comms.memory import Memory, require_count, require_room, shaped
-from fieldgym.comms.radio import Radio
+from fieldgym.comms.radio import Radio, require_radios
 from fieldgym.comms.rf import Signal
+from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.kernels import helper, kernel
 
@@ -52,10 +53,22 @@ class BatchLink:
             "raise dt, or use fewer worlds",
         )
         self.radios = tuple(radios)
-        self._limits = np.array([channel.limits(radio, dt) for radio in radios])
+        self._dt = dt
+        limits = self._limits_of(radios)
+        self._limits = worlds.array("link_limits", np.shape(limits), fill=limits)
         self._windows = worlds.array("link_windows", windows, np.int64)
         self._ticks = worlds.array("link_ticks", dtype=np.int64)
         self._random = worlds.random.state
+
+    def tune(self, ids: ArrayLike, radios: Sequence[Radio]) -> None:
+        """Give some worlds a capacity, noise floor and loss of their own, until their next reset.
+
+        Args:
+            ids: the indices of the worlds.
+            radios: the settings of each of their radios. Power and gain belong to the signal.
+        """
+        require_radios(radios, len(self.radios))
+        self._limits[np.atleast_1d(ids)] = self._limits_of(radios)
 
     def advance(self) -> None:
         """Let a step's time pass."""
@@ -79,6 +92,9 @@ class BatchLink:
         rssi = np.empty(self._pairs)
         _transmit(state, addressed, size, rssi)
         return rssi
+
+    def _limits_of(self, radios: Sequence[Radio]) -> list[channel.Limits]:
+        return [channel.limits(radio, self._dt) for radio in radios]
 
     def _state(self, signal: Signal) -> _LinkState:
         # By index, since a plain tuple will do for a signal.
@@ -161,6 +177,15 @@ class Mailbox(Inbox):
         self._rings = worlds.array("mail_rings", rings)
         self._cursors = worlds.array("mail_cursors", (count, 2), np.int64)
 
+    def tune(self, ids: ArrayLike, radios: Sequence[Radio]) -> None:
+        """As `BatchLink.tune`. The radios' `queue` must be as it was."""
+        require_radios(radios, len(self._queue_limits))
+        if [radio.queue for radio in radios] != self._queue_limits.tolist():
+            raise InputError(
+                "a radio's queue sizes the mailbox, so it cannot differ between worlds"
+            )
+        self._link.tune(ids, radios)
+
     def exchange(self, messages: ArrayLike, sending: ArrayLike, signal: Signal) -> None:
         """Run one step.
 
@@ -182,7 +207,8 @@ class Mailbox(Inbox):
 def _take_airtime(state: _LinkState, world: int, sender: int, size: int) -> bool:
     """Charge a packet to its sender, if it fits."""
     _, _, windows, ticks, limits, _ = state
-    return charge(windows[world, sender, _SENT], ticks[world], size, limits[sender, WINDOW_BYTES])
+    window_bytes = limits[world, sender, WINDOW_BYTES]
+    return charge(windows[world, sender, _SENT], ticks[world], size, window_bytes)
 
 
 @helper
@@ -192,9 +218,9 @@ def _attempt(state: _LinkState, world: int, sender: int, receiver: int, size: in
     if sender == receiver:
         return -np.inf
     receiver_limits = (
-        limits[receiver, WINDOW_BYTES],
-        limits[receiver, NOISE_FLOOR],
-        limits[receiver, EXTRA_LOSS],
+        limits[world, receiver, WINDOW_BYTES],
+        limits[world, receiver, NOISE_FLOOR],
+        limits[world, receiver, EXTRA_LOSS],
     )
     mean = means[world, sender, receiver]
     variance = variances[world, sender, receiver]

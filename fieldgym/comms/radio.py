@@ -1,6 +1,7 @@
 """The settings of a radio and of the path between two, and SubT's parameter sets."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from fieldgym.io.config import Config, setting
@@ -20,13 +21,23 @@ class Radio(Config):
     tx_power_dbm: float = setting(27.0, "dBm of transmit power")
     noise_floor_dbm: float = setting(-90.0, "dBm of noise at its receiver")
     antenna_gain_dbi: float = setting(0.0, "dBi, added when it sends and when it receives")
-    modulation: Literal["QPSK"] = setting("QPSK", "the law of bit errors")
+    modulation: Literal["QPSK"] = setting("QPSK", "the law of bit errors", fixed=True)
     queue: int = setting(
-        0, "packets that may wait for capacity; further ones are dropped", least=0, most=10**5
+        0,
+        "packets that may wait for capacity; further ones are dropped",
+        least=0,
+        most=10**5,
+        fixed=True,
     )
     extra_loss: float = setting(
         0.0, "chance that it loses a packet that it would have received", least=0, most=1
     )
+
+
+def require_radios(radios: Sequence[Radio], count: int) -> None:
+    """Refuse new settings for another number of radios than a world has."""
+    if len(radios) != count:
+        raise InputError(f"give settings for each of the {count} radios, got {len(radios)}")
 
 
 @dataclasses.dataclass(frozen=True)

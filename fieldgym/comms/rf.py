@@ -1,6 +1,7 @@
 """RF models: the mean and variance of the power that one radio receives from another."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -9,17 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.comms.graph import TileGraph
-from fieldgym.comms.memory import Arrays, points, require_room
+from fieldgym.comms.memory import Arrays, Memory, points, require_room
 from fieldgym.comms.packets import Station, as_position
-from fieldgym.comms.radio import PathLoss, Radio
+from fieldgym.comms.radio import PathLoss, Radio, require_radios
 from fieldgym.comms.routes import Route, TileMaps
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.kernels import kernel
 
-# The fields of a `PathLoss`, in their order.
-_Law = tuple[float, ...]
-
+_FADING_VARIANCE = 2  # a column of a law, which holds the fields of a `PathLoss` in their order
 _TX_POWER, _GAIN = range(2)  # the columns of an antenna, in dBm and dBi
 
 
@@ -47,8 +46,8 @@ class PowerLaw:
     _follows_tiles = False
 
     def __init__(self, path_loss: PathLoss) -> None:
-        self.path_loss = path_loss
-        self._law = dataclasses.astuple(path_loss)
+        self.path_loss = self._heeded(path_loss)
+        self._law = self._law_of(path_loss)
         # The radios of the last batch, and their antennas.
         self._radios: tuple[Radio, ...] = ()
         self._antennas = np.empty((0, 2))
@@ -96,14 +95,28 @@ class PowerLaw:
                 "use fewer radios or worlds",
             )
             self._radios = tuple(radios)
-            antennas = [(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios]
-            self._antennas = np.array(antennas)
+            self._antennas = _antennas_of(radios)
 
-        ranges, costs, hops = self._paths(points("positions", positions, (worlds, count)))
+        places = points("positions", positions, (worlds, count))
+        return self._signals(self._law[None], self._antennas[None], places)
+
+    @classmethod
+    def _heeded(cls, path_loss: PathLoss) -> PathLoss:
+        """The settings as this model takes them."""
+        return path_loss
+
+    @classmethod
+    @functools.lru_cache(maxsize=16)  # most episodes start with the settings of the one before
+    def _law_of(cls, path_loss: PathLoss) -> Floats:
+        return np.array(dataclasses.astuple(cls._heeded(path_loss)), float)
+
+    def _signals(self, laws: Floats, antennas: Floats, positions: Floats) -> Signal:
+        """`laws` and `antennas` have a row for each world, or one row for all."""
+        ranges, costs, hops = self._paths(positions)
         # The ranges and the costs are needed no more, so their arrays take the results.
         means = ranges
         variances = costs
-        _budgets(self._law, self.path_loss.fading_var_db2, self._antennas, means, variances, hops)
+        _budgets(laws, antennas, means, variances, hops)
         return Signal(means, variances, hops > 0)
 
     def _path(self, start: Sequence[float], end: Sequence[float]) -> tuple[float, float, int]:
@@ -132,8 +145,11 @@ class LogNormal(PowerLaw):
     """
 
     def __init__(self, path_loss: PathLoss | None = None) -> None:
-        settings = PathLoss().merged(path_loss)
-        super().__init__(dataclasses.replace(settings, scaling_factor=1.0))
+        super().__init__(PathLoss().merged(path_loss))
+
+    @classmethod
+    def _heeded(cls, path_loss: PathLoss) -> PathLoss:
+        return dataclasses.replace(path_loss, scaling_factor=1.0)
 
 
 class Visibility(PowerLaw):
@@ -182,8 +198,53 @@ class Visibility(PowerLaw):
         return self.maps.between(positions)
 
 
+class BatchRF:
+    """An RF model over worlds that can each have a path loss and antennas of their own.
+
+    Args:
+        worlds: where it keeps its state: a task's `worlds`, or `Arrays`.
+        model: a `LogNormal` or a `Visibility`, whose path loss each world has after a reset.
+        radios: likewise, the settings of each radio of a world.
+    """
+
+    def __init__(self, worlds: Memory, model: PowerLaw, radios: Sequence[Radio]) -> None:
+        count = len(radios)
+        require_room(
+            f"the signals of {count} radios in {worlds.count} world(s)",
+            (worlds.count, count, count),
+            "use fewer radios or worlds",
+        )
+        self._model = model
+        self._laws = worlds.array("rf_laws", model._law.shape, fill=model._law)
+        self._antennas = worlds.array("rf_antennas", (count, 2), fill=_antennas_of(radios))
+
+    def tune(self, ids: ArrayLike, path_loss: PathLoss, radios: Sequence[Radio]) -> None:
+        """Give some worlds settings of their own, until their next reset.
+
+        Args:
+            ids: the indices of the worlds.
+            path_loss: their path loss.
+            radios: the settings of each of their radios, of which power and gain count here.
+        """
+        require_radios(radios, self._antennas.shape[1])
+        chosen = np.atleast_1d(ids)
+        self._laws[chosen] = self._model._law_of(path_loss)
+        self._antennas[chosen] = _antennas_of(radios)
+
+    def signal(self, positions: ArrayLike) -> Signal:
+        """The signals between all radios at (worlds, radios, 2 or 3), in metres."""
+        places = points("positions", positions, self._antennas.shape[:2])
+        return self._model._signals(self._laws, self._antennas, places)
+
+
+def _antennas_of(radios: Sequence[Radio]) -> Floats:
+    """(radios, 2)."""
+    antennas = [(radio.tx_power_dbm, radio.antenna_gain_dbi) for radio in radios]
+    return np.array(antennas, float).reshape(-1, 2)
+
+
 @kernel
-def _loss_db(law: _Law, range_m: float, cost: float, hops: int) -> float:
+def _loss_db(law: Floats, range_m: float, cost: float, hops: int) -> float:
     l0_db, exponent, _, max_range_m, scaling, range_per_hop_m, cost_to_exponent, cost_max = law
     if 0 < max_range_m < range_m or cost > cost_max or math.isnan(range_m):
         return np.inf
@@ -193,12 +254,12 @@ def _loss_db(law: _Law, range_m: float, cost: float, hops: int) -> float:
 
 
 @kernel
-def _budgets(
-    law: _Law, variance: float, antennas: Floats, ranges: Floats, costs: Floats, hops: Ints
-) -> None:
+def _budgets(laws: Floats, all_antennas: Floats, ranges: Floats, costs: Floats, hops: Ints) -> None:
     """Replace each range by the mean power, and each cost by the variance."""
     worlds, radios, _ = ranges.shape
     for world in range(worlds):
+        law = laws[world % len(laws)]
+        antennas = all_antennas[world % len(all_antennas)]
         for sender in range(radios):
             radiated_dbm = antennas[sender, _TX_POWER] + antennas[sender, _GAIN]
             for receiver in range(radios):
@@ -207,4 +268,4 @@ def _budgets(
                 if sender != receiver:
                     loss_db = _loss_db(law, ranges[pair], costs[pair], hops[pair])
                 ranges[pair] = radiated_dbm + antennas[receiver, _GAIN] - loss_db
-                costs[pair] = variance if loss_db < np.inf else 0.0
+                costs[pair] = law[_FADING_VARIANCE] if loss_db < np.inf else 0.0

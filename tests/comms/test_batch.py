@@ -99,3 +99,82 @@ def test_transmit_follows_its_addresses_and_a_reset_clears_one_world():
         link.transmit(np.ones((2, 3)), 10, comms.Signal(0.0))
     with pytest.raises(InputError, match="over the limit"):
         comms.Mailbox(worlds, link.radios, 376, 0.1)
+
+
+PLACES = [[0, 0], [30, 0], [0, 45]]
+
+
+def radio_traffic(first, tuned=None):
+    """(steps, worlds, receiver, sender) of power, where world 1 may be tuned to other settings."""
+    radio, path_loss = first
+    worlds = comms.Arrays(2)
+    rf = comms.BatchRF(worlds, comms.LogNormal(path_loss), [radio] * 3)
+    mailbox = comms.Mailbox(worlds, [radio] * 3, 4, 0.1)
+    if tuned:
+        radio, path_loss = tuned
+        rf.tune(1, path_loss, [radio] * 3)
+        mailbox.tune(1, [radio] * 3)
+    rows = []
+    for _ in range(30):
+        mailbox.exchange(1.0, True, rf.signal([PLACES] * 2))
+        rows.append(np.where(mailbox.arrived, mailbox.rssi, -np.inf))
+    return np.array(rows)
+
+
+def acoustic_traffic(first, tuned=None):
+    mailbox = comms.AcousticMailbox(comms.Arrays(2), first, 2, 4, 0.1)
+    if tuned:
+        mailbox.tune(1, tuned)
+    rows = []
+    for _ in range(30):
+        mailbox.exchange(1.0, True, PLACES[:2])
+        rows.append(np.where(mailbox.arrived, mailbox.rssi, -np.inf))
+    return np.array(rows)
+
+
+@pytest.mark.parametrize(
+    ("traffic", "first", "other"),
+    [
+        (
+            radio_traffic,
+            (comms.Radio(), comms.PathLoss()),
+            (
+                comms.Radio(capacity_bps=900, tx_power_dbm=9, antenna_gain_dbi=2, extra_loss=0.3),
+                comms.PathLoss(exponent=2, fading_var_db2=4, scaling_factor=3),
+            ),
+        ),
+        (
+            acoustic_traffic,
+            comms.Modem(),
+            comms.Modem(source_power_w=1, frequency_khz=40, half_duplex=False, extra_loss=0.3),
+        ),
+    ],
+)
+def test_a_tuned_world_is_one_built_with_those_settings(traffic, first, other):
+    mixed = traffic(first, tuned=other)
+    untuned = traffic(first)
+    np.testing.assert_array_equal(mixed[:, 0], untuned[:, 0])
+    np.testing.assert_array_equal(mixed[:, 1], traffic(other)[:, 1])
+    assert not np.array_equal(mixed[:, 1], untuned[:, 1])
+
+
+def test_tuning_lasts_until_a_reset():
+    worlds = comms.Arrays(2)
+    radios = [comms.Radio()] * 3
+    model = comms.LogNormal()
+    rf = comms.BatchRF(worlds, model, radios)
+    rf.tune([0, 1], comms.PathLoss(l0_db=47), radios)
+    worlds.reset(0)
+    usual = model.batch(radios, [PLACES]).mean[0]
+    np.testing.assert_allclose(rf.signal([PLACES] * 2).mean, [usual, usual - 7])
+
+
+def test_what_sizes_an_array_cannot_be_tuned():
+    worlds = comms.Arrays(2)
+    mailbox = comms.Mailbox(worlds, [comms.Radio()] * 2, 4, 0.1)
+    with pytest.raises(InputError, match="queue sizes the mailbox"):
+        mailbox.tune(0, [comms.Radio(queue=3)] * 2)
+    with pytest.raises(InputError, match="each of the 2 radios, got 1"):
+        mailbox.tune(0, [comms.Radio()])
+    with pytest.raises(InputError, match="bitrate_bps"):
+        comms.AcousticMailbox(worlds, comms.Modem(), 2, 4, 0.1).tune(0, comms.Modem(bitrate_bps=9))

@@ -10,6 +10,7 @@ from fieldgym.comms.batch import Inbox, Mail
 from fieldgym.comms.memory import Memory, points, require_room
 from fieldgym.comms.packets import INSTANT
 from fieldgym.comms.routes import distance
+from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.kernels import helper, kernel
 
@@ -56,7 +57,9 @@ class AcousticMailbox(Inbox):
         super().__init__(worlds, modems, width, dt, size)
         self.modem = modem
         airtime = modem.airtime(self.size)
-        self._law = sonar_law(modem)
+        law = sonar_law(modem)
+        self._laws = worlds.array("acoustic_laws", (len(law),), fill=law)
+        self._half_duplex = worlds.array("acoustic_half_duplex", dtype=bool, fill=modem.half_duplex)
         self._timing = (self.dt, airtime, modem.sound_speed, modem.max_range_m)
 
         # Each sender has a ring with room for as many waves as it can have in the water.
@@ -86,6 +89,22 @@ class AcousticMailbox(Inbox):
             worlds.random.state,
         )
 
+    def tune(self, ids: ArrayLike, modem: Modem) -> None:
+        """Give some worlds' modems settings of their own, until their next reset.
+
+        Args:
+            ids: the indices of the worlds.
+            modem: their settings, with the mailbox's own bit rate, speed of sound and range.
+        """
+        if _sizing(modem) != _sizing(self.modem):
+            raise InputError(
+                "bitrate_bps, sound_speed and max_range_m size the mailbox, "
+                "so they cannot differ between worlds"
+            )
+        chosen = np.atleast_1d(ids)
+        self._laws[chosen] = sonar_law(modem)
+        self._half_duplex[chosen] = modem.half_duplex
+
     @property
     def ready(self) -> Bools:
         """(worlds, modems): whether the next exchange would take a message."""
@@ -104,7 +123,7 @@ class AcousticMailbox(Inbox):
         mail = self.begin_exchange(messages, sending)
         self._ticks += 1
         _propagate(
-            self._water, mail, places, self._law, self._timing, self.size, self.modem.half_duplex
+            self._water, mail, places, self._laws, self._timing, self.size, self._half_duplex
         )
 
     def wavefronts(self, world: int) -> list[tuple[int, Floats, float, float]]:
@@ -123,23 +142,27 @@ class AcousticMailbox(Inbox):
         return fronts
 
 
+def _sizing(modem: Modem) -> tuple[float, float, float]:
+    return modem.bitrate_bps, modem.sound_speed, modem.max_range_m
+
+
 @kernel
 def _propagate(
     water: _Water,
     mail: Mail,
     places: Floats,
-    law: SonarLaw,
+    laws: Floats,
     timing: _Timing,
     size: int,
-    half_duplex: bool,
+    half_duplex: Bools,
 ) -> None:
     worlds, modems, _ = places.shape
     for world in range(worlds):
         for receiver in range(modems):
             place = places[world, receiver]
-            while _meet_next_wave(water, world, receiver, place, law, timing, size):
+            while _meet_next_wave(water, world, receiver, place, laws[world], timing, size):
                 pass
-            _finish_receptions(water, mail, world, receiver, timing, half_duplex)
+            _finish_receptions(water, mail, world, receiver, timing, half_duplex[world])
         for sender in range(modems):
             _send(water, mail, world, sender, places[world, sender], timing)
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from fieldgym.comms.channel import check_size, survival
 from fieldgym.io.config import Config, setting
-from fieldgym.sim.arrays import Ints
+from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.kernels import kernel
 from fieldgym.sim.streams import next_uniform
 
 #: For kernels: the source level in dB re 1 µPa at 1 m, the spreading exponent, the absorption in
 #: dB/m, the noise in dB, the spectral efficiency, and the chance of an extra loss.
-SonarLaw = tuple[float, float, float, float, float, float]
+SonarLaw = tuple[float, float, float, float, float, float] | Floats
 
 _ONE_WATT_DB = 170.8  # re 1 µPa at 1 m, from a source that sends alike in all directions
 
@@ -22,19 +22,22 @@ _ONE_WATT_DB = 170.8  # re 1 µPa at 1 m, from a source that sends alike in all 
 class Modem(Config):
     """The modems of a link and the water between them.
 
-    Power, frequency, bit rate and noise are assumed.
+    Power, frequency, bit rate and noise are assumed. The bit rate, the speed of sound and the
+    greatest range are fixed, since they size the arrays that hold the packets under way.
     """
 
     source_power_w: float = setting(2.0, "W of sound", above=0)
     frequency_khz: float = setting(25.0, "kHz of the carrier", least=0.4)
-    bitrate_bps: float = setting(2000.0, "bit/s while it sends", least=1)
+    bitrate_bps: float = setting(2000.0, "bit/s while it sends", least=1, fixed=True)
     noise_db: float = setting(118.0, "dB re 1 µPa of noise in its band")
     spectral_efficiency: float = setting(
         7.0, "bit/s/Hz, which divides the signal-to-noise ratio", above=0
     )
     spreading: float = setting(1.5, "1 for cylindrical spreading, 2 for spherical", least=0)
-    sound_speed: float = setting(1500.0, "m/s", least=100)
-    max_range_m: float = setting(1000.0, "m beyond which nothing arrives", above=0, most=1e5)
+    sound_speed: float = setting(1500.0, "m/s", least=100, fixed=True)
+    max_range_m: float = setting(
+        1000.0, "m beyond which nothing arrives", above=0, most=1e5, fixed=True
+    )
     half_duplex: bool = setting(True, "a modem hears nothing while it sends")
     extra_loss: float = setting(
         0.0, "chance that a packet is lost anyway, as to echoes", least=0, most=1

@@ -124,6 +124,7 @@ class PlugTeam(PlugInsert):
         mass_factors = super().randomise_physics(ids)
         self.spotter.launch(ids, mass_factors, self._socket_position, self.config.spotter)
         self._drift_velocity[ids] = self.worlds.random.in_ball(ids, self.config.drift)
+        self.link.start(ids, self.config.link)
         return mass_factors
 
     # A step

@@ -18,7 +18,7 @@ class LinkConfig(Config):
     size: int = setting(
         32, "bytes of a packet: six numbers and a header", least=24, most=256, fixed=True
     )
-    modem: Modem = setting(Modem(bitrate_bps=1000.0, extra_loss=0.25), fixed=True)
+    modem: Modem = setting(Modem(bitrate_bps=1000.0, extra_loss=0.25))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -61,6 +61,10 @@ class TeamLink:
         longest_travel = modem.max_range_m / modem.sound_speed
         self.longest_flight = math.ceil((self.airtime + longest_travel) / dt)
 
+    def start(self, ids: Ints, config: LinkConfig) -> None:
+        """Give the modems of some worlds their episode's settings."""
+        self._mailbox.tune(ids, config.modem)
+
     def exchange(self, messages: Floats, wanted: Bools, positions: Floats, ration: Floats) -> None:
         """Send what may be sent, and deliver what is due.
 

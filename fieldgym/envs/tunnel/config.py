@@ -92,8 +92,8 @@ class TunnelConfig(TaskConfig):
         "real", '"perfect" delivers every packet and "off" none', fixed=True
     )
     observe_map: bool = setting(False, "adds a robot's whole map to its observation", fixed=True)
-    radio: Radio = setting(preset("tunnel").radio, fixed=True)
-    path_loss: PathLoss = setting(preset("tunnel").path_loss, fixed=True)
+    radio: Radio = setting(preset("tunnel").radio)
+    path_loss: PathLoss = setting(preset("tunnel").path_loss)
     sensors: Sensors = setting(Sensors())
     rewards: Rewards = setting(Rewards())
 

@@ -1,8 +1,10 @@
 """Everything that goes over the air: shared knowledge, beacons, reports and replies."""
 
+import functools
+
 import numpy as np
 
-from fieldgym.comms import BatchLink, Signal, TileMaps, Visibility
+from fieldgym.comms import BatchLink, BatchRF, PathLoss, Signal, TileMaps, Visibility
 from fieldgym.comms.memory import Memory
 from fieldgym.envs.tunnel import base_station
 from fieldgym.envs.tunnel.breadcrumbs import Breadcrumbs
@@ -21,6 +23,9 @@ REPORT_BYTES = 80
 REPLY_BYTES = 16
 
 _PERFECT_DBM = -20.0  # the signal everywhere, with `link="perfect"`
+
+# Most episodes start with the settings of the one before, and checking settings is slow.
+_shrunk = functools.lru_cache(maxsize=16)(PathLoss.shrunk)
 
 _SHARES, _REPORTS, _BEACONS = range(3)
 _PACKET_KINDS = 3
@@ -43,7 +48,8 @@ class Mission:
     def __init__(self, worlds: Memory, config: TunnelConfig) -> None:
         radios = config.robots + 1
         self.maps = TileMaps(worlds, TILES)
-        self.rf = Visibility(self.maps, config.path_loss.shrunk(config.shrink))
+        visibility = Visibility(self.maps, _shrunk(config.path_loss, config.shrink))
+        self._rf = BatchRF(worlds, visibility, [config.radio] * radios)
         self.breadcrumbs = Breadcrumbs(worlds, config, self.maps)
         self.scored = worlds.array("scored", (len(ARTIFACTS),), bool)
         self.spent = worlds.array("attempts_spent", dtype=np.int64)
@@ -76,12 +82,15 @@ class Mission:
         self.maps.set_graph(ids, centres, weights)
         self.breadcrumbs.carried[ids] = config.breadcrumbs
         self._rules[ids] = rules_of(config)
+        radios = [config.radio] * (config.robots + 1)
+        self._rf.tune(ids, _shrunk(config.path_loss, config.shrink), radios)
+        self._link.tune(ids, radios)
 
     def signal(self, motion: Floats) -> Signal:
         """The signals between all radios, for the rovers' true motion (worlds, robots, 6)."""
         if self._fixed_signal is not None:
             return self._fixed_signal
-        return self.rf.batch(self._link.radios, _radio_positions(motion, self._tile))
+        return self._rf.signal(_radio_positions(motion, self._tile))
 
     def exchange(
         self,

@@ -146,9 +146,9 @@ class Convoy(Task[ConvoyConfig]):
         road.hold_ground(worlds)
         self._followers = np.arange(1, cars)
         self.leader = Leader(worlds, config.leader)
-        self._radios = [config.radio] * cars
-        self._channel = comms.LogNormal(config.path_loss)
-        self.mail = comms.Mailbox(worlds, self._radios, _PACKET_NUMBERS, self.dt, _PACKET_BYTES)
+        radios = [config.radio] * cars
+        self._rf = comms.BatchRF(worlds, comms.LogNormal(config.path_loss), radios)
+        self.mail = comms.Mailbox(worlds, radios, _PACKET_NUMBERS, self.dt, _PACKET_BYTES)
 
         self.motion = worlds.array("motion", (cars, MOTION_SIZE))
         self.speed = self.motion[..., SPEED]
@@ -178,6 +178,9 @@ class Convoy(Task[ConvoyConfig]):
             car.place(ids, x=-n * (gap + self.car.body.length), speed=speed)
             car.command[ids, car_state.GEAR] = 1
         self._least_gap[ids] = gap
+        radios = [config.radio] * len(self.cars)
+        self._rf.tune(ids, config.path_loss, radios)
+        self.mail.tune(ids, radios)
 
         # The convoy has been rolling like this, so each car has a tracked range, and a packet
         # from every other.
@@ -306,7 +309,7 @@ class Convoy(Task[ConvoyConfig]):
         packets = np.stack([self.speed, self.acceleration], axis=-1)
         # The radio refuses positions that are not finite, which a diverged world has.
         positions = np.nan_to_num(self.motion[..., POSITION])
-        self.mail.exchange(packets, True, self._channel.batch(self._radios, positions))
+        self.mail.exchange(packets, True, self._rf.signal(positions))
 
     def _news(self, senders: Ints) -> Floats:
         """(worlds, gaps, 3): what each follower last heard from its sender."""

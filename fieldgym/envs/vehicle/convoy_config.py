@@ -68,8 +68,8 @@ class ConvoyConfig(DrivingConfig):
     )
     leader: LeaderConfig = setting(LeaderConfig())
     # Power and bit rate are typical of vehicle radios; these and the path loss are assumed.
-    radio: Radio = setting(Radio(capacity_bps=6e6, tx_power_dbm=20.0, extra_loss=0.1), fixed=True)
-    path_loss: PathLoss = setting(PathLoss(l0_db=48.0, max_range_m=0.0), fixed=True)
+    radio: Radio = setting(Radio(capacity_bps=6e6, tx_power_dbm=20.0, extra_loss=0.1))
+    path_loss: PathLoss = setting(PathLoss(l0_db=48.0, max_range_m=0.0))
     rewards: Rewards = setting(Rewards())
 
     def check(self) -> None:

@@ -82,7 +82,7 @@ def test_a_world_with_ranges_equals_one_that_was_built_with_its_drawn_values(nam
     ranges = {
         leaf.name: range_around(leaf.name, leaf.value)
         for leaf in ranged.engine.config.leaves()
-        if not leaf.fixed and isinstance(leaf.value, int | float)
+        if not leaf.fixed and type(leaf.value) in (int, float)
     }
     ranged.configure(ranges)
     _, info = ranged.reset(seed=0)

@@ -43,6 +43,14 @@ def test_success_needs_the_link(policy, config, least, most):
     assert least <= evaluate(ID, policy, 16, config=config, num_threads=1).success_rate <= most
 
 
+def test_each_world_loses_the_share_of_packets_that_it_drew():
+    config = {"link": {"packets": 100, "modem": {"extra_loss": (0, 1)}}}
+    _, infos = play(80, 8, only_watch, config=config)
+    last = infos[-1]
+    lost = 1 - last["fixes_received"] / last["fixes_sent"]
+    assert np.corrcoef(lost, last["link.modem.extra_loss"])[0, 1] > 0.85
+
+
 def test_fixes_arrive_late_and_whole_and_are_rationed():
     seen, infos = play(80, 1, only_watch, config={"link": LOSSLESS["link"] | {"packets": 5}})
     sent = np.flatnonzero(seen["modem"][:, 0, SPOTTER, 2] == 0)

@@ -19,6 +19,19 @@ ENDS = {
     "breadcrumbs": (1, 6),
     "breadcrumb_delay": (0.0, 4.0),
     "beacon_period": (0.1, 2.0),
+    "radio.capacity_bps": (2000.0, 20000.0),
+    "radio.tx_power_dbm": (10.0, 20.0),
+    "radio.noise_floor_dbm": (-90.0, -60.0),
+    "radio.antenna_gain_dbi": (0.0, 5.0),
+    "radio.extra_loss": (0.0, 0.5),
+    "path_loss.l0_db": (35.0, 50.0),
+    "path_loss.exponent": (2.0, 3.0),
+    "path_loss.fading_var_db2": (0.0, 20.0),
+    "path_loss.max_range_m": (30.0, 500.0),
+    "path_loss.scaling_factor": (0.5, 2.0),
+    "path_loss.range_per_hop_m": (0.0, 5000.0),
+    "path_loss.cost_to_exponent": (0.1, 0.5),
+    "path_loss.cost_max": (2.0, 10.0),
     "sensors.lidar_range": (20.0, 40.0),
     "sensors.lidar_noise": (0.0, 0.5),
     "sensors.pose_noise": (0.0, 0.5),
@@ -82,7 +95,7 @@ def test_each_setting_takes_effect_after_configure(name, policy):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        ({"radio.tx_power_dbm": (10, 20)}, "cannot vary"),
+        ({"radio.queue": (0, 2)}, "cannot vary"),
         ({"tiles": (8, 36)}, "8 tiles have room for 1 loops"),
     ],
 )

@@ -65,6 +65,15 @@ RANGES = {
         "leader.briskness": (1, 2),
         "leader.braking": (4, 8),
         "leader.calm": (0.2, 0.8),
+        "radio.capacity_bps": (3000, 12000),
+        "radio.tx_power_dbm": (-30, 20),
+        "radio.noise_floor_dbm": (-90, -40),
+        "radio.antenna_gain_dbi": (-25, 0),
+        "radio.extra_loss": (0, 0.8),
+        "path_loss.l0_db": (48, 100),
+        "path_loss.exponent": (2.5, 7),
+        "path_loss.fading_var_db2": (0, 900),
+        "path_loss.max_range_m": (2, 60),
         "rewards.following": (1, 2),
         "rewards.gap": (0.2, 0.8),
         "rewards.energy": (0.1, 0.2),
@@ -73,6 +82,9 @@ RANGES = {
 }
 # These show only at a finish.
 BONUSES = {"EVTrack-v0": {"lap_bonus"}, "EVLaneChange-v0": {"success_bonus"}}
+# These concern tunnels and relays, and play no part on an open road.
+IN_TUNNELS = ("scaling_factor", "range_per_hop_m", "cost_to_exponent", "cost_max")
+UNHEEDED = {"EVConvoy-v0": {f"path_loss.{name}" for name in IN_TUNNELS}}
 # Settings under which a few steps reach every reward term and ending, and the action to take.
 CARELESS = {
     "EVDriveCycle-v0": ({"tolerance": 0.15, "dt": 0.4}, [0.01]),
@@ -112,7 +124,8 @@ def test_every_number_takes_effect_in_its_own_world(task):
     base, action = CARELESS[task]
     engine = make(task, 2, **base).unwrapped.engine
     start = engine.config
-    assert set(start.episode_numbers()) == set(RANGES[task]) | BONUSES.get(task, set())
+    untried = BONUSES.get(task, set()) | UNHEEDED.get(task, set())
+    assert set(start.episode_numbers()) == set(RANGES[task]) | untried
 
     for name, (low, high) in RANGES[task].items():
         engine.configure(start.merged({name: (low, high)}))

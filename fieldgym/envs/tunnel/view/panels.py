@@ -62,11 +62,12 @@ def _draw_links(
     """A row for each rover: its link to the base, or else how many finds it carries."""
     overlay.text((_LEFT, top + 10), "Link to base", text_size, bold=True)
     signal = status.signal_in(task, world)
+    radio = status.receiver_in(task, world)
     base = task.config.robots
     for robot in range(task.config.robots):
         y = top + 12 + pitch * (robot + 1)
         overlay.dot((_DOT, y), _DOT_PER_TEXT * text_size, COLORS[robot])
-        if status.is_live(task, signal, robot, base):
+        if status.is_live(radio, signal, robot, base):
             power_dbm = signal.mean[robot, base]
             color = status.signal_color(power_dbm)
             overlay.text((_LABEL, y), f"{power_dbm:.0f} dBm", text_size, color)

@@ -120,9 +120,10 @@ def _legs(
         for slot in range(maps.relay_count[world])
     }
 
+    radio = status.receiver_in(task, world)
     legs: dict[tuple[_Point, _Point], float] = {}
     for a, b in itertools.combinations(range(len(true_places)), 2):
-        if not status.is_live(task, signal, a, b):
+        if not status.is_live(radio, signal, a, b):
             continue
         stops = [drawn_places[a]]
         if signal.relayed[a, b]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldgym.comms import Signal, delivery_rate
+from fieldgym.comms import Radio, Signal, delivery_rate
 from fieldgym.envs.tunnel.mission import SHARE_BYTES
 from fieldgym.envs.tunnel.search import TunnelSearch
 from fieldgym.viewing.overlay import AMBER, GREEN, RED, Color
@@ -49,11 +49,20 @@ def signal_in(task: TunnelSearch, world: int) -> Signal:
     return Signal(signal.mean[world], signal.variance[world], signal.relayed[world])
 
 
-def is_live(task: TunnelSearch, signal: Signal, sender: int, receiver: int) -> bool:
+def receiver_in(task: TunnelSearch, world: int) -> Radio:
+    """A radio with the noise floor and the extra loss of a world's episode."""
+    settings = task.episode.radio
+    return Radio(
+        noise_floor_dbm=settings.noise_floor_dbm.item(world),
+        extra_loss=settings.extra_loss.item(world),
+    )
+
+
+def is_live(radio: Radio, signal: Signal, sender: int, receiver: int) -> bool:
     """Whether a link carries enough packets to be shown."""
     mean = signal.mean[sender, receiver]
     variance = signal.variance[sender, receiver]
-    return delivery_rate(mean, variance, SHARE_BYTES, task.config.radio) > _FAINTEST
+    return delivery_rate(mean, variance, SHARE_BYTES, radio) > _FAINTEST
 
 
 def signal_color(power_dbm: float) -> Color:
