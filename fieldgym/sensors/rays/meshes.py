@@ -28,12 +28,14 @@ class Meshes(NamedTuple):
         boxes: (nodes, 6), the low and the high corner of each node's box.
         first: (nodes,), a leaf's first triangle, or the first of another node's two children.
         count: (nodes,), the number of a leaf's triangles, or 0 for another node.
+        face: (triangles,), each triangle's number in its own mesh.
     """
 
     triangles: Floats
     boxes: Floats
     first: Ints
     count: Ints
+    face: Ints
 
 
 def mesh_triangles(model: mujoco.MjModel, mesh: int) -> Floats:
@@ -76,7 +78,8 @@ def build(meshes: Sequence[Floats]) -> Meshes:
     boxes = np.empty((most_nodes, 6), np.float32)
     first = np.empty(most_nodes, np.int32)
     count = np.empty(most_nodes, np.int32)
-    first[: len(sizes)] = np.cumsum(sizes) - sizes
+    starts = np.cumsum(sizes) - sizes
+    first[: len(sizes)] = starts
     count[: len(sizes)] = sizes
 
     order = np.arange(len(triangles))
@@ -85,7 +88,8 @@ def build(meshes: Sequence[Floats]) -> Meshes:
     nodes = _grow(extents, order, boxes, first, count, depth, len(sizes))
     padding = _PADDING * np.abs(boxes[:nodes]).max(axis=1, keepdims=True, initial=0)
     padded = boxes[:nodes] + padding * np.array([-1, -1, -1, 1, 1, 1], np.float32)
-    return Meshes(triangles[order], padded, first[:nodes].copy(), count[:nodes].copy())
+    faces = order - np.repeat(starts, sizes)
+    return Meshes(triangles[order], padded, first[:nodes].copy(), count[:nodes].copy(), faces)
 
 
 @kernel
@@ -217,7 +221,7 @@ def hit_mesh(
 
     A miss gives `(far, -1)`. Unless `two_sided`, the ray passes through the backs of triangles.
     """
-    triangles, boxes, first, count = meshes
+    triangles, boxes, first, count, _ = meshes
     per_direction = (inverse(direction[0]), inverse(direction[1]), inverse(direction[2]))
     found = -1
     stack[0] = root
