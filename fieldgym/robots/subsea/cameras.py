@@ -3,12 +3,14 @@
 import mujoco
 import numpy as np
 
+from fieldgym.io.errors import InputError, unknown
 from fieldgym.robots.subsea import shapes
 from fieldgym.robots.subsea.assembly import HULL, PALM, TOOL
 from fieldgym.robots.subsea.description import CameraTable
 from fieldgym.sim import rotations
 from fieldgym.sim.pose import Pose
 
+_FOVY = 60.0  # degrees, of a new camera whose table gives none
 # A wrist camera's place in the tool frame, in units of the way from the palm to the tool.
 _WRIST_PLACE = (-1.0, 0.0, 1.15)
 _WRIST_DIRECTION = (0.94, 0.0, -0.33)
@@ -20,12 +22,13 @@ _LENS = (0.5, 0.5, -0.5, -0.5)
 
 
 def add_cameras(spec: mujoco.MjSpec, tables: tuple[CameraTable, ...], notes: list[str]) -> None:
-    """A table replaces a model's camera of the same name."""
+    """A table that has a position replaces a model's camera of the same name."""
     model = spec.compile()
     site = model.site(TOOL)
     tool = Pose(site.pos, site.quat)
     for table in tables:
-        _add(spec, table, tool)
+        if table.position is not None:
+            _add(spec, table, tool)
 
     if spec.camera("pilot") is None:
         _, (bow, _, _) = shapes.hull_box(model, HULL)
@@ -44,9 +47,30 @@ def add_cameras(spec: mujoco.MjSpec, tables: tuple[CameraTable, ...], notes: lis
         )
         _add(spec, wrist, tool)
         notes.append('Camera "wrist" is above the gripper. Place it under [cameras.wrist].')
+    for table in tables:
+        _adjust(spec, table)
+
+
+def _adjust(spec: mujoco.MjSpec, table: CameraTable) -> None:
+    """Set a camera's field of view, and check the names that its table gives."""
+    where = f"in [cameras.{table.name}]"
+    camera = spec.camera(table.name)
+    if camera is None:
+        error = unknown("camera", table.name, (each.name for each in spec.cameras))
+        raise InputError(f"{where}: {error} A new one needs a position.")
+    if table.fovy is not None:
+        camera.fovy = table.fovy
+        for calibration in (camera.sensor_size, camera.focal_length, camera.focal_pixel):
+            calibration[:] = 0  # it would take the place of fovy
+        camera.principal_length[:] = camera.principal_pixel[:] = 0
+    for lamp in table.lamps:
+        if lamp.light and spec.light(lamp.light) is None:
+            error = unknown("light", lamp.light, (each.name for each in spec.lights))
+            raise InputError(f"{where}: {error}")
 
 
 def _add(spec: mujoco.MjSpec, table: CameraTable, tool: Pose) -> None:
+    assert table.position is not None
     old = spec.camera(table.name)
     if old is not None:
         spec.delete(old)
@@ -57,4 +81,5 @@ def _add(spec: mujoco.MjSpec, table: CameraTable, tool: Pose) -> None:
     if table.on == "gripper":
         carrier = spec.body(PALM)
         pose = tool @ pose
-    carrier.add_camera(name=table.name, pos=pose.position, quat=pose.attitude, fovy=table.fovy)
+    fovy = table.fovy or _FOVY
+    carrier.add_camera(name=table.name, pos=pose.position, quat=pose.attitude, fovy=fovy)

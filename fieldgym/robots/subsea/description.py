@@ -12,6 +12,7 @@ from fieldgym.io.errors import InputError
 from fieldgym.physics.marine.thrust_curve import ThrustCurve
 from fieldgym.physics.marine.thrusters import ThrusterLayout
 from fieldgym.physics.marine.water import Hydrodynamics, Six
+from fieldgym.sensors.camera import CameraConfig, Lamp
 from fieldgym.sim.arrays import Floats
 
 Three = tuple[float, float, float]
@@ -183,16 +184,22 @@ class GripperTable(Config):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class CameraTable(Config):
+class CameraTable(CameraConfig):
+    """A camera's place and make. Without a position, it is the camera that has this name."""
+
     name: str = setting()
     on: Literal["hull", "gripper"] = setting("hull", "what carries it")
-    position: Three = _place(doc="m, in the frame of the hull or of the tool")
+    position: Three | None = _place(None, "m, in the frame of the hull or of the tool")
     direction: Three = setting((1, 0, 0), "in which it looks")
-    fovy: float = setting(60.0, "degrees of vertical field of view", above=0, most=170)
+    fovy: float | None = setting(None, "degrees of vertical field of view", above=0, most=170)
+    lamps: tuple[Lamp, ...] = setting((Lamp(),), "by default one, just above the lens")
 
     def check(self) -> None:
+        super().check()
         if not any(self.direction):
             raise InputError("direction must not be zero")
+        if self.position is None and (self.on != "hull" or self.direction != (1, 0, 0)):
+            raise InputError("`on` and `direction` go with a position: give that too")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

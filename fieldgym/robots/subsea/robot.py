@@ -21,12 +21,15 @@ from fieldgym.physics.marine.water import SEA_WATER
 from fieldgym.robots.subsea import files, shapes
 from fieldgym.robots.subsea.assembly import ARM_BASE, HULL, TOOL, assemble
 from fieldgym.robots.subsea.cameras import add_cameras
+from fieldgym.robots.subsea.description import CameraTable
 from fieldgym.robots.subsea.gripper import Gripper
 from fieldgym.robots.subsea.hull import NOTHING, Hull, Lump, ballasted
 from fieldgym.robots.subsea.immersion import immerse_links, with_drag
 from fieldgym.robots.subsea.models import blaming
 from fieldgym.robots.subsea.postures import ALIGNED, Workspace
 from fieldgym.robots.subsea.servos import fit_servos
+from fieldgym.sensors import optics
+from fieldgym.sensors.camera import Camera
 from fieldgym.sensors.suite import SensorsConfig
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
@@ -129,6 +132,19 @@ class Robot:
     def changed(self, changes: Mapping[str, Any]) -> "Robot":
         """The robot of a file that has this one as its base, and these nested or dotted keys."""
         return Robot(self.name, files.laid_over(self._tables, nested(changes), Path()))
+
+    def camera(self, name: str, *, water: optics.Water, surface: float) -> Camera:
+        """A new part that draws one of its cameras as its file describes it. Attach and bind it.
+
+        Args:
+            name: One of `cameras`.
+            water: A Jerlov type such as "II", or whatever else `optics.medium` takes.
+            surface: m, the z of the sea's surface in the scene.
+        """
+        if name not in self.cameras:
+            raise unknown("camera", name, self.cameras)
+        tables = {table.name: table for table in self.description.cameras}
+        return Camera(name, tables.get(name, CameraTable(name=name)), water=water, surface=surface)
 
     @functools.cached_property
     def reach(self) -> float:
