@@ -99,21 +99,23 @@ def test_a_lidars_noise_is_on_its_hits_only():
     assert (below.mean(), below.std()) == pytest.approx((2, 0.05), abs=0.004)
 
 
-def test_a_calibrated_camera_puts_a_point_where_mujoco_projects_it():
+def test_a_calibrated_camera_puts_a_point_where_opengl_does():
     lens = 'resolution="60 40" sensorsize=".006 .004" focalpixel="50 40" principalpixel="7 -4"'
-    xml = looking_down('<geom size=".04" pos=".2 .1 0"/><site name="s" pos=".2 .1 0"/>', "", lens)
-    xml = xml.replace("</mujoco>", '<sensor><camprojection site="s" camera="eye"/></sensor></mujoco>')
     camera = Camera("eye", CameraConfig(resolution=(60, 40)))
-    data, _ = alone(xml, camera)
+    alone(looking_down('<geom size=".04" pos=".2 .1 0"/>', "", lens), camera)
     rows, columns = np.nonzero(camera.frames().segmentation[0] == 0)
-    np.testing.assert_allclose((columns.mean() + 0.5, rows.mean() + 0.5), data.sensordata, atol=0.3)
+    # From the middle, 0.2 x 50 to the right and 0.1 x 40 up, less the principal point's offset.
+    np.testing.assert_allclose((columns.mean() + 0.5, rows.mean() + 0.5), (33, 20), atol=0.3)
 
 
 @pytest.mark.parametrize("housing", ['type="box" size=".1 .1 .1"', 'type="mesh" mesh="ball"'])
 def test_a_camera_sees_out_of_its_housing(housing):
     ball = '<mesh name="ball" builtin="sphere" params="1" scale=".1 .1 .1"/>'
     camera = Camera("eye", CLEAN)
-    alone(looking_down(f'<geom type="plane" size="0 0 1"/><geom pos="0 0 1" {housing}/>', ball), camera)
+    alone(
+        looking_down(f'<geom type="plane" size="0 0 1"/><geom pos="0 0 1" {housing}/>', ball),
+        camera,
+    )
     np.testing.assert_allclose(camera.frames().depth, 1)
 
 
@@ -163,7 +165,9 @@ def test_a_lamp_lights_its_cone_from_a_light_of_the_model():
     geoms = """<geom type="plane" size="0 0 1" rgba="1 1 1 1"/>
                <light name="torch" pos="0.5 0.5 1" dir="0 0 -1"/>"""
     lamp = Lamp(light="torch", beam=20, lumens=100)
-    camera = Camera("eye", CameraConfig((64, 64), noise=0, exposure=1500, lamps=(lamp,)), daylight=0)
+    camera = Camera(
+        "eye", CameraConfig((64, 64), noise=0, exposure=1500, lamps=(lamp,)), daylight=0
+    )
     alone(looking_down(geoms), camera)
     lux = 1500 * (camera.frames().colour[0, ..., 0] / 255) ** 2
     assert lux[8:24, 40:56].sum() == lux.sum()

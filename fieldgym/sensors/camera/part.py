@@ -189,7 +189,7 @@ class Camera(Part):
         if is_calibrated.any():
             focal, principal = np.split(self._intrinsics[ids[is_calibrated]], 2, axis=1)
             half[is_calibrated] = self._sensor_size[ids[is_calibrated]] / (2 * focal)
-            middle[is_calibrated] = principal / focal * (1, -1)
+            middle[is_calibrated] = -principal / focal
         return np.stack([middle - half, middle + half], axis=-1).reshape(len(ids), 4)
 
     def _placed_lamps(self, ids: Ints, origin: Floats, axes: Floats) -> Floats:
