@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fieldgym.validate import Check
-from fieldgym.validate.sensors import imu, navigation, tracker, waves, wrist
+from fieldgym.validate.sensors import camera, imu, navigation, tracker, waves, wrist
 
 _TASKS_TIMESTEP = 0.01  # s
 
 
 def checks(timestep: float | None = None, cases: Path | None = None) -> Iterator[Check]:
     """Without a `timestep`, all runs at the tasks' 10 ms."""
-    for module in (imu, navigation, wrist, tracker, waves):
+    for module in (imu, navigation, wrist, tracker, camera, waves):
         yield from module.checks(timestep or _TASKS_TIMESTEP)
