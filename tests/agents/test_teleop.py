@@ -8,7 +8,7 @@ from fieldgym.agents.teleop.pilot import GenericPilot
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.layout import Layout
 from fieldgym.envs.core.registry import entries, lookup
-from fieldgym.envs.subsea.equipment import REXROV
+from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.viewing.inputs import Inputs, KeyClock
 
 
@@ -94,9 +94,14 @@ def test_the_gamepad_follows_daves_map():
 def test_the_home_key_brings_the_arm_back(control):
     seat = Seat("PlugMission-v0", control=control)
     seat.hold(20, "a", "i")
-    assert np.abs(seat.seen("joint_position") - REXROV.cruise_posture).max() > 0.1
+    assert (
+        np.abs(seat.seen("joint_position") - Equipment.load("rexrov", "dave").cruise_posture).max()
+        > 0.1
+    )
     seat.hold(40, "h")
-    np.testing.assert_allclose(seat.seen("joint_position"), REXROV.cruise_posture, atol=0.02)
+    np.testing.assert_allclose(
+        seat.seen("joint_position"), Equipment.load("rexrov", "dave").cruise_posture, atol=0.02
+    )
 
 
 def test_the_hand_moves_grips_and_answers():

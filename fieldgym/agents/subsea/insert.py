@@ -5,6 +5,7 @@ import numpy as np
 from fieldgym.agents.subsea import touch
 from fieldgym.agents.subsea.base import SubseaPolicy
 from fieldgym.agents.subsea.touch import GAIN, LINED_UP, YIELD
+from fieldgym.envs.subsea.equipment import TOOL_SPEED
 from fieldgym.sim.arrays import Floats
 
 _STANDOFF = 0.04  # m outside the socket, at which the plug lines up
@@ -15,9 +16,7 @@ class PlugInsertPolicy(SubseaPolicy):
     """Lines the plug up outside the socket, feeds it in, and corrects the estimate by touch."""
 
     def setup(self) -> None:
-        equipment = self.config.equipment
-        self._tool_speed = equipment.robot.tool_speed
-        self._entry_depth = equipment.connectors["male"].entry_depth
+        self._entry_depth = touch.entry_depth(self.equipment.connector.male)
         self._mating_force = self.highest.latch.mating_force
         #: (rows, 3), m in the tool frame: what touch has shown the socket's estimate to lack.
         self.correction = self.memory((3,))
@@ -34,7 +33,7 @@ class PlugInsertPolicy(SubseaPolicy):
         gap = depth - self._entry_depth
         may_enter = (touch.misfit(lateral, rotation) < LINED_UP) | (gap < -_INSIDE)
 
-        top_speed = self._tool_speed[0]
+        top_speed = TOOL_SPEED[0]
         feeding = touch.feed_speed(gap, -force[:, 0], joined, self._mating_force, top_speed)
         standing_off = np.minimum(GAIN * (gap - _STANDOFF), top_speed)
         forward = np.where(may_enter, feeding, standing_off)
@@ -45,7 +44,7 @@ class PlugInsertPolicy(SubseaPolicy):
         velocity[joined, 1:] = YIELD * force[joined, 1:]
         spin[joined] = 0.0
 
-        full_velocity, full_spin = np.split(self._tool_speed, 2)
+        full_velocity, full_spin = np.split(TOOL_SPEED, 2)
         return np.hstack(
             [
                 touch.within_full_action(velocity / full_velocity),

@@ -29,6 +29,7 @@ from fieldgym.agents.subsea.situation import (
 from fieldgym.agents.subsea.touch import GAIN, LINED_UP, TOUCH, YIELD
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.equipment import TOOL_SPEED, PlugLengths
 from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.io.text import PathLike
 from fieldgym.sim import rotations
@@ -49,8 +50,7 @@ _BEGIN_GRASP = 0.012  # m from the bar, within which the jaws begin to close
 _KEEP_GRASP = 0.05  # m from it, within which they go on
 _SET_DOWN = 0.04  # m from its home, within which a plug that lands is let go
 _SHELF_GAP = 0.03  # m from its home, at which a plug slows down
-_LET_GO = 0.05  # rad short of `closing_angle`, up to which opening jaws still guide the tool
-_JAW_GAIN = 30  # action for each rad from the open angle
+_JAW_GAIN = 4.5  # 1/s, from the jaws' way to open to their speed
 
 # Mating and unmating
 _FEELING_DEPTH = 0.15  # m from the seat, within which a force comes from the socket
@@ -107,13 +107,14 @@ class PlugJobPolicy(SubseaPolicy):
 
     def setup(self) -> None:
         config = self.config
-        self._robot = config.equipment.robot
-        self._gripper = self._robot.gripper
+        self._robot = self.equipment.robot
+        self._grasp = self.equipment.grasp
+        self._lengths = PlugLengths(self.equipment.connector, config.plugs)
 
-        connectors = [config.equipment.connectors[name] for name in config.plugs]
-        self._entry_depth = np.array([connector.entry_depth for connector in connectors])
-        self._dwell_depths = np.array([connector.dwell_depths for connector in connectors])
-        self._is_sleeve = np.array([connector.is_sleeve for connector in connectors])
+        kinds = [self.equipment.connector.kind(name) for name in config.plugs]
+        self._entry_depth = np.array([touch.entry_depth(kind) for kind in kinds])
+        self._dwell_depths = np.array([touch.dwell_depths(kind) for kind in kinds])
+        self._is_sleeve = np.array([kind.sleeve for kind in kinds])
         latches = [self.highest.latch_of(name) for name in config.sockets]
         self._mating_force = np.array([latch.mating_force for latch in latches])
         self._unmating_force = np.array([latch.unmating_force for latch in latches])
@@ -129,10 +130,10 @@ class PlugJobPolicy(SubseaPolicy):
     def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
         if self._mission is None:
-            step = goal_step(seen, self.config)
+            step = goal_step(seen, self.config, self._lengths)
         else:
             step = self._mission[self._steps_done]
-        now = Situation(seen, step, self.highest)
+        now = Situation(seen, step, self.highest, self._lengths)
         aim = self._aim(now)
         self._correct_by_touch(now, aim)
         self._retry_what_failed(now, aim)
@@ -151,8 +152,8 @@ class PlugJobPolicy(SubseaPolicy):
         if self._mission is not None:
             self._steps_done += now.step_is_done(arrived=rotations.length(flight) < _ARRIVED)
 
-        arm = touch.within_full_action(twist / self._robot.tool_speed)
-        return np.column_stack([arm, flight / self._robot.vehicle_speed, grip.speed])
+        arm = touch.within_full_action(twist / TOOL_SPEED)
+        return np.column_stack([arm, flight / self._robot.vehicle_speeds, grip.speed])
 
     def _aim(self, now: Situation) -> _Aim:
         past_bar = (_DEEP_GRIP + self._deeper) * (now.skill == GRASP)
@@ -185,30 +186,30 @@ class PlugJobPolicy(SubseaPolicy):
         self._correction[refused | (now.skill != MATE)] = 0.0
 
         opening, _ = now.seen["jaws"].T
-        shut_on_nothing = opening < self._gripper.empty_angle
+        shut_on_nothing = opening < self._grasp.empty
         missed = (now.skill == GRASP) & shut_on_nothing & (self._backing_off <= 0)
         self._deeper[missed] = np.minimum(self._deeper[missed] + _DEEP_GRIP, _DEEPEST_RETRY)
         self._backing_off[:] = np.where(refused | missed, _BACK_OFF, self._backing_off - self.dt)
 
     def _grip(self, now: Situation, aim: _Aim) -> _Grip:
-        gripper = self._gripper
+        gripper = self._robot.gripper
         opening, effort = now.seen["jaws"].T
         roughly_lined_up = aim.misfit < _ROUGHLY_LINED_UP
 
-        committed = opening < gripper.closing_angle
+        committed = opening < self._grasp.closing
         may_begin = (aim.depth < _BEGIN_GRASP) & (aim.misfit < LINED_UP)
         may_go_on = (aim.depth < _KEEP_GRASP) & roughly_lined_up
         on_bar = np.where(committed, may_go_on, may_begin)
         closing = (now.skill == GRASP) & on_bar & (self._backing_off <= 0)
 
         push = -now.seen["force"][:, 0]
-        landed = (push > TOUCH) | (effort < gripper.slack_effort)
+        landed = (push > TOUCH) | (effort < self._grasp.slack_effort)
         set_down = (now.skill == STOW) & (aim.depth < _SET_DOWN) & roughly_lined_up & landed
         releasing = now.skill == RELEASE
-        letting_go = set_down | (releasing & (opening < gripper.closing_angle - _LET_GO))
+        letting_go = set_down | (releasing & (opening < self._grasp.released))
 
         squeezing = (closing | now.seen["held"].any(axis=1)) & ~releasing & ~set_down
-        towards_open = np.clip(_JAW_GAIN * (gripper.open_angle - opening), -1, 1)
+        towards_open = np.clip(_JAW_GAIN / gripper.speed * (gripper.open - opening), -1, 1)
         speed = np.where(squeezing, -1.0, towards_open)
         return _Grip(closing, letting_go, (closing & committed) | letting_go, speed)
 
@@ -221,7 +222,7 @@ class PlugJobPolicy(SubseaPolicy):
         opening, _ = now.seen["jaws"].T
         staying = (now.latched & now.held) | grip.closing | grip.letting_go
         leaving = np.isin(now.skill, (RELEASE, UNMATE))
-        too_narrow = (now.skill == GRASP) & (opening < self._gripper.closing_angle)
+        too_narrow = (now.skill == GRASP) & (opening < self._grasp.closing)
         waiting = (self._backing_off > 0) | too_narrow | (now.skill == HOVER)
         standoff = np.select(
             [staying, leaving, waiting, aim.inside],
@@ -230,14 +231,14 @@ class PlugJobPolicy(SubseaPolicy):
         )
         waypoint = site.along_axis(aim.target, -standoff)
         waypoint = site.choose(leaving, waypoint, servo.by_safe_route(now.tool, waypoint))
-        return servo.servo(now.seen, waypoint, self._robot)
+        return servo.servo(now.seen, waypoint, self.equipment)
 
     def _feed_speed(self, now: Situation, aim: _Aim) -> Floats:
         """(worlds,): m/s at which a plug goes into its socket or down to the shelf."""
         mating = now.skill == MATE
         gap = aim.depth - np.where(mating, self._entry_depth[now.plug], _SHELF_GAP)
         push = -now.seen["force"][:, 0]
-        top_speed = self._robot.tool_speed[0]
+        top_speed = TOOL_SPEED[0]
         feed = touch.feed_speed(gap, push, now.latched, self._mating_force[now.socket], top_speed)
 
         overdue = self._waited > self._dwell[now.socket] + _PATIENCE / 3

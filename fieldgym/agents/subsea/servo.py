@@ -9,7 +9,8 @@ import numpy as np
 
 from fieldgym.agents.subsea.touch import GAIN
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.equipment import Robot
+from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
+from fieldgym.robots.subsea import Robot
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
@@ -38,25 +39,28 @@ def by_safe_route(tool: Pose, waypoint: Pose) -> Pose:
     return Pose(np.column_stack([xy, height]), rotations.multiply(tool.attitude, turn))
 
 
-def servo(seen: Mapping[str, Floats], waypoint: Pose, robot: Robot) -> tuple[Floats, Floats]:
+def servo(
+    seen: Mapping[str, Floats], waypoint: Pose, equipment: Equipment
+) -> tuple[Floats, Floats]:
     """Bring the tool to a pose at the site. The arm does a little, and the vehicle the rest.
 
     Returns:
         The tool's twist (rows, 6) and the vehicle's velocity (rows, 4), in SI units.
     """
+    robot = equipment.robot
     tool = Pose.from_array(seen["tool_pose"])
     vehicle = _level_frame(seen)
-    wrist = site.along_axis(tool, -robot.wrist_to_grip).position
-    wanted_wrist = site.along_axis(waypoint, -robot.wrist_to_grip).position
-    resting_wrist = vehicle.apply(robot.arm_base + robot.cruise_wrist)
+    wrist = site.along_axis(tool, -robot.arm.wrist_to_grip).position
+    wanted_wrist = site.along_axis(waypoint, -robot.arm.wrist_to_grip).position
+    resting_wrist = vehicle.apply(robot.arm.mount + equipment.cruise_wrist)
     gap = wanted_wrist - resting_wrist
-    wrist_error = resting_wrist + _capped(gap, robot.arm_play) - wrist
+    wrist_error = resting_wrist + _capped(gap, equipment.arm_play) - wrist
 
     spin = _capped(GAIN * turn_between(tool, waypoint), _TOP_SPIN)
-    velocity = _capped(GAIN * rotations.unrotate(tool.attitude, wrist_error), robot.tool_speed[0])
-    about_wrist = rotations.cross(spin, (robot.wrist_to_grip, 0.0, 0.0))
+    velocity = _capped(GAIN * rotations.unrotate(tool.attitude, wrist_error), TOOL_SPEED[0])
+    about_wrist = rotations.cross(spin, (robot.arm.wrist_to_grip, 0.0, 0.0))
     # Once the waypoint is within the arm's play, the arm cancels the vehicle's motion.
-    within_play = np.clip(2 - rotations.length(gap) / robot.arm_play, 0, 1)
+    within_play = np.clip(2 - rotations.length(gap) / equipment.arm_play, 0, 1)
     velocity += about_wrist - within_play[:, None] * drift(seen)
     return np.hstack([velocity, spin]), fly(seen, vehicle.position + gap, 0.0, robot)
 
@@ -66,7 +70,7 @@ def fly(
 ) -> Floats:
     """(rows, 4): the velocity that takes the vehicle to a position (m) and a heading (rad)."""
     way = _level_frame(seen).locate(position)
-    velocity = _capped(_VEHICLE_GAIN * way, robot.vehicle_speed[0])
+    velocity = _capped(_VEHICLE_GAIN * way, robot.vehicle_speeds[0])
     *_, present_heading = seen["vehicle_pose"].T
     return np.column_stack([velocity, _VEHICLE_GAIN * (heading - present_heading)])
 

@@ -47,11 +47,12 @@ class Situation:
         plug_length: m from the tool point to the held plug's nose.
     """
 
-    def __init__(self, seen: Mapping[str, Floats], step: np.ndarray, config: JobConfig) -> None:
+    def __init__(
+        self, seen: Mapping[str, Floats], step: np.ndarray, config: JobConfig, lengths: PlugLengths
+    ) -> None:
         """Read an observation, given each world's `STEP`."""
         worlds = np.arange(len(step))
         plugs, sockets = _estimated_poses(seen)
-        lengths = PlugLengths(config.equipment, config.plugs)
         self.seen = seen
         self.tool = Pose.from_array(seen["tool_pose"])
         self.plug = step["plug"]
@@ -114,7 +115,7 @@ class Situation:
         return np.select([self._verb == verb for verb in done], list(done.values()), False)
 
 
-def goal_step(seen: Mapping[str, Floats], config: JobConfig) -> np.ndarray:
+def goal_step(seen: Mapping[str, Floats], config: JobConfig, lengths: PlugLengths) -> np.ndarray:
     """Each world's observed goal, as a `STEP`."""
     socket_count = len(config.sockets)
     place = seen["goal_place"].argmax(axis=1)
@@ -127,7 +128,7 @@ def goal_step(seen: Mapping[str, Floats], config: JobConfig) -> np.ndarray:
 
     # A plug that the goal before left in the gripper is let go or stowed first.
     plugs, sockets = _estimated_poses(seen)
-    bars = site.along_axis(plugs, PlugLengths(config.equipment, config.plugs).bar)
+    bars = site.along_axis(plugs, lengths.bar)
     tool = Pose.from_array(seen["tool_pose"])
     from_bars = rotations.length(bars.position - tool.position[:, None])
     nearest = from_bars.argmin(axis=1)

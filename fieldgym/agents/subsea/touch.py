@@ -3,6 +3,7 @@
 import numpy as np
 
 from fieldgym.envs.subsea import site
+from fieldgym.robots.connectors import Kind
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats
 
@@ -20,6 +21,25 @@ _SLIDE_SPEED = 0.025  # m/s off the rim
 _RIM_RADIUS = 0.03  # m; a contact nearer to the axis says less about where the opening is
 _BOTTOM = 0.02  # m from the seat, within which a push is on the socket's floor and not its rim
 _MOST_CORRECTION = 0.05  # m
+
+# m before the socket's mouth. A sleeve first waits short of its pin, where the cone of capture is
+# widest. Only then may the pin guide it.
+_ENTRY = 0.01
+_SLEEVE_ENTRY = 0.042
+_SLEEVE_DWELLS = (0.02, -0.013)
+_PAST_SEAT = -0.01  # m
+
+
+def entry_depth(kind: Kind) -> float:
+    """m from the seat, from which a plug may meet its socket."""
+    return round(kind.travel + (_SLEEVE_ENTRY if kind.sleeve else _ENTRY), 6)
+
+
+def dwell_depths(kind: Kind) -> list[float]:
+    """m from the seat at which to wait for capture, at first and once it is overdue."""
+    if kind.sleeve:
+        return [round(kind.travel + gap, 6) for gap in _SLEEVE_DWELLS]
+    return [_PAST_SEAT, _PAST_SEAT]
 
 
 def along_and_across(position: Floats, rotation: Floats) -> tuple[Floats, Floats, Floats]:

@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import mujoco
 import numpy as np
 
 from fieldgym.agents.teleop.pilot import SLOW, Pilot, keyed
 from fieldgym.envs.core.task import TaskConfig
+from fieldgym.envs.subsea.equipment import TOOL_SPEED
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
@@ -30,7 +32,7 @@ class _Binding(NamedTuple):
     """What drives one number of the action."""
 
     keys: tuple[str, str]  # the positive one, then the negative
-    axis: str  # of the gamepad
+    axis: str = ""  # of the gamepad, if it has one to spare
     sign: int = 1  # of that axis
 
 
@@ -49,6 +51,8 @@ _JOINTS = (
     _Binding(("u", "o"), "dpad_x"),
     _Binding(("i", "k"), "dpad_y"),
     _Binding(("j", "l"), "left_x"),
+    _Binding(("t", "g")),
+    _Binding(("c", "v")),
 )
 # DAVE has no tool control. Here the sticks move the tool as they move the vehicle.
 _TOOL = {
@@ -87,7 +91,7 @@ class SubseaPilot(Pilot):
         self._robot = self.task.robot
         self._flies = "vehicle_velocity" in self._engine.actions.slices
         self._by_joint = self.task.config.control == "joint"
-        joints = dict(zip(self._robot.joints, _JOINTS, strict=True))
+        joints = dict(zip(self._robot.arm.joints, _JOINTS, strict=False))
         self._arm_bindings = joints if self._by_joint else _TOOL
         self._arm = _controls(self._arm_bindings, "RB + " if self._flies else "")
         self._vehicle = _controls(_VEHICLE)
@@ -136,9 +140,13 @@ class SubseaPilot(Pilot):
         return hints
 
     def _joint_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
-        angles = np.degrees(seen["joint_position"])
-        pairs = zip(self._arm, angles, strict=True)
-        return {control.label: Hint(f"{angle:.0f}°") for control, angle in pairs}
+        joints = zip(self._arm, self._robot.arm.joints, seen["joint_position"], strict=True)
+        return {control.label: Hint(self._reading(joint, at)) for control, joint, at in joints}
+
+    def _reading(self, joint: str, position: float) -> str:
+        if self.task.worlds.model.joint(joint).type == mujoco.mjtJoint.mjJNT_SLIDE:
+            return f"{1000 * position:.1f} mm"
+        return f"{math.degrees(position):.0f}°"
 
     def _tool_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
         goal = "target" if self._flies else "socket"
@@ -162,11 +170,13 @@ class SubseaPilot(Pilot):
 
     def _gripper_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
         opening, _ = seen["jaws"]
-        jaws = "holding" if seen["held"].any() else f"{math.degrees(opening):.0f}°"
+        jaws = (
+            "holding" if seen["held"].any() else self._reading(self._robot.gripper.drive, opening)
+        )
         hints = {_JAWS.label: Hint(jaws)}
         room = np.abs(self.task.rov.arm.range - seen["joint_position"][:, None]).min(axis=1)
         if room.min() < _NEAR_LIMIT:
-            hints[_HOME.label] = Hint(f"{self._robot.joints[room.argmin()]} limit", "h")
+            hints[_HOME.label] = Hint(f"{self._robot.arm.joints[room.argmin()]} limit", "h")
         return hints
 
     def _steadied(self, position: Floats, rotation: Floats) -> tuple[Floats, Floats]:
@@ -194,20 +204,19 @@ class SubseaPilot(Pilot):
 
     def _homeward(self, joints: Floats) -> Floats:
         """The arm's action that takes it towards its cruising posture."""
-        error = self._robot.cruise_posture - joints
+        error = self.task.equipment.cruise_posture - joints
         if not self._by_joint:
             # Follow the tool's motion under a small move of the joints towards home.
             poses = self.task.rov.tool_on_arm(np.stack([joints, joints + _HOMING_PROBE * error]))
             move = poses[1].relative_to(poses[0])
             twist = np.concatenate([move.position, rotations.to_rotvec(move.attitude)])
-            tool_speed = self._robot.tool_speed
-            error = twist / _HOMING_PROBE * (tool_speed[0] / tool_speed)
+            error = twist / _HOMING_PROBE * (TOOL_SPEED[0] / TOOL_SPEED)
         return error * _HOMING_GAIN / max(_HOMING_GAIN * np.abs(error).max(), 1.0)
 
 
 def _controls(bindings: Mapping[str, _Binding], bumper: str = "") -> list[Control]:
     return [
-        Control(label, binding.keys, bumper + _AXIS_NAMES[binding.axis])
+        Control(label, binding.keys, bumper + _AXIS_NAMES[binding.axis] if binding.axis else "")
         for label, binding in bindings.items()
     ]
 

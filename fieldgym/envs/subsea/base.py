@@ -11,12 +11,14 @@ from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
-from fieldgym.envs.subsea.equipment import Connector
+from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
 from fieldgym.envs.subsea.rov import Rov
-from fieldgym.physics.mating import Mating, Socket, add_socket
+from fieldgym.physics.mating import Mating, Socket
+from fieldgym.physics.mating.connectors import MATES
 from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.robots.connectors import Kind
+from fieldgym.robots.subsea import concerns
 from fieldgym.sim import kernels as k
-from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import load_mjcf
@@ -31,6 +33,7 @@ class SubseaTask(Task[ConfigT]):
     """A task for an ROV before a panel of sockets.
 
     Attributes:
+        equipment: the robot and the connector, with what follows from them.
         robot: the description of the vehicle and its arm.
         rov: that robot in the water.
         socket_poses: of each socket, at the site.
@@ -41,6 +44,7 @@ class SubseaTask(Task[ConfigT]):
 
     runs_in_workers = True
     presets = PRESETS
+    embodiment = ("robot", "connector")
     observation_camera = "wrist"
     reward_terms = {
         "success": "`reward.success`, once",
@@ -56,7 +60,8 @@ class SubseaTask(Task[ConfigT]):
 
     def __init__(self, config: ConfigT) -> None:
         super().__init__(config)
-        self.robot = config.equipment.robot
+        self.equipment = Equipment.load(config.robot, config.connector)
+        self.robot = self.equipment.robot
 
     def potential(self) -> Floats:
         """(worlds,): a measure of how far the job has come, from the true state."""
@@ -70,27 +75,40 @@ class SubseaTask(Task[ConfigT]):
         """(worlds,): N with which the robot, or a plug that it moves, presses on the panel."""
         return self.gauge.force
 
-    def build_site(self, mounts: Mapping[str, site.Mount]) -> tuple[mujoco.MjSpec, list[Socket]]:
-        """The model of the seabed, the robot and a panel with these sockets, and the sockets."""
-        spec = load_mjcf(self.robot.scene)
+    def build_site(
+        self, mounts: Mapping[str, site.Mount], shut_on: float | None = None
+    ) -> tuple[mujoco.MjSpec, list[Socket]]:
+        """The model of the seabed, the robot and a panel, and the sockets on that.
+
+        Args:
+            mounts: the sockets, by name.
+            shut_on: m. If given, the jaws are fixed shut on a bar of this thickness.
+        """
+        connector = self.equipment.connector
+        spec = load_mjcf("subsea/seabed.xml")
+        connector.set_options(spec)
+        self.rov = Rov(spec, self.robot, shut_on)
         sockets = []
-        for name, (gender, position) in mounts.items():
+        positions = []
+        for name, mount in mounts.items():
+            position = mount.position(connector.kind(MATES[mount.gender]).standoff)
             latch = self.config.latch_of(name)
-            socket = add_socket(spec, name, gender, "panel", position, site.SOCKET_ATTITUDE, latch)
+            socket = connector.add_socket(
+                spec, name, mount.gender, "panel", position, site.SOCKET_ATTITUDE, latch
+            )
             sockets.append(socket)
-        positions = [mount.position for mount in mounts.values()]
+            positions.append(position)
         self.socket_poses = Pose(positions, np.tile(site.SOCKET_ATTITUDE, (len(mounts), 1)))
-        self.rov = Rov(spec, self.robot)
         self.parts += self.rov.parts
         return spec, sockets
 
     def arm_channels(self) -> Sequence[Channel]:
         """The actions that move the arm."""
         if self.config.control == "joint":
-            joints = self.robot.joints
+            joints = self.robot.arm.joints
             meaning = "shares of the top speeds of " + ", ".join(joints)
             return [Channel("joint_speed", len(joints), meaning)]
-        speed, spin = self.robot.tool_speed[[0, 3]]
+        speed, spin = TOOL_SPEED[[0, 3]]
         return [
             Channel(
                 "tool_velocity",
@@ -200,7 +218,7 @@ class SubseaTask(Task[ConfigT]):
         if self.config.control == "joint":
             self.rov.arm.drive_joints(action)
         else:
-            self.rov.arm.drive_tool(action * self.robot.tool_speed)
+            self.rov.arm.drive_tool(action * TOOL_SPEED)
 
     def sense(self, ids: Ints) -> None:
         if self.config.sensing.force:
@@ -232,6 +250,10 @@ class SubseaTask(Task[ConfigT]):
         rewards = {"success": weights.success * (success & ~failed), **shaping}
         return Outcome(rewards, success, failures)
 
+    def metrics(self) -> Mapping[str, np.ndarray]:
+        wrist = self.rov.wrist
+        return {"peak_side_force": wrist.peak_side_force, "peak_torque": wrist.peak_torque}
+
     def signals(self) -> Mapping[str, np.ndarray]:
         in_play = (self.worlds.all, self.socket_in_play())
         return {
@@ -240,8 +262,8 @@ class SubseaTask(Task[ConfigT]):
             "latch: 0 free / 1 joined / 2 fixed": self.mating.state[in_play],
         }
 
-    def obstacles_to_mating(self, socket: str, connector: Connector) -> Iterator[str]:
-        """A sentence for each setting that keeps a plug from ever locking in a socket."""
+    def obstacles_to_mating(self, socket: str, kind: Kind) -> Iterator[str]:
+        """A sentence for each thing that keeps a plug from ever locking in a socket."""
         config = self.config
         latch = config.latch_of(socket)
         needed = latch.mating_force * (1 + config.variation)
@@ -250,13 +272,7 @@ class SubseaTask(Task[ConfigT]):
         if config.force_limit <= needed:
             yield f"force_limit is {config.force_limit:g} N, which does not allow {need}"
 
-        push = -rotations.rotate(site.SOCKET_ATTITUDE, site.X_AXIS)
-        thrust = self.rov.thrust_limit(rotations.unrotate(site.FACING_PANEL, push))
-        if thrust < needed:
-            yield f"the thrusters give {thrust:.0f} N along the socket's axis, less than {need}"
-        stall = self.rov.arm_push_limit()
-        if stall < needed:
-            yield f"the arm stalls at a push of about {stall:.0f} N, less than {need}"
+        yield from concerns(self.robot, needed, kind.bar_thickness)
 
         wait = latch.start_hold_off + latch.dwell
         if config.time_limit <= wait:
@@ -264,10 +280,10 @@ class SubseaTask(Task[ConfigT]):
                 f"time_limit is {config.time_limit:g} s, and the latch captures a plug only after "
                 f"{wait:g} s (dwell and start_hold_off)"
             )
-        if latch.range <= connector.seat:
+        if latch.range <= kind.seat:
             yield (
                 f"the latch's range is {latch.range:g} m, and a plug comes no nearer than "
-                f"{connector.seat:g} m, so it is never captured"
+                f"{kind.seat:g} m, so it is never captured"
             )
         if 0 in (latch.roll_tolerance, latch.pitch_tolerance, latch.yaw_tolerance, latch.cone):
             yield "a tolerance or the cone of the latch is 0 rad, so no plug is ever captured"

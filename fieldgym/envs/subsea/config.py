@@ -2,14 +2,21 @@
 
 import dataclasses
 import math
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.envs.subsea.equipment import STANDARD_EQUIPMENT, Equipment
-from fieldgym.io.config import Config, setting
+from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.io.config import Config, file_setting, nested, setting
 from fieldgym.physics.mating import LatchConfig
+from fieldgym.robots.connectors import connector_files
+from fieldgym.robots.subsea import robot_files
 
 MAX_LATENCY = 0.5  # s
+
+# `force_limit` stays between these multiples of a connector's mating force, and above the least.
+_LIMIT_PER_MATING_FORCE = (2.5, 4.0)
+_LEAST_FORCE_LIMIT = 50.0  # N
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,10 +68,17 @@ class RewardConfig(Config):
 
 @dataclasses.dataclass(frozen=True)
 class SubseaConfig(TaskConfig):
-    """The settings that every subsea task has."""
+    """The settings that every subsea task has.
+
+    The defaults are for the default robot and connector. For others, `merged` takes
+    `defaults_for` them, wherever the user has given no value, in whichever order they came.
+    """
+
+    #: The dotted names of the settings that the user gave. A merged instance holds its own.
+    _given: ClassVar[frozenset[str] | None] = None
 
     control: Literal["tool", "joint"] = setting(
-        "tool", "what the arm's six actions are speeds of", fixed=True
+        "tool", "what the arm's actions are speeds of", fixed=True
     )
     latency: float = setting(0.0, "s before an action takes effect", least=0, most=MAX_LATENCY)
     variation: float = setting(
@@ -77,15 +91,68 @@ class SubseaConfig(TaskConfig):
     sensing: SensingConfig = setting(SensingConfig())
     latch: LatchConfig = setting(LatchConfig())
     reward: RewardConfig = setting(RewardConfig())
+    robot: str = file_setting(
+        "rexrov", "`rexrov`, `bluerov2` or a robot's TOML file", files=robot_files
+    )
+    connector: str = file_setting(
+        "dave", "`dave`, `wetmate`, `light` or a connector's TOML file", files=connector_files
+    )
 
-    @property
-    def equipment(self) -> Equipment:
-        """The robot and the connectors that the task is done with."""
-        return STANDARD_EQUIPMENT
+    def merged(self, changes: Any) -> Self:
+        config = super().merged(changes)
+        if not isinstance(changes, Mapping):
+            return config
+        given = self._names_given() | _dotted_names(nested(changes))
+        chosen = (config.robot, config.connector)
+        plain = type(self)()
+        settled = plain if self._given is None else self
+        open_leaves = [leaf for leaf in plain.leaves() if not _covers(given, leaf.name)]
+        if open_leaves and chosen != (settled.robot, settled.connector):
+            derived = Config.merged(plain, plain.defaults_for(Equipment.load(*chosen)))
+            values = {leaf.name: leaf.value for leaf in derived.leaves()}
+            following = {leaf.name: values[leaf.name] for leaf in open_leaves}
+            config = Config.merged(config, following)
+        object.__setattr__(config, "_given", given)
+        return config
+
+    def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
+        """What these default settings become for other equipment, by dotted name."""
+        connector = equipment.connector
+        low, high = (times * connector.latch.mating_force for times in _LIMIT_PER_MATING_FORCE)
+        force_limit = max(min(self.force_limit, high), low, _LEAST_FORCE_LIMIT)
+        defaults = {"timestep": connector.timestep, "force_limit": force_limit}
+        if not self.has_own_latches(equipment):
+            return defaults
+        return {**defaults, "latch": connector.latch}
+
+    @staticmethod
+    def has_own_latches(equipment: Equipment) -> bool:
+        """Whether a connector's latch replaces the task's, which are those of DAVE's demos."""
+        return equipment.connector.latch != LatchConfig()
+
+    def _names_given(self) -> frozenset[str]:
+        """In an instance that was constructed, those that differ from their defaults."""
+        if self._given is not None:
+            return self._given
+        defaults = {leaf.name: leaf.value for leaf in type(self)().leaves()}
+        return frozenset(leaf.name for leaf in self.leaves() if leaf.value != defaults[leaf.name])
 
     def latch_of(self, socket: str) -> LatchConfig:
         """The settings of a socket's latch, by the socket's name."""
         return self.latch
+
+
+def _dotted_names(tree: Mapping[str, Any], prefix: str = "") -> frozenset[str]:
+    names: set[str] = set()
+    for key, value in tree.items():
+        name = prefix + key
+        names |= _dotted_names(nested(value), f"{name}.") if isinstance(value, Mapping) else {name}
+    return frozenset(names)
+
+
+def _covers(names: frozenset[str], leaf: str) -> bool:
+    """Whether a setting, or a table that holds it, is among some names."""
+    return any(leaf == name or leaf.startswith(f"{name}.") for name in names)
 
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import mujoco
 import numpy as np
@@ -13,10 +13,11 @@ from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.config import SubseaConfig
-from fieldgym.envs.subsea.jaws import fix_jaws
+from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.mating import Mating, Plug, State, add_plug
+from fieldgym.physics.mating import Mating, Plug, State
 from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.robots.subsea.assembly import HULL, PALM, TOOL
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
@@ -32,13 +33,20 @@ _LATERAL_WEIGHT = 10  # per m off the axis
 _ANGLE_WEIGHT = 4  # per rad
 _CAPTURE_WEIGHT = 2  # for the whole dwell
 
+_USUAL_TRAVEL = 0.1  # m from a socket's mouth to its seat, beyond which a plug starts further out
+_AMPLE_REACH = 1.0  # m, below which an arm that works by itself starts nearer in proportion
+_NEAREST_START = 0.15  # m from the seat
+
 
 @dataclasses.dataclass(frozen=True)
 class StartConfig(Config):
     """Where the plug starts, relative to its seat."""
 
     distance: tuple[float, float] = setting(
-        (0.2, 0.5), "m along the axis from the seat", least=0.1, most=0.55
+        (0.2, 0.5),
+        "m along the axis from the seat, and more by what a socket is deeper than 0.1 m",
+        least=0.1,
+        most=0.55,
     )
     offset: float = setting(0.15, "m, the most off the axis", least=0, most=0.2)
     angle: float = setting(0.3, "rad, the most in each of roll, pitch and yaw", least=0, most=0.4)
@@ -50,6 +58,15 @@ class PlugInsertConfig(SubseaConfig):
 
     start: StartConfig = setting(StartConfig())
 
+    def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
+        defaults = super().defaults_for(equipment)
+        robot = equipment.robot
+        if robot.arm.whole_body or robot.reach >= _AMPLE_REACH:
+            return defaults
+        share = round(robot.reach / _AMPLE_REACH, 2)
+        distance = [max(share * end, _NEAREST_START) for end in self.start.distance]
+        return {**defaults, "start.distance": distance, "start.offset": share * self.start.offset}
+
 
 class PlugInsert(SubseaTask[PlugInsertConfig]):
     """Line the plug up, keep it there until the socket captures it, and push until it locks.
@@ -58,7 +75,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     centre of the plug's nose. The tool frame has x forward along the plug, and z up.
 
     Attributes:
-        connector: the description of the plug and its socket.
+        kind: the numbers of the plug and its socket.
         seated_pose: the tool's pose at the site when the plug is mated, as one row.
         seat_estimate: that pose as the robot believes it to be, in each world.
         bias: (worlds, 1, 6), the part of that estimate's error that is not noise.
@@ -73,29 +90,28 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     # The model
 
     def build(self) -> mujoco.MjSpec:
-        self.connector = self.config.equipment.connectors["male"]
-        spec, sockets = self.build_site(site.LONE_SOCKET)
+        self.kind = self.equipment.connector.male
+        shut_on = self.equipment.gripped_thickness(self.kind)
+        spec, sockets = self.build_site(site.LONE_SOCKET, shut_on)
         spec.delete(spec.body("shelf"))
         plug = self._add_held_plug(spec)
         self.mating = Mating(sockets, [plug])
-        self.gauge = ImpactGauge("impact", [self.robot.body], "panel")
+        self.gauge = ImpactGauge("impact", [HULL], "panel")
         self.parts += [self.mating, self.gauge]
         return spec
 
     def _add_held_plug(self, spec: mujoco.MjSpec) -> Plug:
         """Fix a plug between the jaws, and move the tool point to its nose."""
-        connector = self.connector
-        tool = spec.site(self.robot.tool)
-        position = (tool.pos[0] + connector.bar, 0, 0)
-        bar_across_jaws = rotations.from_rpy((-math.pi / 2, 0, 0))
-        attitude = rotations.multiply(bar_across_jaws, site.HALF_TURN)
-        plug = add_plug(spec, "plug", "male", self.robot.gripper.palm, position, attitude)
-        fix_jaws(spec, self.robot.gripper)
-        tool.pos[0] += connector.bar - connector.nose
+        kind = self.kind
+        tool = self.robot.gripper.tool
+        held = tool @ Pose((kind.bar, 0, 0), site.HALF_TURN)
+        connector = self.equipment.connector
+        plug = connector.add_plug(spec, "plug", "male", PALM, held.position, held.attitude)
+        spec.site(TOOL).pos = tool.apply((kind.bar - kind.nose, 0, 0))
 
         # Buoyancy is the share of the plug's weight that the displaced water makes up for.
         body = spec.body("plug")
-        displaced_mass = connector.hydrodynamics.density * connector.hydrodynamics.volume
+        displaced_mass = kind.hydrodynamics.density * kind.hydrodynamics.volume
         body.gravcomp = displaced_mass / body.mass
         return plug
 
@@ -124,11 +140,10 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
 
     def setup(self) -> None:
         super().setup()
-        connector = self.connector
-        self.seated_pose = site.tool_frame(self.socket_poses, connector.seat + connector.nose)
+        self.seated_pose = site.tool_frame(self.socket_poses, self.kind.seat + self.kind.nose)
         self._true_seat = self.seated_pose.to_array()
         self._plug_in_socket = self.mating.relative_pose("socket", "plug")
-        ready_pose = self.rov.tool_on_arm(self.robot.ready_posture[None])
+        ready_pose = self.rov.tool_on_arm(self.equipment.work_posture[None])
         self._ready_wrist_position = self._wrist_position(ready_pose)
 
         self.bias = self.worlds.array("bias", (1, 6))
@@ -137,7 +152,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self._stage = self.worlds.array("stage", dtype=np.int64)
 
     def obstacles(self) -> Iterable[str]:
-        return self.obstacles_to_mating("socket", self.connector)
+        return self.obstacles_to_mating("socket", self.kind)
 
     # The start of an episode
 
@@ -151,10 +166,10 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         reach = rotations.rotate(site.FACING_PANEL, self._ready_wrist_position)
         arm_base = Pose(midway - reach, site.FACING_PANEL)
         wanted = start_pose.relative_to(arm_base)
-        joints = self.rov.arm.solve(wanted.to_array(), self.robot.ready_posture)
+        joints = self.rov.arm.solve(wanted.to_array(), self.equipment.work_posture)
 
         # Where the joints fall short of that, the vehicle makes up the difference.
-        tool_on_vehicle = self.robot.arm_base + self.rov.tool_on_arm(joints).position
+        tool_on_vehicle = self.robot.arm.mount + self.rov.tool_on_arm(joints).position
         position = start_pose.position - rotations.rotate(site.FACING_PANEL, tool_on_vehicle)
         self.rov.place(ids, Pose(position, site.FACING_PANEL), joints)
 
@@ -162,14 +177,15 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         """The tool's pose at the site, with the plug somewhere in front of the socket."""
         random = self.worlds.random
         start = self.config.start
-        along_axis = self.connector.seat + random.uniform(ids, *start.distance)
+        depth = max(self.kind.travel - _USUAL_TRAVEL, 0)
+        along_axis = self.kind.seat + depth + random.uniform(ids, *start.distance)
         off_axis = random.in_ball(ids, start.offset, dimensions=2)
         angles = random.uniform(ids, -start.angle, start.angle, (3,))
         plug_in_socket = Pose(np.column_stack([along_axis, off_axis]), rotations.from_rpy(angles))
-        return site.tool_frame(self.socket_poses[0] @ plug_in_socket, self.connector.nose)
+        return site.tool_frame(self.socket_poses[0] @ plug_in_socket, self.kind.nose)
 
     def _wrist_position(self, tool: Pose) -> Floats:
-        wrist_to_nose = self.robot.wrist_to_grip + self.connector.bar - self.connector.nose
+        wrist_to_nose = self.robot.arm.wrist_to_grip + self.kind.bar - self.kind.nose
         return tool.apply((-wrist_to_nose, 0.0, 0.0))
 
     # A step
@@ -224,6 +240,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             "angle_error": angle,
             "peak_force": self.gauge.peak,
             "stage": self._stage,
+            **super().metrics(),
         }
 
     def true_state(self) -> Floats:
@@ -238,7 +255,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         )
 
     def _errors(self) -> tuple[Floats, Floats, Floats]:
-        return _seating_errors(self._plug_in_socket, self.connector.nose, self.connector.seat)
+        return _seating_errors(self._plug_in_socket, self.kind.nose, self.kind.seat)
 
 
 @k.kernel

@@ -13,7 +13,6 @@ from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import goals, job_channels, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
-from fieldgym.envs.subsea.jaws import Jaws
 from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.envs.subsea.load import GAUGE, RobotLoad
 from fieldgym.envs.subsea.pads import Pads
@@ -21,6 +20,9 @@ from fieldgym.envs.subsea.plugs import FreePlugs
 from fieldgym.envs.subsea.progress import STAGES, Progress
 from fieldgym.physics.mating import Mating
 from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.robots.connectors import Kind
+from fieldgym.robots.subsea import concerns
+from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
@@ -31,6 +33,9 @@ _HELD = 8
 _LATCHING = 2.0  # for the whole dwell, or for a plug that is pulled free
 _DELIVERED = 14
 _GOAL_REACHED = 20
+
+_START_HEIGHT = 1.7  # m of the tool above the seabed
+_START_HEIGHT_SPREAD = 0.2  # m either way
 
 _NO_GOAL = -1
 _ROUNDING = 1e-9  # s, so that a sum of steps equals the duration that it should
@@ -74,15 +79,16 @@ class PlugJob(SubseaTask[JobConfig]):
         spec.option.impratio = 100
 
         self.places = (*self.layout, goals.CLEAR, goals.SHELF)
-        self.plugs = FreePlugs(spec, config, self.rov.current)
+        self.plugs = FreePlugs(spec, config, self.equipment, self.rov.current)
         self.mating = Mating(sockets, self.plugs.plugs, self.robot.gripper.fingers)
-        self.gauge = ImpactGauge(GAUGE, [self.robot.body, *config.plugs], "panel")
+        self.gauge = ImpactGauge(GAUGE, [HULL, *config.plugs], "panel")
         self.load = RobotLoad(self.gauge, self.robot, config.plugs)
         self.parts += [*self.plugs.parts, self.mating, self.gauge, self.load]
-        self._jaw_speed = spec.actuator(self.robot.gripper.actuator).ctrlrange[1]
+        assert self.rov.rig.jaws is not None
+        self.jaws = self.rov.rig.jaws
         self.pads = None
         if config.tactile != "none":
-            self.pads = Pads(spec, self.robot.gripper, config.tactile)
+            self.pads = Pads(self.robot, config.tactile)
             self.parts.append(self.pads.skin)
         return spec
 
@@ -90,13 +96,15 @@ class PlugJob(SubseaTask[JobConfig]):
         return (
             *job_channels.goal_channels(self.config.plugs, self.places),
             *self.rov.channels(),
-            *job_channels.scene_channels(self.config.plugs, tuple(self.layout)),
+            *job_channels.scene_channels(
+                self.config.plugs, tuple(self.layout), self.robot.gripper.effort
+            ),
             *(self.pads.channels() if self.pads else ()),
         )
 
     def action_channels(self) -> Sequence[Channel]:
-        speed, _, _, turn = self.robot.vehicle_speed
-        others = job_channels.flight_and_jaw_channels(speed, turn, self._jaw_speed)
+        speed, _, _, turn = self.robot.vehicle_speeds
+        others = job_channels.flight_and_jaw_channels(speed, turn, self.robot.gripper.speed)
         return (*self.arm_channels(), *others)
 
     def setup(self) -> None:
@@ -105,7 +113,8 @@ class PlugJob(SubseaTask[JobConfig]):
         self.plugs.bind(worlds)
         if self.pads:
             self.pads.bind(worlds)
-        self.jaws = Jaws(worlds, self.robot.gripper)
+        cruising_tool = self.robot.tool_pose(self.equipment.cruise_posture)
+        self._start_height = round(_START_HEIGHT - cruising_tool.position[2], 1)
         self._arm_actions = self.arm_action_size
         self._sockets_in_each_world = np.tile(self.socket_poses.to_array(), (worlds.count, 1, 1))
 
@@ -127,9 +136,9 @@ class PlugJob(SubseaTask[JobConfig]):
         for plug, place in config.goals or self.default_goals:
             socket = sockets_of_plugs.pop(plug, place)
             if socket != place:
-                found += self._obstacles_to_unmating(socket)
+                found += self._obstacles_to_unmating(socket, self.equipment.connector.kind(plug))
             if place in self.layout:
-                found += self.obstacles_to_mating(place, config.equipment.connectors[plug])
+                found += self.obstacles_to_mating(place, self.equipment.connector.kind(plug))
                 if config.goals:
                     sockets_of_plugs[plug] = place
 
@@ -146,12 +155,16 @@ class PlugJob(SubseaTask[JobConfig]):
                 )
         return list(dict.fromkeys(found))
 
-    def _obstacles_to_unmating(self, socket: str) -> Iterator[str]:
+    def _obstacles_to_unmating(self, socket: str, kind: Kind) -> Iterator[str]:
         latch = self.config.latch_of(socket)
-        if latch.unmating_force > self.jaws.hold_limit:
+        yield from concerns(self.robot, latch.unmating_force, kind.bar_thickness)
+        gripper = self.robot.gripper
+        frictions = [self.worlds.model.geom(pad).friction[0] for pad in gripper.pads]
+        hold_limit = gripper.force * sum(frictions)
+        if latch.unmating_force > hold_limit:
             yield (
                 f"unmating_force is {latch.unmating_force:g} N, and the plug slips from the jaws "
-                f"at about {self.jaws.hold_limit:.0f} N"
+                f"at about {hold_limit:.0f} N"
             )
         if self.config.time_limit <= latch.start_hold_off:
             yield (
@@ -171,8 +184,8 @@ class PlugJob(SubseaTask[JobConfig]):
         for thing in range(self.bias.shape[1]):
             self.bias[ids, thing] = self.draw_bias(ids)
         self._set_goals(ids)
-        self.jaws.open(ids)
-        joints = np.tile(self.robot.cruise_posture, (len(ids), 1))
+        self.jaws.place(ids, self.robot.gripper.open)
+        joints = np.tile(self.equipment.cruise_posture, (len(ids), 1))
         self.rov.place(ids, self._draw_vehicle_pose(ids), joints)
 
     def _set_goals(self, ids: Ints) -> None:
@@ -193,11 +206,11 @@ class PlugJob(SubseaTask[JobConfig]):
             start.distance,
             (-start.bearing, start.bearing),
             (-start.heading, start.heading),
-            self.robot.start_height,
+            (self._start_height - _START_HEIGHT_SPREAD, self._start_height + _START_HEIGHT_SPREAD),
             strict=True,
         )
         from_bow, bearing, heading, height = self.worlds.random.uniform(ids, low, high, (4,)).T
-        distance = from_bow + self.robot.arm_base[0]
+        distance = from_bow + max(self.robot.bow, self.robot.arm.mount[0])
         first_plug = self._goals[ids, 0, 0]
         plug_x, plug_y, _ = self.plugs.poses.position[ids, first_plug].T
         x = plug_x + distance * np.cos(bearing)
@@ -210,7 +223,7 @@ class PlugJob(SubseaTask[JobConfig]):
         command = self.send_command(action)
         self.drive_arm(command[:, : self._arm_actions])
         flight = command[:, self._arm_actions : -1]
-        self.rov.autopilot.velocity[...] = flight * self.robot.vehicle_speed
+        self.rov.autopilot.velocity[...] = flight * self.robot.vehicle_speeds
         self.jaws.drive(command[:, -1])
         if self.pads:
             self.pads.begin_step()
@@ -219,11 +232,9 @@ class PlugJob(SubseaTask[JobConfig]):
         self.plugs.feel(ids)
         self._estimate_poses(ids)
         self._advance_goals(ids)
+        carried = self.plugs.held[ids] & ~self._in_sockets()[ids]
+        self.rov.wrist.tare(ids, *self.plugs.wet_weight(ids, carried))
         super().sense(ids)
-        if self.config.sensing.force:
-            carried = self.plugs.held[ids] & ~self._in_sockets()[ids]
-            weight, centre = self.plugs.wet_weight(ids, carried)
-            self.rov.wrist.tare(ids, weight, centre)
 
     def _estimate_poses(self, ids: Ints) -> None:
         bias = self.bias[ids]
@@ -294,7 +305,7 @@ class PlugJob(SubseaTask[JobConfig]):
             **self.rov.observe(),
             "vehicle_pose": np.column_stack([vehicle.position, heading]),
             "tool_pose": self.rov.tool.to_array(),
-            "jaws": self.jaws.observe(),
+            "jaws": np.column_stack([self.jaws.position, -self.jaws.effort]),
             "plug_poses": plugs,
             "socket_poses": sockets,
             "held": self.plugs.held,
@@ -307,6 +318,7 @@ class PlugJob(SubseaTask[JobConfig]):
             "stage": self.stage,
             "goals_reached": self._goals_passed + self._progress.arrived,
             "peak_force": self.load.peak,
+            **super().metrics(),
         }
 
     def contact_force(self) -> Floats:

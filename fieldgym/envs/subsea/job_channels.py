@@ -39,8 +39,10 @@ def goal_channels(plugs: Sequence[str], places: Sequence[str]) -> tuple[Channel,
     )
 
 
-def scene_channels(plugs: Sequence[str], sockets: Sequence[str]) -> tuple[Channel, ...]:
-    """Where everything is at the site, and what holds the plugs."""
+def scene_channels(
+    plugs: Sequence[str], sockets: Sequence[str], jaw_effort: float
+) -> tuple[Channel, ...]:
+    """Where everything is at the site, and what holds the plugs with up to `jaw_effort`."""
     return (
         Channel(
             "vehicle_pose",
@@ -49,7 +51,12 @@ def scene_channels(plugs: Sequence[str], sockets: Sequence[str]) -> tuple[Channe
             bound=50,
         ),
         Channel("tool_pose", 7, "the tool's position and quaternion at the site", bound=50),
-        Channel("jaws", 2, "rad open, and N m of closing effort", bound=100),
+        Channel(
+            "jaws",
+            2,
+            "rad open, and N m of closing effort; m and N if a slide drives them",
+            bound=max(100, jaw_effort),
+        ),
         Channel(
             "plug_poses",
             7 * len(plugs),
@@ -70,5 +77,5 @@ def flight_and_jaw_channels(speed: float, turn: float, jaw_speed: float) -> tupl
             4,
             f"shares of {speed:g} m/s forward, left and up, and of {turn:g} rad/s to the left",
         ),
-        Channel("jaws", 1, f"share of {jaw_speed:g} rad/s; positive opens"),
+        Channel("jaws", 1, f"share of {jaw_speed:g} rad/s (m/s of a slide); positive opens"),
     )

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fieldgym.envs.subsea.equipment import Robot
 from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.robots.subsea import Robot
+from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.specs import sensor_address
@@ -37,7 +38,7 @@ class RobotLoad(Part):
     def bind(self, worlds: Worlds) -> None:
         model = worlds.model
         self._sensors = worlds.field("sensordata")
-        self._robot_contact = sensor_address(model, f"{GAUGE}/{self._robot.body}")
+        self._robot_contact = sensor_address(model, f"{GAUGE}/{HULL}")
         self._plug_contacts = np.array(
             [sensor_address(model, f"{GAUGE}/{plug}") for plug in self._plugs]
         )

@@ -1,8 +1,10 @@
 """The three mission tasks: one job of fetching, mating and unmating, in three scenes."""
 
 import dataclasses
+from typing import Any
 
 from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.envs.subsea.goals import CLEAR
 from fieldgym.envs.subsea.job import PlugJob
 from fieldgym.envs.subsea.job_config import JobConfig
@@ -50,6 +52,12 @@ class PlugPanelConfig(JobConfig):
     plugs = ("male", "female")
     latch: LatchConfig = setting(PRESETS["multi_socket_demo"])
     receptacle_latch: LatchConfig = setting(PRESETS["multi_socket_demo_receptacle"])
+
+    def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
+        defaults = super().defaults_for(equipment)
+        if self.has_own_latches(equipment):
+            defaults["receptacle_latch"] = equipment.connector.latch
+        return defaults
 
     def latch_of(self, socket: str) -> LatchConfig:
         return self.receptacle_latch if self.sockets[socket] == "male" else self.latch

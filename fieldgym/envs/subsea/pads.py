@@ -2,17 +2,18 @@
 
 from typing import Literal
 
-import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
-from fieldgym.envs.subsea.equipment import Gripper
 from fieldgym.physics.skin import Events, Patch, Skin, Spread, box_grid
-from fieldgym.sim import rotations
+from fieldgym.robots.subsea import Robot
 from fieldgym.sim.worlds import Worlds
 
-_PITCH = 0.014  # m between taxels
-_SPREAD = Spread(max_force=100.0, max_spread=0.006)
+#: Taxels in each row of a pad. The rows run from the palm to the tip.
+TAXELS_ACROSS = 4
+
+_FULL_SCALE = 100.0  # N of a taxel
+_SPREAD = 3 / 7  # of the pitch between taxels
 _EVENTS = Events(gain=0.5, max_spikes=20, buffer=256)
 _MOST_FORCE = 1000.0  # N
 _MOST_SPIKES = 1000.0
@@ -23,20 +24,20 @@ class Pads:
     """A skin on both jaws. Its `skin` is a part for the task, and `bind` follows that part's.
 
     Args:
-        spec: the model.
-        gripper: names the pads and their bodies.
+        robot: whose gripper has the pads.
         kind: whether taxels report their force, or spikes as it changes.
     """
 
-    def __init__(
-        self, spec: mujoco.MjSpec, gripper: Gripper, kind: Literal["force", "events"]
-    ) -> None:
+    def __init__(self, robot: Robot, kind: Literal["force", "events"]) -> None:
+        model = robot.spec().compile()
         patches = []
-        for finger, name in zip(gripper.fingers, gripper.pads, strict=True):
-            pad = spec.geom(name)
-            attitude = rotations.from_rpy(np.radians(pad.alt.euler))
-            taxels = box_grid(pad.size, _PITCH, "-y").moved(pad.pos, attitude)
-            patches.append(Patch(finger, taxels, _SPREAD))
+        for finger, name in zip(robot.gripper.fingers, robot.gripper.pads, strict=True):
+            pad = model.geom(name)
+            _, _, half_width = pad.size
+            pitch = 2 * half_width / TAXELS_ACROSS
+            taxels = box_grid(pad.size, pitch, "-y").moved(pad.pos, pad.quat)
+            spread = Spread(max_force=_FULL_SCALE, max_spread=round(_SPREAD * pitch, 6))
+            patches.append(Patch(finger, taxels, spread))
         self.skin = Skin(patches, events=_EVENTS if kind == "events" else None)
 
     def channels(self) -> tuple[Channel, ...]:

@@ -4,12 +4,12 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.equipment import PlugLengths
+from fieldgym.envs.subsea.equipment import Equipment, PlugLengths
 from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.physics.marine.current import Current
 from fieldgym.physics.marine.lead import Lead
 from fieldgym.physics.marine.water import Water
-from fieldgym.physics.mating import Plug, add_plug
+from fieldgym.physics.mating import Plug
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
@@ -31,20 +31,25 @@ class FreePlugs:
         held: (worlds, plugs), whether both jaws press on each.
     """
 
-    def __init__(self, spec: mujoco.MjSpec, config: JobConfig, current: Current) -> None:
+    def __init__(
+        self, spec: mujoco.MjSpec, config: JobConfig, equipment: Equipment, current: Current
+    ) -> None:
+        connector = equipment.connector
         self.names = config.plugs
-        self.lengths = PlugLengths(config.equipment, self.names)
+        self.lengths = PlugLengths(connector, self.names)
         self.homes = site.home_poses(self.names, self.lengths.nose)
-        self._gripper = config.equipment.robot.gripper
+        self._gripper = equipment.robot.gripper
+        self._firm_force = equipment.grasp.firm_force
         self.plugs: list[Plug] = []
         self.leads: list[Lead] = []
         self._waters: list[Water] = []
         for number, name in enumerate(self.names):
-            connector = config.equipment.connectors[name]
+            kind = connector.kind(name)
             home = self.homes[number]
-            self.plugs.append(add_plug(spec, name, name, pos=home.position, quat=home.attitude))
-            self.leads.append(Lead(name, connector.gland, site.REEL, config.lead, current))
-            self._waters.append(Water(name, connector.hydrodynamics, current))
+            plug = connector.add_plug(spec, name, name, pos=home.position, quat=home.attitude)
+            self.plugs.append(plug)
+            self.leads.append(Lead(name, kind.gland, site.REEL, config.lead, current))
+            self._waters.append(Water(name, kind.hydrodynamics, current))
         self.parts: list[Part] = [*self.leads, *self._waters]
 
     def bind(self, worlds: Worlds) -> None:
@@ -93,7 +98,7 @@ class FreePlugs:
         """Bring `held` up to date in some worlds."""
         for number, (left, right) in enumerate(self._jaw_forces):
             weaker = np.minimum(rotations.length(left[ids]), rotations.length(right[ids]))
-            self.held[ids, number] = weaker > self._gripper.firm_force
+            self.held[ids, number] = weaker > self._firm_force
 
     def nominal_wet_weights(self) -> dict[str, float]:
         """Each plug's weight in water, in N, before any variation."""

@@ -4,27 +4,26 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
-from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.config import SeaConfig
-from fieldgym.envs.subsea.equipment import Robot
 from fieldgym.envs.subsea.wrist import WristSensor
-from fieldgym.physics.marine.arm import Arm
-from fieldgym.physics.marine.autopilot import Autopilot
-from fieldgym.physics.marine.current import Current, CurrentConfig
-from fieldgym.physics.marine.thrusters import Thrusters
-from fieldgym.physics.marine.water import Water
+from fieldgym.physics.marine.current import CurrentConfig
+from fieldgym.robots.subsea import Rig, Robot
+from fieldgym.robots.subsea.assembly import HULL, TOOL
 from fieldgym.sim import kernels as k
-from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Part, Worlds
 
 _OPEN_WATER = (3, 0, 4)  # m, where the vehicle is until an episode places it
-_NUDGE = 1e-5  # rad by which a joint is moved to find its lever
 
 
 class Rov:
-    """Fits out the vehicle of a spec. Its `parts` go to the task, and `bind` follows theirs.
+    """Adds a robot to a spec. Its `parts` go to the task, and `bind` follows theirs.
+
+    Args:
+        spec: the site.
+        robot: what to add.
+        shut_on: m. If given, the jaws are fixed shut on a bar of this thickness.
 
     Attributes:
         pose: the hull's live pose at the site, in each world.
@@ -32,40 +31,31 @@ class Rov:
         tool: the tool's live pose at the site.
     """
 
-    def __init__(self, spec: mujoco.MjSpec, robot: Robot) -> None:
+    def __init__(self, spec: mujoco.MjSpec, robot: Robot, shut_on: float | None) -> None:
         self.robot = robot
-        spec.body(robot.body).pos = _OPEN_WATER
-        self.wrist = WristSensor(spec, robot)
-        self.current = Current()
-        self.thrusters = Thrusters(robot.body, robot.thrusters)
-        self.autopilot = Autopilot(self.thrusters, robot.inertia)
-        self.water = Water(robot.body, robot.hydrodynamics, self.current)
-        self.arm = Arm(robot.joints, robot.tool)
-        self.parts: list[Part] = [
-            self.current,
-            self.autopilot,
-            self.thrusters,
-            self.water,
-            self.arm,
-        ]
+        self.rig = Rig(spec, robot, shut_on=shut_on)
+        spec.body(HULL).pos = _OPEN_WATER
+        assert self.rig.autopilot is not None
+        self.autopilot = self.rig.autopilot
+        self.current = self.rig.current
+        self.thrusters = self.rig.thrusters
+        self.water = self.rig.water
+        self.arm = self.rig.arm
+        self.wrist = WristSensor()
+        self.parts: list[Part] = [*self.rig.parts, self.wrist]
 
     def bind(self, worlds: Worlds) -> None:
         """Take live views of the vehicle's state."""
         self._worlds = worlds
         model = worlds.model
-        joint = model.joint(self.robot.body)
-        self._body = model.body(self.robot.body).id
-        self._dofs = slice(joint.dofadr[0], joint.dofadr[0] + 6)
+        joint = model.joint(HULL)
+        self._body = model.body(HULL).id
         self.qpos_slice = slice(joint.qposadr[0], joint.qposadr[0] + 7)
-        self.pose = Pose.from_array(worlds.field("qpos")[:, self.qpos_slice])
-        self.twist = worlds.field("qvel")[:, self._dofs]
+        self.pose = Pose.from_array(self.rig.pose)
+        self.twist = self.rig.twist
 
-        tool = model.site(self.robot.tool).id
+        tool = model.site(TOOL).id
         self.tool = Pose(worlds.field("site_xpos")[:, tool], worlds.field("site_xquat")[:, tool])
-        self._bias_forces = worlds.field("qfrc_bias")
-        self._passive_forces = worlds.field("qfrc_passive")
-        self._applied_wrench = worlds.field("xfrc_applied")[:, self._body]
-        self.wrist.bind(worlds, self.tool)
 
     def randomise_current(self, ids: Ints, sea: SeaConfig) -> None:
         """Draw a level current for some worlds, from any side."""
@@ -81,7 +71,7 @@ class Rov:
 
     def trim(self, ids: Ints, mass_factors: Floats) -> None:
         """Scale the hull's displacement as its mass was scaled, by (len(ids), bodies) factors."""
-        self.water.volume[ids] = self.robot.hydrodynamics.volume * mass_factors[:, self._body]
+        self.water.volume[ids] = self.water.hydrodynamics.volume * mass_factors[:, self._body]
         self.water.reset(ids)
 
     def place(self, ids: Ints, pose: Pose, joints: Floats) -> None:
@@ -90,28 +80,13 @@ class Rov:
         Args:
             ids: the worlds.
             pose: of the hull at the site.
-            joints: (len(ids), joints), rad.
+            joints: (len(ids), joints), rad or m.
         """
-        self.pose.position[ids] = pose.position
-        self.pose.attitude[ids] = pose.attitude
-        self.arm.place(ids, joints)
-        self._worlds.forward(ids)
-
-        steady_load = self._bias_forces[ids] - self._passive_forces[ids]
-        self.arm.place(ids, joints, steady_load[:, self.arm.dofs])
-
-        # A free joint's force is in the site's axes, and its torque in the body's.
-        force, torque = np.hsplit(steady_load[:, self._dofs], 2)
-        in_site_axes = np.hstack([force, rotations.rotate(pose.attitude, torque)])
-        in_hull_axes = np.hstack([rotations.unrotate(pose.attitude, force), torque])
-        # Until the first step, stand in for water and thrusters, or the wrist would feel free fall.
-        self._applied_wrench[ids] = in_site_axes
-        self.autopilot.hold(ids, in_hull_axes - self.water.resting_wrench(ids))
-        self.water.hold_still(ids, in_hull_axes)
+        self.rig.place(ids, pose.to_array(), joints)
         self.wrist.calibrate(ids)
 
     def tool_on_arm(self, joints: Floats) -> Pose:
-        """The tool's pose in the frame of the arm's base, for (rows, joints) rad."""
+        """The tool's pose in the frame of the arm's base, for (rows, joints) rad or m."""
         return Pose.from_array(self.arm.tool_pose(joints))
 
     def relative_to_tool(self, poses: Pose) -> tuple[Floats, Floats]:
@@ -122,26 +97,9 @@ class Rov:
         """
         return _relative(self.tool.position, self.tool.attitude, poses.position, poses.attitude)
 
-    def thrust_limit(self, direction: Floats) -> float:
-        """The N that all thrusters together can give along a unit vector of the hull's frame."""
-        layout = self.robot.thrusters
-        directions = np.array(layout.directions, float)
-        cosines = (directions * direction).sum(axis=1) / rotations.length(directions)
-        return float(layout.max_thrust * np.abs(cosines).sum())
-
-    def arm_push_limit(self) -> float:
-        """The N along the tool's axis at which a joint stalls, in the ready posture."""
-        posture = self.robot.ready_posture
-        tool = self.tool_on_arm(posture[None])
-        nudged = self.tool_on_arm(posture + _NUDGE * np.eye(len(posture)))
-        levers = np.abs((tool.locate(nudged.position) * site.X_AXIS).sum(axis=1)) / _NUDGE
-        model = self._worlds.model
-        efforts = [model.actuator(joint).forcerange[1] for joint in self.robot.joints]
-        return float(1 / np.max(levers / efforts))
-
     def channels(self) -> tuple[Channel, ...]:
         """What the robot senses of itself."""
-        joints = self.robot.joints
+        joints = self.robot.arm.joints
         return (
             Channel(
                 "force",
@@ -150,7 +108,9 @@ class Rov:
                 bound=1000,
             ),
             Channel("torque", 3, "N m, likewise, about the tool point", bound=300),
-            Channel("joint_position", len(joints), "rad: " + ", ".join(joints), bound=7),
+            Channel(
+                "joint_position", len(joints), "rad (m of a slide): " + ", ".join(joints), bound=7
+            ),
             Channel("joint_velocity", len(joints), "rad/s", bound=5),
             Channel("vehicle_tilt", 2, "rad of roll and pitch", bound=3.2),
             Channel(

@@ -17,18 +17,22 @@ Z_AXIS = np.array([0.0, 0.0, 1.0])
 
 
 class Mount(NamedTuple):
-    """A socket on the panel."""
+    """A socket's gender, and the point of the panel's face on which it stands."""
 
     gender: str
-    position: tuple[float, float, float]
+    foot: tuple[float, float, float]
+
+    def position(self, standoff: float) -> Floats:
+        """(3,), the origin of a socket that lies this far in front of the face, to 0.1 mm."""
+        return along_axis(Pose(self.foot, SOCKET_ATTITUDE), standoff).position.round(4)
 
 
 #: The socket of DAVE's first demo.
-LONE_SOCKET = {"socket": Mount("female", (0.475, 0.31, 1.315))}
+LONE_SOCKET = {"socket": Mount("female", (0.419, 0.31, 1.259))}
 #: The sockets of its second.
 SOCKETS = {
     "receptacle1": Mount("male", (0.424, 0.31, 1.254)),
-    "socket": Mount("female", (0.475, -0.125, 1.315)),
+    "socket": Mount("female", (0.419, -0.125, 1.259)),
     "receptacle3": Mount("male", (0.424, 0.98, 1.254)),
 }
 #: Every socket faces up and out at 45 degrees.

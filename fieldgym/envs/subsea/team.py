@@ -19,6 +19,10 @@ from fieldgym.sim.pose import Pose
 _SILT = (0.09, 0.22, 0.21)  # the water's colour
 _FOG = (0.2, 1.7)  # where it begins and ends, in units of the model's extent
 
+# The spotter must see a point before the socket, and a part of the plug that stays outside it.
+_BEFORE_MOUTH = 0.01  # m
+_BEHIND_MOUTH = 0.035  # m
+
 _TOOL, _OWN_ESTIMATE = range(2)  # the poses in each entry of the worker's log
 _SPARE_LOG_ENTRIES = 3
 
@@ -106,7 +110,8 @@ class PlugTeam(PlugInsert):
         self.spotter.bind(worlds, watched=("plug", "socket"))
         self.link = TeamLink(worlds, self.config.link, self.dt)
         self._socket_position = self.socket_poses[0].position
-        self.mouth = site.along_axis(self.socket_poses[0], self.connector.socket_mark).position
+        mark = self.kind.mouth + _BEFORE_MOUTH
+        self.mouth = site.along_axis(self.socket_poses[0], mark).position
         self._arm_actions = slice(0, self.arm_action_size)
         self._flight_actions = slice(self.arm_action_size, -1)
 
@@ -162,7 +167,8 @@ class PlugTeam(PlugInsert):
 
     def watched_points(self, ids: Ints) -> Floats:
         """(len(ids), 2, 3): the places on the plug and on the socket that the spotter must see."""
-        plug = site.along_axis(self.rov.tool[ids], self.connector.plug_mark).position
+        behind_nose = self.kind.travel + _BEHIND_MOUTH
+        plug = site.along_axis(self.rov.tool[ids], -behind_nose).position
         return np.stack([plug, np.broadcast_to(self.mouth, plug.shape)], axis=1)
 
     def _take_fix(self, ids: Ints) -> None:

@@ -171,6 +171,7 @@ class ModelledKind(Config):
     standoff: float = setting(0.0)
     clearance: float = setting(above=0)
     accepted_offset: float = setting(least=0)
+    sleeve: bool = setting(False, "whether the plug goes over a pin, and not into an opening")
     hydrodynamics: Hydrodynamics = setting()
 
 

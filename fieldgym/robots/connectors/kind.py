@@ -45,6 +45,7 @@ class Kind:
         bore: where the latch captures, if the geometry does the aligning. Otherwise `None`.
         plug_model: the plug's model.
         socket_model: the socket's model.
+        sleeve: whether the plug goes over a pin, and not into an opening.
     """
 
     nose: float
@@ -65,6 +66,7 @@ class Kind:
     bore: Bore | None
     plug_model: Blueprint = dataclasses.field(repr=False, compare=False)
     socket_model: Blueprint = dataclasses.field(repr=False, compare=False)
+    sleeve: bool = False
 
     @property
     def travel(self) -> float:

@@ -49,6 +49,7 @@ def kind(given: ModelledKind, latch: LatchConfig) -> Kind:
         bore=None,
         plug_model=plug_model,
         socket_model=socket_model,
+        sleeve=given.sleeve,
     )
 
 

@@ -44,7 +44,7 @@ class SubseaView(View[TaskT]):
             scene.shape("box", _SPECK_SIZE, position, _SPECK_COLOR, emission=0.7)
 
     def insets(self) -> Mapping[str, Box]:
-        return {self.task.robot.wrist_camera: INSET_BOX}
+        return {"wrist": INSET_BOX}
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         socket = int(self.task.socket_in_play()[world])

@@ -6,17 +6,15 @@ import numpy as np
 
 from fieldgym.envs.core.view import History
 from fieldgym.envs.subsea.job import PlugJob
-from fieldgym.envs.subsea.pads import Pads
+from fieldgym.envs.subsea.pads import TAXELS_ACROSS, Pads
 from fieldgym.envs.subsea.view.base import SubseaView
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
 from fieldgym.viewing.scene import Orbit, Scene
 
-_LEAD_COLORS = {"male": (1.0, 0.45, 0.12, 1), "female": (0.3, 0.85, 0.45, 1)}
 _GOAL_BOX = (16, 106, 266, 30)
 
 _PADS_BOX = (794, 190, 150, 180)
-_TAXELS_ACROSS = 4  # in each row of a pad. The rows run from the palm to the tip.
 _BRIGHTEST_FORCE = 60.0  # N
 _BRIGHTEST_SPIKES = 4.0
 _UNLIT = np.array([44, 58, 70])
@@ -35,8 +33,9 @@ class JobView(SubseaView[PlugJob]):
         super().decorate(world, scene)
         for lead in self.task.plugs.leads:
             radius = lead.config.diameter / 2
+            color = (*self.task.equipment.connector.kind(lead.body).colour, 1)
             for start, end in itertools.pairwise(lead.curve(world, scene.qpos)):
-                scene.line(start, end, radius, _LEAD_COLORS[lead.body])
+                scene.line(start, end, radius, color)
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         super().annotate(world, overlay, history)
@@ -77,5 +76,5 @@ def _draw_pads(pads: Pads, world: int, overlay: Overlay) -> None:
         overlay.text((left + 30, 228), side, 12, GREY, "mm")
         overlay.text((left + 30, 354), f"{amounts[taxels].sum():.0f}{unit}", 12, anchor="mm")
         for number, shade in enumerate(shades[taxels].tolist()):
-            row, column = divmod(number, _TAXELS_ACROSS)
+            row, column = divmod(number, TAXELS_ACROSS)
             overlay.dot((left + 7.5 + 15 * column, 250 + 16 * row), 6.5, tuple(shade))

@@ -16,6 +16,7 @@ from fieldgym.viewing.scene import Orbit, Scene
 
 _SIGHT_RADIUS = 0.002  # m
 _SIGHT_COLOR = (0.45, 1.0, 0.65, 0.6)
+_MODEM_DROP = 7 / 16  # of the hull's height: the worker's modem is low on its bow
 _BEADS = 14  # of a whole packet
 _BEAD_RADIUS = 0.016  # m
 _BEAD_COLOR = (1.0, 0.77, 0.25, 0.9)
@@ -52,7 +53,9 @@ class TeamView(SubseaView[PlugTeam]):
         """Sound crosses in about a millisecond, so the beads show the share of a packet sent."""
         task = self.task
         worker_pose = Pose.from_array(scene.qpos[task.rov.qpos_slice])
-        at_worker = worker_pose.apply(task.robot.transducer)
+        ahead, aside, _ = task.robot.arm.mount
+        _, _, height = task.robot.size
+        at_worker = worker_pose.apply((ahead, aside / 2, -_MODEM_DROP * height))
         at_spotter = self._spotter_pose(scene).apply(spotter.TRANSDUCER)
         elapsed = task.link.since_sent[world] + task.dt + scene.time_offset
         shares_sent = elapsed / (task.link.airtime + task.dt)
