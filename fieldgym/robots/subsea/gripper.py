@@ -1,5 +1,7 @@
 """A two-finger gripper: what follows from its model, fixing it shut, and driving it."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 
@@ -14,6 +16,7 @@ from fieldgym.sim.worlds import Part, Worlds
 
 _SAMPLES = 41  # of the gap, over the jaws' range
 _SAME_BAR = 1e-5  # m
+_DECIMALS = 14  # of a joint's axis, so that a half turn of its body leaves no residue in it
 
 
 class Gripper:
@@ -104,12 +107,7 @@ class Gripper:
         for name, position in zip(self.joints, positions, strict=True):
             joint = self._model.joint(name)
             at_rest = self._model.body(joint.bodyid[0])
-            travel = joint.axis * position
-            moved = Pose(travel)
-            if joint.type == mujoco.mjtJoint.mjJNT_HINGE:
-                turn = Pose(attitude=rotations.from_rotvec(travel))
-                moved = Pose(joint.pos) @ turn @ Pose(-joint.pos)
-            pose = Pose(at_rest.pos, at_rest.quat) @ moved
+            pose = _moved(Pose(at_rest.pos, at_rest.quat), joint, position)
             finger = spec.joint(name).parent
             spec.delete(spec.joint(name))
             finger.set_frame(finger.parent.add_frame())  # the compiled pose includes any frame's
@@ -173,6 +171,15 @@ class Jaws(Part):
         """Make the servo track readings (worlds,), as those of a log."""
         self._speed[...] = 0
         self._target[...] = position
+
+
+def _moved(body: Pose, joint: Any, position: float) -> Pose:
+    """A body in its parent's frame, once its joint has moved from zero to `position`."""
+    travel = rotations.rotate(body.attitude, joint.axis).round(_DECIMALS) * position
+    if joint.type == mujoco.mjtJoint.mjJNT_SLIDE:
+        return Pose(body.position + travel, body.attitude)
+    anchor = body.apply(joint.pos)
+    return Pose(anchor, rotations.from_rotvec(travel)) @ Pose(body.position - anchor, body.attitude)
 
 
 def _ratio(model: mujoco.MjModel, joint: int, drive: int) -> float:
