@@ -147,18 +147,28 @@ class CommandedThrusters(CurvedThrusters):
     Attributes:
         command: (worlds, thrusters), from -1 to 1, to be written. Its thrust adds to each one's
             share of `wrench`.
+        strength: (worlds,), a factor on all thrust. It may be written, and a reset keeps it.
     """
 
     def bind(self, worlds: Worlds) -> None:
         super().bind(worlds)
         self.command = worlds.array(f"{self.body}.command", (len(self.layout.positions),))
         self._converted = np.full_like(self.command, np.nan)  # the command that `_direct` is for
+        self.strength = worlds.array(f"{self.body}.strength", fill=1.0, keep=True)
+
+    def run_at(self, command: Floats) -> None:
+        """Give commands (worlds, thrusters), with the rotors already at speed."""
+        self.command[...] = command
+        thrust = self.curve.thrust(command)
+        self.rotor_speed[...] = np.sign(thrust) * np.sqrt(np.abs(thrust) / self.layout.coefficient)
 
     def update(self) -> None:
         if (self.command != self._converted).any():
             self._converted[...] = self.command
             self._direct[...] = self.curve.thrust(self.command)
+        of_others = self._applied.copy()
         super().update()
+        self._applied += (self.strength[:, None] - 1) * (self._applied - of_others)
 
 
 @k.helper

@@ -175,6 +175,10 @@ class Robot:
             self._postures[pitch] = _frozen(listed)
         return self._postures[pitch]
 
+    def slides(self, joint: str) -> bool:
+        """Whether a joint of the arm or the gripper is a slide, in m, and not a hinge, in rad."""
+        return bool(self._model.joint(joint).type[0] == mujoco.mjtJoint.mjJNT_SLIDE)
+
     def tool_pose(self, posture: Floats) -> Pose:
         """The tool on the hull, for joint positions (joints,)."""
         return Pose.from_array(self.chain.tool_pose(np.asarray(posture)[None])[0])
@@ -185,11 +189,15 @@ class Robot:
 
     def hull(self, density: float = SEA_WATER) -> Hull:
         """The floating body with its ballast and trim, in water of this many kg/m^3."""
+        return self.immersed(self._trimmed_hull, density)
+
+    def immersed(self, hull: Hull, density: float) -> Hull:
+        """A hull that is ballasted as this robot's is, in water of this many kg/m^3."""
         table = self.description.hull
         if table.ballasted_in is not None and density != table.ballasted_in:
             _, arm_volume = self._arm_lumps(self.ready)
-            return self._trimmed_hull.reballasted(density, arm_volume)
-        return self._trimmed_hull.in_water(density)
+            return hull.reballasted(density, arm_volume)
+        return hull.in_water(density)
 
     def arm_lift(self, posture: Floats, density: float = SEA_WATER) -> Lump:
         """The arm's and the gripper's kg of water displaced, less their kg of mass."""
