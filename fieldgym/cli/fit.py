@@ -73,7 +73,7 @@ def command(
             model,
             _names(parameters),
             None if columns is None else _names(columns),
-            lambda done: tell("fitting", done, fitting.ROUNDS, ""),
+            lambda done: tell("fitting", done, fitting.MOST_STEPS, "steps at most"),
         )
     write_robot(out, robot, result, fitted_paths, log_table)
 

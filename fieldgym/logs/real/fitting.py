@@ -1,7 +1,7 @@
 """Fitting a robot's parameters to logs, and finding which of them the logs cannot determine.
 
-`mujoco.sysid` fits what is in an `MjSpec`, and the water is not. So SciPy's least squares is used
-directly, with the finite differences of all parameters simulated as one batch.
+`mujoco.sysid` fits what is in an `MjSpec`, and the water is not. So the fit takes Gauss-Newton
+steps, each from SciPy's bounded least squares, with the finite differences simulated as one batch.
 """
 
 import dataclasses
@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import lsq_linear
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, unknown, warn_of
 from fieldgym.logs.real import quantities
 from fieldgym.logs.real.log import Log
 from fieldgym.logs.real.misfit import Misfit
@@ -23,14 +23,15 @@ from fieldgym.sim.arrays import Floats
 
 EVERYTHING = ("buoyancy", "drag", "added_mass", THRUST)
 LONGEST = 1800.0  # s of all the logs of one fit
-#: How many times the weights and the starts are renewed; the last is for the determined alone.
-ROUNDS = 4
+#: After this many steps a fit gives up, and says so. Most take 5 to 10.
+MOST_STEPS = 30
 
 # The optimiser's unit for each parameter is its precision.
 _DIFFERENCE = 1e-3
 _PRIOR_SPREAD = 30.0  # a pull to the robot's own values, too weak to move one that is determined
-_MOST_EVALUATIONS = 8  # in one round
-_COST_TOLERANCE = 0.01
+_STEP_SHARES = (0.0, 0.1, 0.3, 0.6, 1.0)  # of a Gauss-Newton step, of which the best is taken
+_SETTLED = 1.0  # the gain in the sum of squares below which a step is within the standard errors
+_SMALL_STEP = 0.01  # below which it is of no account, however exact the logs are
 _CLEAR_CHANGE = 4.0  # standard errors, at which the robot's own value is plainly wrong
 _NO_EFFECT = 100.0  # times its precision
 _CONFOUNDING = 0.3  # the least correlation that is worth naming
@@ -84,7 +85,7 @@ def fit(
         robot: Where the fit starts. Its `[log]` table may give the water's density.
         parameters: Names such as "drag", "buoyancy_centre" or "added_mass.heave".
         columns: The quantities or headers to fit to; by default all of the vehicle's motion.
-        tell: It is called with the number of `ROUNDS` done.
+        tell: It is called with the number of steps taken so far.
     """
     density = water_density(robot)
     space = Parameters(robot, density)
@@ -96,12 +97,19 @@ def fit(
     if not any(_has_thrust(log, robot) for log in logs) and space.all[THRUST] in chosen:
         reasons[THRUST] = "the logs have no thruster commands"
     search = _Search(misfit, space, [each for each in chosen if each.name not in reasons])
-    for done in range(ROUNDS):
-        tell(done)
-        if done == ROUNDS - 1:
-            reasons |= search.drop_undetermined()
-        search.improve()
-    tell(ROUNDS)
+    for step in range(1, MOST_STEPS + 1):
+        is_settled = search.improve()
+        tell(step)
+        if is_settled:
+            dropped = search.drop_undetermined()
+            reasons |= dropped
+            if not dropped:
+                break
+    else:
+        reasons |= search.drop_undetermined()
+        warn_of(
+            "fit", f"had not settled after {MOST_STEPS} steps. Try fewer parameters or columns."
+        )
 
     values = {name: float(f"{value:.{_DIGITS}g}") for name, value in search.values().items()}
     errors = search.errors()
@@ -140,22 +148,26 @@ class _Search:
         pairs = zip(self._free, spreads, strict=True)
         return {each.name: float(spread) * each.precision for each, spread in pairs}
 
-    def improve(self) -> None:
+    def improve(self) -> bool:
+        """Take one step, and say whether another would gain nothing."""
         if not self._free:
-            return
+            return True
         self._misfit.settle(self._variant(self._point))
-        result = least_squares(
-            lambda point: self._residuals([point])[0],
-            self._point,
-            self._jacobian,
-            bounds=self._bounds(),
-            method="dogbox",  # unlike the default, it is at ease with a drag that starts at 0
-            x_scale=_PRIOR_SPREAD,
-            ftol=_COST_TOLERANCE,
-            max_nfev=_MOST_EVALUATIONS,
-        )
-        self._point = result.x
-        self._information = result.jac.T @ result.jac
+        nudged = self._point + _DIFFERENCE * np.eye(len(self._point))
+        here, *nearby = self._residuals([self._point, *nudged])
+        jacobian = (np.array(nearby) - here).T / _DIFFERENCE
+        self._information = jacobian.T @ jacobian
+
+        least, most = self._bounds()
+        basis, triangle = np.linalg.qr(jacobian)
+        room = (least - self._point, most - self._point)
+        step = lsq_linear(triangle, -basis.T @ here, room, method="bvls").x
+        tried = [np.clip(self._point + share * step, least, most) for share in _STEP_SHARES]
+        squares = np.square(self._residuals(tried)).sum(axis=1)
+        best = tried[squares.argmin()]
+        is_small = np.abs(best - self._point).max() < _SMALL_STEP
+        self._point = best
+        return bool(is_small or squares[0] - squares.min() < _SETTLED)
 
     def drop_undetermined(self) -> dict[str, str]:
         """Put back the parameters that the logs do not determine, and give the reason for each.
@@ -208,10 +220,10 @@ class _Search:
         self._point = np.clip(self._point[kept], *self._bounds())
         self._information = self._information[np.ix_(kept, kept)]
 
-    def _bounds(self) -> tuple[list[float], list[float]]:
+    def _bounds(self) -> tuple[Floats, Floats]:
         least = [(each.least - each.value) / each.precision for each in self._free]
         most = [(each.most - each.value) / each.precision for each in self._free]
-        return least, most
+        return np.array(least), np.array(most)
 
     def _variant(self, point: Floats) -> Variant:
         return self._space.variant(self.values(point))
@@ -219,11 +231,6 @@ class _Search:
     def _residuals(self, points: Sequence[Floats]) -> Floats:
         of_logs = self._misfit.residuals([self._variant(point) for point in points])
         return np.hstack([of_logs, np.array(points) / _PRIOR_SPREAD])
-
-    def _jacobian(self, point: Floats) -> Floats:
-        nudged = point + _DIFFERENCE * np.eye(len(point))
-        here, *nearby = self._residuals([point, *nudged])
-        return (np.array(nearby) - here).T / _DIFFERENCE
 
 
 def _check_sizes(logs: Sequence[Log], chosen: Sequence[Parameter]) -> None:

@@ -20,7 +20,8 @@ TIMESTEP = 0.01  # s, as in the tasks
 ANGLES, VELOCITY, SPIN = slice(0, 3), slice(3, 6), slice(6, 9)
 STATE_SIZE = 9
 
-_ARM_SMOOTHING = 0.02  # s. It rounds the corners that joining the readings by lines leaves.
+# s. Readings come with uneven delays, and an arm that followed them exactly would shake the hull.
+_ARM_SMOOTHING = 0.05
 _UP = np.array([0.0, 0.0, 1.0])
 _GAUGES = ("z", quantities.DEPTH, "mocap_z")
 

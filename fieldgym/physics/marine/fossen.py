@@ -128,7 +128,7 @@ def push(
     flow: Floats,
     volume: Floats,
     matrices: Floats,
-    coefficients: Floats,
+    each_coefficients: Floats,
     gravity: Floats,
     flags: Ints,
     dt: float,
@@ -136,8 +136,9 @@ def push(
     applied: Floats,
 ) -> None:
     """Add the water's wrench to `applied`, and record this step in `last`."""
-    density = coefficients[_BUOYANCY, _DENSITY]
     for world in range(len(pose)):
+        coefficients = each_coefficients[world]
+        density = coefficients[_BUOYANCY, _DENSITY]
         rigid = matrices[world, RIGID]
         centre = k.vec(centres[world], 0)
         attitude = k.quat(pose[world], ATTITUDE)

@@ -93,14 +93,14 @@ class Water(Part):
         # The mass, moments and axes that the matrices were made from. It is a cache, and no state.
         self._matrices_for = np.empty((worlds.count, 8))
         self._added_mass = hydro.added_mass_matrix
-        self._coefficients = np.vstack(
-            [
-                self._added_mass,
-                hydro.linear_drag,
-                hydro.quadratic_drag,
-                (*hydro.buoyancy_centre, hydro.density, 0, 0),
-            ]
-        )
+        self._coefficients = _packed(hydro)
+        self._each_coefficients = np.tile(self._coefficients, (worlds.count, 1, 1))
+
+    def assign(self, world: int, hydrodynamics: Hydrodynamics) -> None:
+        """Give one world other coefficients, as a fit does. Snapshots do not carry them."""
+        self.volume[world] = hydrodynamics.volume
+        self._each_coefficients[world] = _packed(hydrodynamics)
+        self.reset(np.array([world]))
 
     def reset(self, ids: Ints) -> None:
         masses = self._mass[ids]
@@ -113,7 +113,8 @@ class Water(Part):
             axis = axes[:, number]
             rigid[:, 3:, 3:] += moments[:, number, None, None] * (axis[:, :, None] * axis[:, None])
         self._matrices[ids, fossen.RIGID] = rigid
-        self._matrices[ids, fossen.INVERSE] = np.linalg.inv(rigid + self._added_mass)
+        added_mass = self._each_coefficients[ids, :6]
+        self._matrices[ids, fossen.INVERSE] = np.linalg.inv(rigid + added_mass)
         self._matrices_for[ids] = np.column_stack([masses, moments, attitudes])
 
     def resting_wrench(self, ids: Ints) -> Floats:
@@ -172,7 +173,7 @@ class Water(Part):
             self._flow,
             self.volume,
             self._matrices,
-            self._coefficients,
+            self._each_coefficients,
             self._gravity.option,
             self._gravity.flags,
             self._timestep,
@@ -193,3 +194,9 @@ class Water(Part):
                 f"the model's option density or viscosity adds MuJoCo's own drag, which knows no "
                 f"current, to that of the Water on {self.body!r}: set both options to 0"
             )
+
+
+def _packed(hydro: Hydrodynamics) -> Floats:
+    """(9, 6), one world's `coefficients` for the kernels."""
+    buoyancy = (*hydro.buoyancy_centre, hydro.density, 0, 0)
+    return np.vstack([hydro.added_mass_matrix, hydro.linear_drag, hydro.quadratic_drag, buoyancy])
