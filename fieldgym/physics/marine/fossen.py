@@ -19,10 +19,10 @@ from fieldgym.sim.arrays import Floats, Ints
 #: A world's two 6 x 6 `matrices`: M, and the inverse of M + M_A.
 RIGID, INVERSE = range(2)
 
-# The rows of `coefficients` that follow the six of M_A. The last holds the centre of buoyancy and
-# then the water's density.
-_LINEAR_DRAG, _QUADRATIC_DRAG, _BUOYANCY = 6, 7, 8
-_DENSITY = 3
+#: The rows of `coefficients` that follow the six of M_A. The last holds the centre of buoyancy and
+#: then the water's density.
+LINEAR_DRAG, QUADRATIC_DRAG, BUOYANCY = 6, 7, 8
+DENSITY = 3
 
 # The record of the last step: the pose, then the twist, then the known wrench in the body's axes.
 _LAST_VELOCITY, _LAST_SPIN, _LAST_FORCE, _LAST_TORQUE = 7, 10, 13, 16
@@ -57,7 +57,7 @@ def _times(matrix: Floats, linear: k.Vec, angular: k.Vec) -> tuple[k.Vec, k.Vec]
 @k.helper
 def _axis_drag(coefficients: Floats, rigid: Floats, axis: int, speed: float, dt: float) -> float:
     """It never does more than stop the body within a step, however small and fast that is."""
-    slope = coefficients[_LINEAR_DRAG, axis] + coefficients[_QUADRATIC_DRAG, axis] * abs(speed)
+    slope = coefficients[LINEAR_DRAG, axis] + coefficients[QUADRATIC_DRAG, axis] * abs(speed)
     stopping = (rigid[axis, axis] + coefficients[axis, axis]) / dt
     return min(slope, stopping) * speed
 
@@ -85,7 +85,7 @@ def _wrench_at_no_acceleration(
     coriolis_force = k.cross(spin, momentum)
     force = k.sub(k.add(lift, turn_force), k.add(drag, coriolis_force))
 
-    righting = k.cross(coefficients[_BUOYANCY], lift)
+    righting = k.cross(coefficients[BUOYANCY], lift)
     drag_torque = _drag(coefficients, rigid, ANGULAR, spin, dt)
     coriolis_torque = k.add(k.cross(velocity, momentum), k.cross(spin, angular_momentum))
     torque = k.sub(k.add(righting, turn_torque), k.add(drag_torque, coriolis_torque))
@@ -138,7 +138,7 @@ def push(
     """Add the water's wrench to `applied`, and record this step in `last`."""
     for world in range(len(pose)):
         coefficients = each_coefficients[world]
-        density = coefficients[_BUOYANCY, _DENSITY]
+        density = coefficients[BUOYANCY, DENSITY]
         rigid = matrices[world, RIGID]
         centre = k.vec(centres[world], 0)
         attitude = k.quat(pose[world], ATTITUDE)
@@ -177,20 +177,21 @@ def push(
 
 @k.kernel
 def push_with_flow(
-    pose: Floats, acceleration: Floats, volume: Floats, coefficients: Floats, applied: Floats
+    pose: Floats, acceleration: Floats, volume: Floats, each_coefficients: Floats, applied: Floats
 ) -> None:
     """Add the inertia force of water that accelerates, (rho V + M_A) a, to `applied`.
 
     The first term is the pressure that accelerates the water, and acts where buoyancy does.
     """
-    density = coefficients[_BUOYANCY, _DENSITY]
     for world in range(len(pose)):
+        coefficients = each_coefficients[world]
+        density = coefficients[BUOYANCY, DENSITY]
         attitude = k.quat(pose[world], ATTITUDE)
         of_water = k.unrotate(attitude, acceleration[world])
         pressure = k.scale(of_water, density * volume[world])
         added_force, added_torque = _times(coefficients, of_water, ZERO)
         force = k.add(pressure, added_force)
-        torque = k.add(k.cross(coefficients[_BUOYANCY], pressure), added_torque)
+        torque = k.add(k.cross(coefficients[BUOYANCY], pressure), added_torque)
         k.push(applied[world], k.rotate(attitude, force), k.rotate(attitude, torque))
 
 

@@ -92,14 +92,12 @@ class Water(Part):
         self._last = worlds.array(f"{self.body}.last_step", (fossen.RECORD_SIZE,), fill=np.nan)
         # The mass, moments and axes that the matrices were made from. It is a cache, and no state.
         self._matrices_for = np.empty((worlds.count, 8))
-        self._added_mass = hydro.added_mass_matrix
-        self._coefficients = _packed(hydro)
-        self._each_coefficients = np.tile(self._coefficients, (worlds.count, 1, 1))
+        self._coefficients = np.tile(_packed(hydro), (worlds.count, 1, 1))
 
     def assign(self, world: int, hydrodynamics: Hydrodynamics) -> None:
         """Give one world other coefficients, as a fit does. Snapshots do not carry them."""
         self.volume[world] = hydrodynamics.volume
-        self._each_coefficients[world] = _packed(hydrodynamics)
+        self._coefficients[world] = _packed(hydrodynamics)
         self.reset(np.array([world]))
 
     def reset(self, ids: Ints) -> None:
@@ -113,27 +111,30 @@ class Water(Part):
             axis = axes[:, number]
             rigid[:, 3:, 3:] += moments[:, number, None, None] * (axis[:, :, None] * axis[:, None])
         self._matrices[ids, fossen.RIGID] = rigid
-        added_mass = self._each_coefficients[ids, :6]
+        added_mass = self._coefficients[ids, :6]
         self._matrices[ids, fossen.INVERSE] = np.linalg.inv(rigid + added_mass)
         self._matrices_for[ids] = np.column_stack([masses, moments, attitudes])
 
     def resting_wrench(self, ids: Ints) -> Floats:
         """(len(ids), 6): what the water exerts on the body at rest, in the body's axes."""
-        hydro = self.hydrodynamics
+        coefficients = self._coefficients[ids]
+        density = coefficients[:, fossen.BUOYANCY, fossen.DENSITY, None]
         attitude = Pose.from_array(self._body.pose[ids]).attitude
-        buoyancy = -hydro.density * self.volume[ids, None] * self._gravity.acting(ids)
+        buoyancy = -density * self.volume[ids, None] * self._gravity.acting(ids)
         lift = rotations.unrotate(attitude, buoyancy)
-        righting = rotations.cross(hydro.buoyancy_centre, lift)
+        righting = rotations.cross(coefficients[:, fossen.BUOYANCY, :3], lift)
 
         velocity = -rotations.unrotate(attitude, self._flow[ids])  # through the water
-        drag = (hydro.linear_drag[:3] + hydro.quadratic_drag[:3] * np.abs(velocity)) * velocity
-        momentum = (velocity[:, None] * self._added_mass[:3, :3]).sum(axis=2)
+        linear = coefficients[:, fossen.LINEAR_DRAG, :3]
+        quadratic = coefficients[:, fossen.QUADRATIC_DRAG, :3]
+        drag = (linear + quadratic * np.abs(velocity)) * velocity
+        momentum = (velocity[:, None] * coefficients[:, :3, :3]).sum(axis=2)
         munk_moment = rotations.cross(velocity, momentum)
         wrench = np.hstack([lift - drag, righting - munk_moment])
         if self._flow_acceleration is not None:
             pushed = np.zeros((len(ids), 6))
             flow = (self._flow_acceleration[ids], self.volume[ids])
-            fossen.push_with_flow(self._body.pose[ids], *flow, self._coefficients, pushed)
+            fossen.push_with_flow(self._body.pose[ids], *flow, coefficients, pushed)
             halves = rotations.unrotate(attitude[:, None], pushed.reshape(-1, 2, 3))
             wrench += halves.reshape(-1, 6)
         return wrench
@@ -173,7 +174,7 @@ class Water(Part):
             self._flow,
             self.volume,
             self._matrices,
-            self._each_coefficients,
+            self._coefficients,
             self._gravity.option,
             self._gravity.flags,
             self._timestep,

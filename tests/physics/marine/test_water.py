@@ -139,3 +139,27 @@ def test_mistakes_are_named():
         bind(mujoco.MjData(spec.compile()), Water("rov", HULL, Current()))
     with pytest.raises(InputError, match="no negative eigenvalue"):
         Hydrodynamics(1.0, added_mass=(1, -1, 1, 1, 1, 1))
+
+
+def test_a_world_with_assigned_coefficients_moves_as_a_body_that_was_made_with_them():
+    other = HULL.merged(
+        {
+            "volume": 1.01 * HULL.volume,
+            "buoyancy_centre": (0.02, -0.01, 0.2),
+            "added_mass": 2 * HULL.added_mass_matrix,
+            "quadratic_drag": (100,) * 6,
+        }
+    )
+    start = (0.5, -0.3, 0.2, 0.1, 0.2, -0.3)
+    water = Water("rov", HULL)
+    batch = bind(Batch(afloat()[0].model, 2), water)
+    water.assign(1, other)
+    batch.field("qvel")[...] = start
+    batch.step(100)
+    for world, hull in enumerate((HULL, other)):
+        data, alone = afloat(hull=hull)
+        data.qvel[...] = start
+        alone.step(100)
+        np.testing.assert_allclose(batch.field("qpos")[world], data.qpos, atol=1e-9)
+        resting = alone.parts[0].resting_wrench(alone.all)
+        np.testing.assert_allclose(water.resting_wrench(np.array([world])), resting, atol=1e-4)
