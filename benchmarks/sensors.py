@@ -3,6 +3,7 @@
 python benchmarks/sensors.py [navigation wrist-force pose-estimate waves cost]
 """
 
+import functools
 import sys
 import time
 from collections.abc import Callable
@@ -76,7 +77,7 @@ def offsets(rig: Rig, worlds: Worlds, seconds: float) -> np.ndarray:
 
 def navigation() -> None:
     row = panels(
-        ("Eight bluerov2s on their own navigation, sea state 4", "s", "mm from the station"),
+        ("Eight bluerov2s at sea state 4", "s", "mm from the station"),
         ("The DVL loses lock at 30 s", "s", "mm from the station, RMS"),
         ("Gyros at rest", "s of averaging", "Allan deviation, rad/s"),
     )
@@ -128,13 +129,14 @@ def wrist_force() -> None:
         worlds.step(2)
         readings.append(wrist.force[0, 0])
     row[1].plot(loads, readings)
+    row[1].set_xticks([-2000, 0, 2000])
     save(row, "wrist-force")
 
 
 def pose_estimate() -> None:
     row = panels(
         ("Error, without that of calibration", "m to the marker", "mm, standard deviation"),
-        ("A camera passes a marker 1 m away, behind a post", "s", "m across the image"),
+        ("Passing a marker that is behind a post", "s", "m across the image"),
     )
     calibrated = {"mount_error": 0, "mount_turn_error": 0, "scale_error": 0}
     distances = np.linspace(0.2, 3, 40)
@@ -172,7 +174,7 @@ def pose_estimate() -> None:
 def sea() -> None:
     row = panels(
         ("Sea state 4, in 30 m of water", "s", "m of head"),
-        ("Level orbital speed: simulated, and by integral", "m/s, RMS", "m above the seabed"),
+        ("Level speed: simulated, and by integral", "m/s, RMS", "m above the seabed"),
     )
     swell = Waves(WaveConfig.of_sea_state(4))
     batch(floating(), 1, TIMESTEP, swell)
@@ -193,11 +195,12 @@ def sea() -> None:
 def cost() -> None:
     """CPU microseconds for each world and each 0.1 s, on rexrov."""
 
-    def microseconds(run: Callable[[], None], count: int) -> float:
+    def microseconds(run: Callable[[], None], calls: int, count: int) -> float:
+        """`calls` of `run` make 0.1 s."""
         times = []
         for _ in range(7):
             started = time.process_time()
-            for _ in range(100):
+            for _ in range(10 * calls):
                 run()
             times.append(time.process_time() - started)
         return 1e6 * min(times) / 10 / count
@@ -206,14 +209,14 @@ def cost() -> None:
         _, plain = hovering("rexrov", count, False, None)
         rig, worlds = hovering("rexrov", count, True, 4)
         runs = {
-            "whole step without": plain.step,
-            "whole step with": worlds.step,
-            "navigation": rig.navigation.update,
-            "wrist": rig.wrist.update,
-            "tracker": rig.tracker.update,
-            "waves": rig.flow.update,
+            "whole step without": (functools.partial(plain.step, 10), 1),
+            "whole step with": (functools.partial(worlds.step, 10), 1),
+            "navigation": (rig.navigation.update, 10),
+            "wrist": (rig.wrist.update, 10),
+            "tracker": (rig.tracker.update, 10),
+            "waves": (rig.flow.update, 10),
         }
-        costs = [f"{name} {microseconds(run, count):.0f}" for name, run in runs.items()]
+        costs = [f"{name} {microseconds(*run, count):.0f}" for name, run in runs.items()]
         print(f"{count} worlds: {', '.join(costs)}")
 
 

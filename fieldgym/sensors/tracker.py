@@ -96,8 +96,13 @@ class PoseTracker(Sensor[TrackerConfig]):
         camera = index(model, "camera", self.config.camera)
         if model.cam_mode[camera] != mujoco.mjtCamLight.mjCAMLIGHT_FIXED:
             raise InputError(f'camera {self.config.camera!r} must have mode="fixed" to track with')
-        fields = [worlds.model_field(name) for name in ("cam_pos", "cam_quat", "cam_fovy")]
-        self._lens = (camera, int(model.cam_bodyid[camera]), *fields)
+        self._lens = (
+            camera,
+            int(model.cam_bodyid[camera]),
+            worlds.model_field("cam_pos"),
+            worlds.model_field("cam_quat"),
+            worlds.model_field("cam_fovy"),
+        )
 
         if self._navigation is None:  # the world's body is where it is believed to be
             self._vehicle = 0

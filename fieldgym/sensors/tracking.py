@@ -39,6 +39,9 @@ class TrackerConfig(Config):
     min_contrast: float = setting(
         0.05, "the least share of light that gives a fix", above=0, most=1
     )
+    max_error: float = setting(
+        0.2, "error in depth, as a share of the range, that it bears", above=0
+    )
     dropout: float = setting(0.02, "share of frames that fail all the same", least=0, most=1)
     bearing_error: float = setting(0.003, "rad, in clear water", least=0)
     correlation_time: float = setting(1.0, "s over which that error fades", above=0)
@@ -76,13 +79,26 @@ def relative(frame: Frame, to: Frame) -> Frame:
 
 
 @k.helper
+def _spreads(tracker: TrackerConfig, distance: float) -> tuple[float, float]:
+    """The m of error across the line of sight, and along it.
+
+    A corner is found to some angle, which grows as the murk takes its contrast. Range and tilt come
+    from the marker's apparent size and shape, and so are worse by its distance over its size.
+    """
+    sideways = tracker.bearing_error * distance * math.exp(tracker.attenuation * distance)
+    return sideways, sideways * math.hypot(1.0, distance / tracker.marker_size)
+
+
+@k.helper
 def is_legible(tracker: TrackerConfig, target: Frame) -> bool:
-    """Whether a target, in the camera's frame, is within range and contrast, and faces it."""
+    """Whether a target, in the camera's frame, is near enough, clear enough, and faces it."""
     distance = k.norm(target[0])
     facing = -k.dot(k.rotate(target[1], (0.0, 0.0, 1.0)), target[0]) / distance
     in_range = tracker.min_range <= distance <= tracker.max_range
     clear = math.exp(-tracker.attenuation * distance) >= tracker.min_contrast
-    return in_range and clear and facing >= math.cos(tracker.max_obliquity)
+    _, in_depth = _spreads(tracker, distance)
+    precise = in_depth <= tracker.max_error * distance
+    return in_range and clear and precise and facing >= math.cos(tracker.max_obliquity)
 
 
 @k.helper
@@ -115,15 +131,10 @@ def _stretched(error: k.Vec, line: k.Vec, along: float, across: float) -> k.Vec:
 
 @k.helper
 def disturbed(tracker: TrackerConfig, target: Frame, errors: Floats) -> Frame:
-    """A target in the camera's frame, with six errors of unit spread brought to their size.
-
-    A corner is found to some angle, which grows as the murk takes its contrast. Range and tilt come
-    from the marker's apparent size and shape, and so are worse by its distance over its size.
-    """
+    """A target in the camera's frame, with six errors of unit spread brought to their size."""
     distance = k.norm(target[0])
     line = k.scale(target[0], 1 / distance)
-    sideways = tracker.bearing_error * distance * math.exp(tracker.attenuation * distance)
-    in_depth = sideways * math.hypot(1.0, distance / tracker.marker_size)
+    sideways, in_depth = _spreads(tracker, distance)
     shift = _stretched(k.vec(errors, 0), line, in_depth, sideways)
     turn = k.scale(_stretched(k.vec(errors, 3), line, sideways, in_depth), 1 / tracker.marker_size)
     return k.add(target[0], shift), k.multiply(k.from_rotvec(turn), target[1])

@@ -178,7 +178,14 @@ def test_a_hidden_marker_keeps_its_last_fix_and_ages():
 
 
 @pytest.mark.parametrize(
-    "changes", [{"max_range": 0.9}, {"min_range": 1.1}, {"attenuation": 3.1}, {"dropout": 1}]
+    "changes",
+    [
+        {"max_range": 0.9},
+        {"min_range": 1.1},
+        {"attenuation": 0.8, "min_contrast": 0.5},
+        {"max_error": 0.02},
+        {"dropout": 1},
+    ],
 )
 def test_there_is_no_fix_beyond_a_limit(changes):
     tracker, worlds = looking_down(changes, 1.0, 1, 0.01)

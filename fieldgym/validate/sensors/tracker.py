@@ -45,7 +45,7 @@ def _errors(timestep: float) -> Iterator[Check]:
 
     tracker, worlds = looking_down(_CALIBRATED, 1.0, 1024, timestep)
     fixes = record(worlds, lambda: tracker.in_camera.position[:, 0, :2], 3, 1.0)
-    correlation = np.mean(fixes[1:] * fixes[:-1]) / np.mean(fixes**2)
+    correlation = float(np.mean(fixes[1:] * fixes[:-1]) / np.mean(fixes**2))
     yield within("pose: correlation over one correlation_time", correlation, math.exp(-1), 0.12)
 
     tracker, worlds = looking_down({"bearing_error": 0}, 1.0, 2048, timestep)

@@ -86,7 +86,9 @@ def _drifter(timestep: float) -> Iterator[Check]:
     for displaced, name in ((MASS, "as dense as water"), (MASS / 4, "four times as dense")):
         waves = Waves(_SEA.merged({"height": 0.2}))
         flow = WaveFlow(waves, "rov")
-        hull = Hydrodynamics(displaced / SEA_WATER, added_mass=(*[added_mass] * 3, 0, 0, 0))
+        hull = Hydrodynamics(
+            displaced / SEA_WATER, added_mass=(added_mass, added_mass, added_mass, 0, 0, 0)
+        )
         spec = floating()
         spec.option.gravity = (0, 0, 0)
         worlds = batch(spec, 4, timestep, waves, flow, Water("rov", hull, flow))
