@@ -1,5 +1,6 @@
 """The link model over arrays of worlds, for training."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,8 @@ _LinkState = tuple[Floats, Floats, Ints, Ints, Floats, Ints]
 _SENT, _RECEIVED = range(2)  # a radio's two windows
 _HEAD, _TAIL = range(2)  # a queue's two cursors
 _BYTES_PER_NUMBER = 4
+
+_limits = functools.lru_cache(maxsize=16)(channel.limits)  # a reset mostly meets the same radios
 
 
 class BatchLink:
@@ -53,7 +56,7 @@ class BatchLink:
             "raise dt, or use fewer worlds",
         )
         self.radios = tuple(radios)
-        self._dt = dt
+        self._dt = float(dt)
         limits = self._limits_of(radios)
         self._limits = worlds.array("link_limits", np.shape(limits), fill=limits)
         self._windows = worlds.array("link_windows", windows, np.int64)
@@ -94,7 +97,7 @@ class BatchLink:
         return rssi
 
     def _limits_of(self, radios: Sequence[Radio]) -> list[channel.Limits]:
-        return [channel.limits(radio, self._dt) for radio in radios]
+        return [_limits(radio, self._dt) for radio in radios]
 
     def _state(self, signal: Signal) -> _LinkState:
         # By index, since a plain tuple will do for a signal.

@@ -8,7 +8,7 @@ import numpy as np
 from fieldgym.agents.network import Network
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.core.engine import Engine
-from fieldgym.envs.tactile.base import HAND_SPEEDS, MOTOR_SPEED
+from fieldgym.envs.tactile.joints import HAND_SPEEDS, MOTOR_SPEED
 from fieldgym.envs.tactile.reach import PITCH, X, Y, Z
 from fieldgym.io.errors import InputError
 from fieldgym.io.text import PathLike

@@ -6,8 +6,8 @@ import numpy as np
 
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.core.engine import Engine
-from fieldgym.envs.tactile.base import HAND_SPEEDS, MOTOR_SPEED
 from fieldgym.envs.tactile.grasp import SPOT
+from fieldgym.envs.tactile.joints import HAND_SPEEDS, MOTOR_SPEED
 from fieldgym.envs.tactile.reach import X, Y, Z
 from fieldgym.robots.icub import MOTORS, PADS
 from fieldgym.sim.arrays import Floats

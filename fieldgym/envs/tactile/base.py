@@ -11,6 +11,17 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Task, TaskConfig
+from fieldgym.envs.tactile.joints import (
+    ARM,
+    FINGER_COUNT,
+    FINGERS,
+    JOINT_COUNT,
+    JOINTS,
+    MOTOR_COUNT,
+    MOTORS,
+    move_targets,
+    read_encoders,
+)
 from fieldgym.envs.tactile.objects import RigidObject
 from fieldgym.envs.tactile.reach import POSITION, Reach, pose_of
 from fieldgym.envs.tactile.scans import load_scan, scan_file
@@ -23,13 +34,6 @@ from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.specs import add_contact_sensor
 
-#: What an action of 1 asks of the hand: m/s along x, y and z, and rad/s of roll, pitch and yaw.
-HAND_SPEEDS = np.array([0.25, 0.25, 0.25, 1.0, 1.0, 1.0])
-#: What it asks of a motor, rad/s: the robot's 100 degrees/s.
-MOTOR_SPEED = float(np.radians(100))
-#: The bounds of the hand's target: x, y, z (m), and roll, pitch, yaw (rad).
-LOWEST_TARGET = np.array([-0.15, -0.09, 0.03, -0.5, -0.2, -0.5])
-HIGHEST_TARGET = np.array([0.06, 0.09, 0.26, 0.5, 0.9, 0.5])
 #: The whole arm, as one side of a contact sensor.
 WHOLE_ARM = ("subtree", "r_shoulder")
 #: The hand starts within this distance (m) of a task's starting pose.
@@ -37,19 +41,6 @@ START_SCATTER = 0.01
 
 _POSTURE = np.radians([-40, 50, 30, 60, 30, 0, 0])  # of the arm's joints
 _START_ITERATIONS = 10  # of inverse kinematics, from that posture
-
-_ARM_COUNT = len(icub.ARM_JOINTS)
-_FINGER_COUNT = len(icub.FINGER_JOINTS)
-_JOINT_COUNT = _ARM_COUNT + _FINGER_COUNT
-_MOTOR_COUNT = len(icub.MOTORS)
-# Columns of `qpos` and `qvel`. The arm's are also its columns of `ctrl`, where the motors follow.
-_ARM = slice(0, _ARM_COUNT)
-_FINGERS = slice(_ARM_COUNT, _JOINT_COUNT)
-_JOINTS = slice(0, _JOINT_COUNT)
-_MOTORS = slice(_ARM_COUNT, _ARM_COUNT + _MOTOR_COUNT)
-# Columns of the action. A task's own channels follow.
-_HAND_ACTION = slice(0, len(HAND_SPEEDS))
-_MOTOR_ACTION = slice(_HAND_ACTION.stop, _HAND_ACTION.stop + _MOTOR_COUNT)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -133,16 +124,16 @@ class HandTask(Task[ConfigT]):
             Channel("time", 1, "s since the start", 1000),
             Channel(
                 "joints",
-                _JOINT_COUNT,
+                JOINT_COUNT,
                 "rad: the arm's 7 joints, then the fingers' 19, with encoder errors",
                 3.2,
             ),
-            Channel("joint_speeds", _JOINT_COUNT, "rad/s", 20),
+            Channel("joint_speeds", JOINT_COUNT, "rad/s", 20),
             Channel(
                 "hand", 6, "the palm's x, y, z (m), and roll, pitch, yaw from palm down (rad)", 3.2
             ),
             Channel("hand_target", 6, "the pose that the arm is sent to"),
-            Channel("motor_targets", _MOTOR_COUNT, "rad, for the nine motors", 4.8),
+            Channel("motor_targets", MOTOR_COUNT, "rad, for the nine motors", 4.8),
             *self._taxel_channels(),
             Channel(
                 "pads", 6, "N felt by the index, middle, ring, little finger, thumb and palm", 50
@@ -156,7 +147,7 @@ class HandTask(Task[ConfigT]):
                 6,
                 "speed of the hand's target: 0.25 m/s along x, y, z; 1 rad/s of roll, pitch, yaw",
             ),
-            Channel("motors", _MOTOR_COUNT, "speed of each motor's target, up to 100 degrees/s"),
+            Channel("motors", MOTOR_COUNT, "speed of each motor's target, up to 100 degrees/s"),
         ]
 
     def setup(self) -> None:
@@ -173,15 +164,15 @@ class HandTask(Task[ConfigT]):
 
         self._hand = model.body("r_hand").id
         self._reach = Reach(model, [f"r_{name}" for name in icub.ARM_JOINTS], _POSTURE)
-        self._motor_limits = model.actuator_ctrlrange[_MOTORS].T
-        self._pad_starts = [columns.start for columns in self.skin.slices]
+        self._motor_limits = model.actuator_ctrlrange[MOTORS]
+        self._pad_starts = np.array([columns.start for columns in self.skin.slices])
 
         taxels = len(self.skin.ids)
         self.chosen = worlds.array("chosen", dtype=np.int64)
         self.felt = worlds.array("felt", (taxels,))
-        self.encoder_errors = worlds.array("encoder_errors", (_JOINT_COUNT,))
-        self._encoder_offsets = worlds.array("offsets", (_JOINT_COUNT,))
-        self._speed_errors = worlds.array("speed_errors", (_JOINT_COUNT,))
+        self.encoder_errors = worlds.array("encoder_errors", (JOINT_COUNT,))
+        self._encoder_offsets = worlds.array("offsets", (JOINT_COUNT,))
+        self._speed_errors = worlds.array("speed_errors", (JOINT_COUNT,))
         self._target = worlds.array("target", (6,))
         self._spikes_before = worlds.array("spikes_before", (2, taxels), np.int64)
 
@@ -197,53 +188,51 @@ class HandTask(Task[ConfigT]):
 
     def scattered(self, ids: Ints, pose: Floats) -> Floats:
         """(len(ids), 6) poses of the hand, each within `START_SCATTER` of one pose."""
-        poses = np.tile(pose, (len(ids), 1))
+        poses = pose[None].repeat(len(ids), axis=0)
         poses[:, POSITION] += self.worlds.random.in_ball(ids, START_SCATTER)
         return poses
 
-    def start_hand(self, ids: Ints, poses: Floats, motors: Floats) -> None:
+    def start_hand(self, ids: Ints, poses: Floats, motors: Floats, fingers: Floats) -> None:
         """Put some worlds' arms at rest, and give their encoders and skin the episode's settings.
 
         Args:
             ids: the worlds' indices.
             poses: (len(ids), 6) of the hand, as `Reach` takes them.
             motors: (9,) the motors' angles, rad.
+            fingers: (19,) the joints' angles that `icub.finger_angles` gives for them.
         """
-        postures = np.tile(_POSTURE, (len(ids), 1))
+        postures = _POSTURE[None].repeat(len(ids), axis=0)
         arm_angles = self._reach.solve(postures, poses, _START_ITERATIONS)
         self._target[ids] = poses
-        self.qpos[ids, _ARM] = arm_angles
-        self._ctrl[ids, _ARM] = arm_angles
+        self.qpos[ids, ARM] = arm_angles
+        self._ctrl[ids, ARM] = arm_angles
         self._filtered_arm_targets[ids] = arm_angles
-        self.qpos[ids, _FINGERS] = icub.finger_angles(motors)
-        self._ctrl[ids, _MOTORS] = motors
+        self.qpos[ids, FINGERS] = fingers
+        self._ctrl[ids, MOTORS] = motors
 
         config = self.config
-        offsets = config.encoder_offset * self.worlds.random.normal(ids, (_FINGER_COUNT,))
-        self._encoder_offsets[ids, _FINGERS] = offsets
-        self.encoder_errors[ids, _FINGERS] = offsets
+        offsets = config.encoder_offset * self.worlds.random.normal(ids, (FINGER_COUNT,))
+        self._encoder_offsets[ids, FINGERS] = offsets
+        self.encoder_errors[ids, FINGERS] = offsets
         spreads = [config.palm if pad == "palm" else config.fingertip for pad in icub.PADS]
         self.skin.tune(ids, spreads, config.readout, config.events)
 
     def act(self, action: Floats) -> None:
-        target = self._target + action[:, _HAND_ACTION] * HAND_SPEEDS * self.dt
-        self._target[:] = np.clip(target, LOWEST_TARGET, HIGHEST_TARGET)
-        self._ctrl[:, _ARM] = self._reach.solve(self._ctrl[:, _ARM], self._target)
-
-        motors = self._ctrl[:, _MOTORS] + action[:, _MOTOR_ACTION] * MOTOR_SPEED * self.dt
-        self._ctrl[:, _MOTORS] = np.clip(motors, *self._motor_limits)
-
+        move_targets(action, self.dt, self._motor_limits, self._target, self._ctrl)
+        self._ctrl[:, ARM] = self._reach.solve(self._ctrl[:, ARM], self._target)
         self._spikes_before[:, 0] = self.skin.on
         self._spikes_before[:, 1] = self.skin.off
 
     def sense(self, ids: Ints) -> None:
-        noise = self.worlds.random.normal(ids, (_FINGER_COUNT,))
-        errors = self._encoder_offsets[ids]
-        errors[:, _FINGERS] += self.episode.encoder_noise[ids, None] * noise
-        # Speeds are differences of readings, so they carry the readings' noise.
-        self._speed_errors[ids] = (errors - self.encoder_errors[ids]) / self.dt
-        self.encoder_errors[ids] = errors
-
+        read_encoders(
+            ids,
+            self.worlds.random.state,
+            self.episode.encoder_noise,
+            self.dt,
+            self._encoder_offsets,
+            self.encoder_errors,
+            self._speed_errors,
+        )
         skin = self.skin
         if self.config.tactile == "force":
             self.felt[ids] = skin.force[ids]
@@ -254,11 +243,11 @@ class HandTask(Task[ConfigT]):
     def observe(self) -> dict[str, Floats | Ints]:
         values: dict[str, Floats | Ints] = {
             "time": self.steps * self.dt,
-            "joints": self.qpos[:, _JOINTS] + self.encoder_errors,
-            "joint_speeds": self._qvel[:, _JOINTS] + self._speed_errors,
+            "joints": self.qpos[:, JOINTS] + self.encoder_errors,
+            "joint_speeds": self._qvel[:, JOINTS] + self._speed_errors,
             "hand": pose_of(self.xpos[:, self._hand], self._xquat[:, self._hand]),
             "hand_target": self._target,
-            "motor_targets": self._ctrl[:, _MOTORS],
+            "motor_targets": self._ctrl[:, MOTORS],
             "taxels": self.felt,
             "pads": np.add.reduceat(self.felt, self._pad_starts, axis=1),
         }

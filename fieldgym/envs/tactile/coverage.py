@@ -30,30 +30,51 @@ class Coverage:
         self.points = np.array([each.surface_points(_POINTS) for each in objects])
         self.covered = worlds.array("covered", (_POINTS,), bool)
 
-    def update(self, chosen: Ints, touches: Floats) -> Floats:
+    def update(self, chosen: Ints, positions: Floats, attitudes: Floats, touches: Floats) -> Floats:
         """Mark the surface near some touches, and return the share that each world has gained.
 
         Args:
             chosen: (worlds,) the index of each world's object.
-            touches: (worlds, pads, 3) m, in that object's frame, and NaN for an untouched pad.
+            positions: (worlds, objects, 3) m, of every object in the world frame.
+            attitudes: (worlds, objects, 4), likewise.
+            touches: (worlds, pads, 3) m, in the world frame, and NaN for an untouched pad.
         """
-        before = self.share()
-        _cover(self.points, chosen, touches, self.covered)
-        return self.share() - before
+        return _cover(self.points, chosen, positions, attitudes, touches, self.covered)
 
     def share(self) -> Floats:
         """(worlds,) from 0 to 1."""
-        return np.count_nonzero(self.covered, axis=1) / _POINTS
+        return _share(self.covered)
 
 
 @k.kernel
-def _cover(points: Floats, chosen: Ints, touches: Floats, covered: Bools) -> None:
-    for world in range(len(touches)):
-        surface = points[chosen[world]]
+def _share(covered: Bools) -> Floats:
+    shares = np.empty(len(covered))
+    for world, marks in enumerate(covered):
+        shares[world] = marks.sum() / _POINTS
+    return shares
+
+
+@k.kernel
+def _cover(
+    points: Floats,
+    chosen: Ints,
+    positions: Floats,
+    attitudes: Floats,
+    touches: Floats,
+    covered: Bools,
+) -> Floats:
+    gained = np.zeros(len(touches))
+    for world, own in enumerate(chosen):
+        surface = points[own]
+        position = k.vec(positions[world, own], 0)
+        attitude = k.quat(attitudes[world, own], 0)
         for pad in range(touches.shape[1]):
-            touch = k.vec(touches[world, pad], 0)
+            touch = k.unrotate(attitude, k.sub(k.vec(touches[world, pad], 0), position))
             if not math.isfinite(touch[0]):
                 continue
             for point in range(len(surface)):
                 offset = k.sub(k.vec(surface[point], 0), touch)
-                covered[world, point] |= k.dot(offset, offset) < _NEAR**2
+                if k.dot(offset, offset) < _NEAR**2 and not covered[world, point]:
+                    covered[world, point] = True
+                    gained[world] += 1 / _POINTS
+    return gained

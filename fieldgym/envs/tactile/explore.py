@@ -10,14 +10,17 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.tactile import memory
+from fieldgym.envs.tactile.answers import NO_ANSWER, TIME_ROUNDING, take_answers
 from fieldgym.envs.tactile.base import HandConfig, HandTask
 from fieldgym.envs.tactile.coverage import Coverage
 from fieldgym.envs.tactile.pads import TOUCH_POINT, Pads
 from fieldgym.envs.tactile.reach import Z
 from fieldgym.io.config import setting
 from fieldgym.io.errors import InputError
+from fieldgym.robots import icub
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.pose import Pose
 
 OBJECTS = (
@@ -40,10 +43,9 @@ SPOT = (0.03, 0.0, 0.0)
 
 _START_POSE = np.array([0.03, -0.05, 0.19, 0.0, 0.15, 0.0])
 _START_MOTORS = np.radians([45, 0, 0, 0, 10, 10, 10, 10, 20])
+_START_FINGERS = icub.finger_angles(_START_MOTORS)
 _CLEARED_TOP = 0.15  # m. Over higher tops, the hand starts that much higher.
 _COMMIT = 0.5  # the action above which an answer is given
-_NO_ANSWER = -1
-_TIME_ROUNDING = 1e-9  # s
 
 _STAND_RADIUS = 0.012  # m
 _STAND_LENGTH = 0.3  # m
@@ -141,7 +143,7 @@ class HapticExplore(HandTask[HapticExploreConfig]):
         self._refuse_tall_objects()
         config = self.config
         earliest = min(config.first_answer, config.last_answer)
-        if earliest > self.longest_episode() + _TIME_ROUNDING:
+        if earliest > self.longest_episode() + TIME_ROUNDING:
             yield (
                 f"no answer is taken before {earliest:g} s (`first_answer`, `last_answer`), "
                 f"and `time_limit` ends the episode at {config.time_limit:g} s"
@@ -161,7 +163,19 @@ class HapticExplore(HandTask[HapticExploreConfig]):
         self.coverage = Coverage(self.objects, worlds)
         self.scores = worlds.array("scores", (len(self.objects),))
         self._commit = worlds.array("commit", dtype=bool)
-        self.answer = worlds.array("answer", dtype=np.int64, fill=_NO_ANSWER)
+        self.answer = worlds.array("answer", dtype=np.int64, fill=NO_ANSWER)
+        self._no_errors = np.zeros_like(self.encoder_errors)
+        self._take_answers = prepare(
+            take_answers,
+            self.steps,
+            self.dt,
+            self.episode.first_answer,
+            self.episode.last_answer,
+            self._commit,
+            self.scores,
+            worlds.random.state,
+            self.answer,
+        )
 
     def start(self, ids: Ints) -> None:
         config = self.config
@@ -179,7 +193,7 @@ class HapticExplore(HandTask[HapticExploreConfig]):
 
         hand_poses = self.scattered(ids, _START_POSE)
         hand_poses[:, Z] += max(config.top + config.top_scatter - _CLEARED_TOP, 0.0)
-        self.start_hand(ids, hand_poses, _START_MOTORS)
+        self.start_hand(ids, hand_poses, _START_MOTORS, _START_FINGERS)
 
     def act(self, action: Floats) -> None:
         super().act(action)
@@ -189,7 +203,7 @@ class HapticExplore(HandTask[HapticExploreConfig]):
 
     def sense(self, ids: Ints) -> None:
         super().sense(ids)
-        self._memory.update(ids, self._pads.locate(self.felt, self.encoder_errors))
+        self._memory.update(ids, self._pads.locate(ids, self.felt, self.encoder_errors))
 
     def judge(self) -> Outcome:
         episode = self.episode
@@ -243,24 +257,11 @@ class HapticExplore(HandTask[HapticExploreConfig]):
                 f"highest top is {highest_top:g} m: raise `top`, or leave the object out"
             )
 
-    def _take_answers(self) -> None:
-        now = self.steps * self.dt + _TIME_ROUNDING
-        willing = self._commit & (now >= self.episode.first_answer)
-        forced = now >= self.episode.last_answer
-        answering = np.flatnonzero(willing | forced)
-        if not len(answering):
-            return
-        scores = self.scores[answering]
-        is_highest = scores == scores.max(axis=1, keepdims=True)
-        lots = 1 + self.worlds.random.uniform(answering, shape=(len(self.objects),))
-        self.answer[answering] = (lots * is_highest).argmax(axis=1)
-
     def _answered(self) -> Bools:
-        return self.answer != _NO_ANSWER
+        return self.answer != NO_ANSWER
 
     def _cover_touched_surface(self) -> Floats:
         """Mark where the pads truly touch, whatever the agent knows. Returns the share gained."""
-        no_errors = np.zeros_like(self.encoder_errors)
-        touches = self._pads.locate(self.skin.force, no_errors)[..., TOUCH_POINT]
-        on_object = self.object_poses()[:, None].locate(touches)
-        return self.coverage.update(self.chosen, on_object)
+        pads = self._pads.locate(self.worlds.all, self.skin.force, self._no_errors)
+        touches = pads[..., TOUCH_POINT]
+        return self.coverage.update(self.chosen, self._mocap_pos, self._mocap_quat, touches)

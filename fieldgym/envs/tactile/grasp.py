@@ -10,21 +10,19 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.tactile.base import (
-    HAND_SPEEDS,
-    HIGHEST_TARGET,
-    START_SCATTER,
-    WHOLE_ARM,
-    HandConfig,
-    HandTask,
-)
+from fieldgym.envs.tactile.base import START_SCATTER, WHOLE_ARM, HandConfig, HandTask
+from fieldgym.envs.tactile.joints import HAND_SPEEDS, HIGHEST_TARGET
 from fieldgym.envs.tactile.loose_object import BODY, LooseObject
 from fieldgym.envs.tactile.reach import Z
+from fieldgym.envs.tactile.sums import pairwise_sum
 from fieldgym.io.config import setting
 from fieldgym.io.errors import InputError
 from fieldgym.physics import Part, Worlds
+from fieldgym.robots import icub
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import prepare
+from fieldgym.sim.kernels import kernel
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import add_contact_sensor
 
@@ -45,6 +43,7 @@ GRAVITY = 9.81  # m/s^2
 
 _START_POSE = np.array([-0.02, 0.0, 0.16, 0.0, 0.6, 0.0])
 _START_MOTORS = np.radians([45, 70, 0, 10, 10, 10, 10, 10, 10])
+_START_FINGERS = icub.finger_angles(_START_MOTORS)
 _OFF_THE_TABLE = 0.005  # m, above which the object counts as being lifted
 _DROP = 0.02  # m that the object may sink below the highest that it has been
 _ASTRAY = 0.1  # m from the spot, beyond which the object has been knocked away
@@ -106,12 +105,18 @@ class _Grip(Part):
 
     def bind(self, worlds: Worlds) -> None:
         # Each slot is a force of three numbers, the normal one first.
-        self._normal_forces = worlds.sensor("grip")[:, ::3]
-        self._timestep = worlds.timestep
+        normal_forces = worlds.sensor("grip")[:, ::3]
         self.impulse = worlds.array("grip_impulse")
+        self._add_up = prepare(_add_impulse, normal_forces, worlds.timestep, self.impulse)
 
     def update(self) -> None:
-        self.impulse += self._normal_forces.sum(axis=1) * self._timestep
+        self._add_up()
+
+
+@kernel
+def _add_impulse(normal_forces: Floats, timestep: float, impulse: Floats) -> None:
+    for world, forces in enumerate(normal_forces):
+        impulse[world] += pairwise_sum(forces) * timestep
 
 
 class TactileGrasp(HandTask[TactileGraspConfig]):
@@ -197,7 +202,7 @@ class TactileGrasp(HandTask[TactileGraspConfig]):
         position = np.column_stack([sideways, np.zeros(len(ids))]) + SPOT
         self.object.place(ids, Pose(position, self.random_yaw(ids)))
 
-        self.start_hand(ids, self.scattered(ids, _START_POSE), _START_MOTORS)
+        self.start_hand(ids, self.scattered(ids, _START_POSE), _START_MOTORS, _START_FINGERS)
 
     def act(self, action: Floats) -> None:
         super().act(action)

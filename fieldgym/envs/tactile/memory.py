@@ -9,9 +9,11 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.tactile.pads import TIP, TOUCH_NORMAL, TOUCH_POINT
+from fieldgym.envs.tactile.sums import pairwise_sum
 from fieldgym.physics import Worlds
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import prepare
 
 _CELLS = 10  # along each side of the reach map
 _CELL_SIZE = 0.018  # m
@@ -27,7 +29,6 @@ _NO_EXTENT = -1000.0  # cm, below any that a touch can give
 # their second moments, their sums in its last row, and their count in its corner.
 _FEATURES = 6
 _ONE = _FEATURES
-_UPPER_TRIANGLE = np.triu_indices(_FEATURES)
 
 CHANNELS = (
     Channel(
@@ -66,8 +67,6 @@ def _directions() -> Floats:
 
 
 _DIRECTIONS = _directions()
-_LEVEL_RING = slice(0, _AZIMUTHS)
-_ALL_RINGS = slice(0, -1)
 _UP = -1
 
 
@@ -84,6 +83,11 @@ class Memory:
         self._reach_map = worlds.array("reach_map", (_CELLS, _CELLS))
         self._extents = worlds.array("extents", (len(_DIRECTIONS),), fill=_NO_EXTENT)
         self._moments = worlds.array("moments", (_FEATURES + 1, _FEATURES + 1))
+        _, *felt = CHANNELS
+        self._felt = {channel.name: np.zeros((worlds.count, channel.size)) for channel in felt}
+        self._summarise = prepare(
+            _summarise, _DIRECTIONS, self._extents, self._moments, *self._felt.values()
+        )
 
     def update(self, ids: Ints, pads: Floats) -> None:
         """Add to some worlds' summaries.
@@ -104,35 +108,54 @@ class Memory:
         )
 
     def observe(self) -> dict[str, Floats]:
-        """The values of `CHANNELS`."""
-        count = self._moments[:, _ONE, _ONE]
-        extents = np.where(count[:, None] > 0, self._extents, 0.0)
-        centre = _centre(extents)
-        rings = _DIRECTIONS[_ALL_RINGS]
-        centre_along_rings = sum(centre[:, axis, None] * rings[:, axis] for axis in range(3))
-
-        moments = self._moments / np.maximum(count, 1)[:, None, None]
-        mean = moments[:, _ONE, :_FEATURES]
-        mean_point, mean_normal = mean.reshape(-1, 2, 3).swapaxes(0, 1)
-        rows, columns = _UPPER_TRIANGLE
-        covariance = moments[:, rows, columns] - mean[:, rows] * mean[:, columns]
-        return {
-            "reach_map": self._reach_map,
-            "felt_centre": centre,
-            "felt_extent": extents[:, _ALL_RINGS] - centre_along_rings,
-            "felt_mean": np.concatenate([mean_point - centre, mean_normal], axis=1),
-            "felt_covariance": covariance,
-            "felt_count": count / 100,
-        }
+        """The values of `CHANNELS`, which the next call overwrites."""
+        self._summarise()
+        return {"reach_map": self._reach_map, **self._felt}
 
 
-def _centre(extents: Floats) -> Floats:
-    """(worlds, 3): the Steiner point of the outline, which moves and turns with it, at its top."""
-    outline = extents[:, _LEVEL_RING]
-    cosines, sines, _ = _DIRECTIONS[_LEVEL_RING].T
-    x = (outline * cosines).sum(axis=1) * 2 / _AZIMUTHS
-    y = (outline * sines).sum(axis=1) * 2 / _AZIMUTHS
-    return np.column_stack([x, y, extents[:, _UP]])
+@k.helper
+def _centre(directions: Floats, extents: Floats) -> k.Vec:
+    """The Steiner point of one world's outline, which moves and turns with it, at its top."""
+    outline = extents[:_AZIMUTHS]  # along the level ring
+    x = pairwise_sum(outline * directions[:_AZIMUTHS, 0])
+    y = pairwise_sum(outline * directions[:_AZIMUTHS, 1])
+    return x * 2 / _AZIMUTHS, y * 2 / _AZIMUTHS, extents[_UP]
+
+
+@k.kernel
+def _summarise(
+    directions: Floats,
+    extents: Floats,
+    moments: Floats,
+    centres: Floats,
+    centred_extents: Floats,
+    means: Floats,
+    covariances: Floats,
+    hundreds: Floats,
+) -> None:
+    """Write the channels from `felt_centre` on, which are zeros until the first touch."""
+    for world, sums in enumerate(moments):
+        count = sums[_ONE, _ONE]
+        hundreds[world, 0] = count / 100
+        centre: k.Vec = (0.0, 0.0, 0.0)
+        centred_extents[world] = 0.0
+        if count > 0:
+            centre = _centre(directions, extents[world])
+            for way in range(centred_extents.shape[1]):
+                along = k.dot(centre, k.vec(directions[way], 0))
+                centred_extents[world, way] = extents[world, way] - along
+        k.put(centres[world], 0, centre)
+
+        samples = max(count, 1.0)
+        mean = means[world]
+        for feature in range(_FEATURES):
+            mean[feature] = sums[_ONE, feature] / samples
+        entry = 0
+        for row in range(_FEATURES):
+            for column in range(row, _FEATURES):
+                covariances[world, entry] = sums[row, column] / samples - mean[row] * mean[column]
+                entry += 1
+        k.put(mean, 0, k.sub(k.vec(mean, 0), centre))
 
 
 @k.kernel

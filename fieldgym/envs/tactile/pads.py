@@ -39,17 +39,19 @@ class Pads:
         self._joints = model.body_jntadr.astype(np.int64)
         self._xpos = worlds.field("xpos")
         self._xquat = worlds.field("xquat")
+        self._pads = np.full((worlds.count, len(self._bodies), _ROW_SIZE), np.nan)
 
-    def locate(self, force: Floats, errors: Floats) -> Floats:
+    def locate(self, ids: Ints, force: Floats, errors: Floats) -> Floats:
         """(worlds, pads, 9), whose columns are `TOUCH_POINT`, `TOUCH_NORMAL` and `TIP`.
 
         Args:
+            ids: the worlds whose rows are written. The next call overwrites them.
             force: (worlds, taxels) the readings, N.
             errors: (worlds, joints) rad. The pads are placed as joint readings with these errors
                 would place them.
         """
-        pads = np.full((len(force), len(self._bodies), _ROW_SIZE), np.nan)
         _locate(
+            ids,
             force,
             errors,
             self._skin.positions,
@@ -60,13 +62,14 @@ class Pads:
             self._joints,
             self._xpos,
             self._xquat,
-            pads,
+            self._pads,
         )
-        return pads
+        return self._pads
 
 
 @k.kernel
 def _locate(
+    ids: Ints,
     force: Floats,
     errors: Floats,
     positions: Floats,
@@ -80,9 +83,10 @@ def _locate(
     pads: Floats,
 ) -> None:
     palm = bodies[-1]
-    for world in range(len(force)):
+    for world in ids:
         for pad in range(len(bodies)):
             row = pads[world, pad]
+            row[:] = np.nan
             origin, attitude = _believed_pose(
                 bodies[pad], palm, parents, joints, xpos[world], xquat[world], errors[world]
             )

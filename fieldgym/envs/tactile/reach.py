@@ -10,16 +10,14 @@ import mujoco
 import numpy as np
 
 from fieldgym.sim import kernels as k
-from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 
 #: The columns of a pose.
 X, Y, Z, ROLL, PITCH, YAW = range(6)
 POSITION = slice(X, ROLL)
-ANGLES = slice(ROLL, YAW + 1)
 
-_PALM_DOWN = np.array([np.pi, 0.0, 0.0])  # roll, pitch and yaw
-_FROM_PALM_DOWN = (0, -1, 0, 0)  # the quaternion that undoes it
+_PALM_DOWN = (np.pi, 0.0, 0.0)  # roll, pitch and yaw
+_FROM_PALM_DOWN = (0.0, -1.0, 0.0, 0.0)  # the quaternion that undoes it
 
 # m of position error that weigh as much as a radian, so position wins where not both can be had.
 _LEVER = 0.03
@@ -65,33 +63,47 @@ class Reach:
             poses: (n, 6) the goals.
             iterations: steps of damped least squares. Two follow a goal that moves smoothly.
         """
-        positions = poses[:, POSITION].copy()
-        attitudes = rotations.from_rpy(poses[:, ANGLES] + _PALM_DOWN)
         solved = angles.copy()
-        _solve(self._chain, positions, attitudes, iterations, solved)
+        _solve(self._chain, poses, iterations, solved)
         return solved
 
 
 def pose_of(xpos: Floats, xquat: Floats) -> Floats:
     """The pose (..., 6) of a hand whose body has this position (..., 3) and attitude (..., 4)."""
-    angles = rotations.to_rpy(rotations.multiply(xquat, _FROM_PALM_DOWN))
-    return np.concatenate([xpos, angles], axis=-1)
+    poses = np.empty((*xpos.shape[:-1], 6))
+    _write_poses(xpos.reshape(-1, 3), xquat.reshape(-1, 4), poses.reshape(-1, 6))
+    return poses
 
 
 @k.kernel
-def _solve(
-    chain: Floats, positions: Floats, attitudes: Floats, iterations: int, angles: Floats
-) -> None:
+def _write_poses(xpos: Floats, xquat: Floats, poses: Floats) -> None:
+    for row, pose in enumerate(poses):
+        k.put(pose, X, k.vec(xpos[row], 0))
+        k.put(pose, ROLL, k.to_rpy(k.multiply(k.quat(xquat[row], 0), _FROM_PALM_DOWN)))
+
+
+@k.helper
+def _attitude_of(pose: Floats) -> k.Quat:
+    """The attitude of the hand's body in a pose."""
+    roll, pitch, yaw = k.add(k.vec(pose, ROLL), _PALM_DOWN)
+    tilt = k.multiply(k.from_rotvec((0.0, pitch, 0.0)), k.from_rotvec((roll, 0.0, 0.0)))
+    return k.multiply(k.from_rotvec((0.0, 0.0, yaw)), tilt)
+
+
+@k.kernel
+def _solve(chain: Floats, poses: Floats, iterations: int, angles: Floats) -> None:
     anchors = np.empty((_JOINTS, 3))
     jacobian = np.empty((_JOINTS, 6))
     error = np.empty(6)
     coupling = np.empty((_JOINTS, _JOINTS))
     slope = np.empty(_JOINTS)
     for row in range(len(angles)):
+        goal_position = k.vec(poses[row], X)
+        goal_attitude = _attitude_of(poses[row])
         for _ in range(iterations):
             position, attitude = _forward(chain, angles[row], anchors, jacobian)
-            turn_left = k.multiply(k.quat(attitudes[row], 0), k.conjugate(attitude))
-            k.put(error, _LINEAR, k.sub(k.vec(positions[row], 0), position))
+            turn_left = k.multiply(goal_attitude, k.conjugate(attitude))
+            k.put(error, _LINEAR, k.sub(goal_position, position))
             k.put(error, _ANGULAR, k.scale(k.to_rotvec(turn_left), _LEVER))
 
             # The normal equations: coupling @ step = slope.

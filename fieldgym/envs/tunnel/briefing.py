@@ -187,7 +187,7 @@ def summarise(
         poses: (worlds, robots, 3), where each believes that it is.
         steps: (worlds,), the present step.
         dt: the seconds in a step.
-        teammates: (worlds, robots, TEAMMATES, 4), zeros to fill.
+        teammates: (worlds, robots, TEAMMATES, 4), written.
         base_links: (worlds, robots, 2), likewise.
         tallies: (worlds, robots, 3), likewise.
     """
@@ -195,6 +195,9 @@ def summarise(
     worlds, robots, _ = poses.shape
     base = robots
     gaps = np.empty(robots)
+    teammates[:] = 0.0
+    base_links[:] = 0.0
+    tallies[:] = 0.0
     for world in range(worlds):
         step = steps[world]
         for robot in range(robots):

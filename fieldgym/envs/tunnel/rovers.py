@@ -6,13 +6,15 @@ import math
 import mujoco
 import numpy as np
 
-from fieldgym.envs.tunnel.columns import HEADING, MOTION_SIZE, SPEED, TURN_RATE, UPRIGHT, X, Y
+from fieldgym.envs.tunnel.columns import HEADING, SPEED, TURN_RATE, UPRIGHT, X, Y
 from fieldgym.envs.tunnel.network import BASE_ROW, cell_at, is_open
 from fieldgym.robots import rover
 from fieldgym.robots.rover import HALF_TRACK, TOP_SPEED, TOP_TURN, WHEEL_RADIUS
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.kernels import clip, kernel, quat
 from fieldgym.sim.specs import load_mjcf
+from fieldgym.sim.streams import next_uniform
 from fieldgym.sim.worlds import Worlds
 
 WALL_HEIGHT = 0.7  # m
@@ -95,53 +97,56 @@ class Rovers:
         worlds: a simulation of the model from `build`.
         robots: how many rovers a world has.
         tile: the side of a tile, in metres.
+        networks: (worlds, tiles), the live array of the tunnels in which they drive.
     """
 
-    def __init__(self, worlds: Worlds, robots: int, tile: float) -> None:
+    def __init__(self, worlds: Worlds, robots: int, tile: float, networks: Ints) -> None:
         self._random = worlds.random
         self._tile = tile
         by_robot = (worlds.count, robots, -1)
         self._qpos = worlds.field("qpos").reshape(by_robot)
         self._qvel = worlds.field("qvel").reshape(by_robot)
-        self._ctrl = worlds.field("ctrl").reshape(by_robot)
+        ctrl = worlds.field("ctrl").reshape(by_robot)
         first_block = worlds.model.geom("floor").id + 1
         blocks = slice(first_block, first_block + _BLOCKS * robots)
-        self._block_positions = worlds.model_field("geom_pos")[:, blocks]
+        block_positions = worlds.model_field("geom_pos")[:, blocks]
+        self._command = np.zeros((worlds.count, robots, 2))
+        self._drive = prepare(
+            _drive, self._command, self._qpos, networks, tile, ctrl, block_positions
+        )
 
     def start(self, ids: Ints) -> None:
         """Scatter the rovers of these worlds a little around their berths."""
-        robots = self._qpos.shape[1]
-        jitter = self._random.uniform(ids, -1, 1, (robots, 3))
-        self._qpos[ids, :, :2] += START_SCATTER * jitter[..., :2]
-        half_yaw = _START_YAW / 2 * jitter[..., HEADING]
-        self._qpos[ids, :, _QUATERNION_W] = np.cos(half_yaw)
-        self._qpos[ids, :, _QUATERNION_Z] = np.sin(half_yaw)
+        _scatter(ids, self._random.state, self._qpos)
 
-    def drive(self, command: Floats, networks: Ints) -> None:
+    def drive(self, command: Floats) -> None:
         """Set the wheels' speeds, and stand the blocks on the rock around each rover.
 
         Args:
             command: (worlds, robots, 2), forward speed and leftward turn, from -1 to 1.
-            networks: (worlds, tiles).
         """
-        positions = self._qpos[..., :2] / self._tile
-        # The kernel gets contiguous arrays, so that one compilation serves any batch.
-        ctrl = np.empty(self._ctrl.shape)
-        blocks = np.empty(self._block_positions.shape)
-        _drive(command.copy(), positions, networks, self._tile, ctrl, blocks)
-        self._ctrl[...] = ctrl
-        self._block_positions[...] = blocks
+        self._command[...] = command
+        self._drive()
 
-    def measure(self) -> Floats:
-        """(worlds, robots, 6): the true motion, in the columns that `columns` names."""
-        motion = np.empty((*self._qpos.shape[:2], MOTION_SIZE))
-        _measure(self._qpos.copy(), self._qvel.copy(), self._tile, motion)
-        return motion
+    def measure(self, ids: Ints, motion: Floats) -> None:
+        """Write these worlds' true motion into (worlds, robots, 6), as `columns` lays it out."""
+        _measure(ids, self._qpos, self._qvel, self._tile, motion)
+
+
+@kernel
+def _scatter(ids: Ints, random: Ints, qpos: Floats) -> None:
+    for world in ids:
+        for pose in qpos[world]:
+            pose[X] += START_SCATTER * (2 * next_uniform(random, world) - 1)
+            pose[Y] += START_SCATTER * (2 * next_uniform(random, world) - 1)
+            half_yaw = _START_YAW / 2 * (2 * next_uniform(random, world) - 1)
+            pose[_QUATERNION_W] = math.cos(half_yaw)
+            pose[_QUATERNION_Z] = math.sin(half_yaw)
 
 
 @kernel
 def _drive(
-    command: Floats, positions: Floats, networks: Ints, tile: float, ctrl: Floats, blocks: Floats
+    command: Floats, qpos: Floats, networks: Ints, tile: float, ctrl: Floats, blocks: Floats
 ) -> None:
     worlds, robots, _ = command.shape
     for world in range(worlds):
@@ -155,8 +160,8 @@ def _drive(
             wheels[_FRONT_RIGHT] = wheels[_REAR_RIGHT] = (forward + turn) / WHEEL_RADIUS
 
             # The blocks take the nearer cell along x, the nearer along y, and the one between.
-            x = positions[world, robot, X]
-            y = positions[world, robot, Y]
+            x = qpos[world, robot, X] / tile
+            y = qpos[world, robot, Y] / tile
             i, j = cell_at(x, y)
             next_i = i + 1 if 2 * x > i else i - 1
             next_j = j + 1 if 2 * (y + BASE_ROW) > j else j - 1
@@ -170,9 +175,9 @@ def _drive(
 
 
 @kernel
-def _measure(qpos: Floats, qvel: Floats, tile: float, motion: Floats) -> None:
-    worlds, robots, _ = qpos.shape
-    for world in range(worlds):
+def _measure(ids: Ints, qpos: Floats, qvel: Floats, tile: float, motion: Floats) -> None:
+    _, robots, _ = qpos.shape
+    for world in ids:
         for robot in range(robots):
             pose = qpos[world, robot]
             velocity = qvel[world, robot]

@@ -9,14 +9,16 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.envs.tunnel import briefing, channels, digging, rovers
-from fieldgym.envs.tunnel.channels import ATTEMPT_UNIT, COST_UNIT, COUNT_UNIT, TIME_UNIT
-from fieldgym.envs.tunnel.columns import CHOICES, HEADING, MOTION_SIZE, SPEED, TURN_RATE, UPRIGHT
-from fieldgym.envs.tunnel.config import ARTIFACTS, MOST_BREADCRUMBS, TILE, TunnelConfig
+from fieldgym.envs.tunnel.channels import ATTEMPT_UNIT, TIME_UNIT
+from fieldgym.envs.tunnel.columns import CHOICES, HEADING, MOTION_SIZE, SPEED, TURN_RATE
+from fieldgym.envs.tunnel.config import ARTIFACTS, MOST_BREADCRUMBS, TunnelConfig
 from fieldgym.envs.tunnel.feasibility import reasons_it_cannot_be_won
 from fieldgym.envs.tunnel.knowledge import RELAY, SEARCHED, WEIGHT, Knowledge
 from fieldgym.envs.tunnel.mission import Mission
 from fieldgym.envs.tunnel.network import COLUMNS, EAST, NORTH, TILES
-from fieldgym.envs.tunnel.sensors import FIRST_TO_SEARCH, FIRST_TO_SIGHT, Senses
+from fieldgym.envs.tunnel.readings import Readings
+from fieldgym.envs.tunnel.scoring import Scoring
+from fieldgym.envs.tunnel.sensors import Senses
 from fieldgym.robots.rover import TOP_SPEED, TOP_TURN
 from fieldgym.sim.arrays import Bools, Floats, Ints
 
@@ -26,8 +28,6 @@ _DRIVE = slice(0, 2)  # of an action
 _CHOICES = slice(2, 2 + CHOICES)  # of an action
 
 _MAP_BITS = np.array([EAST, NORTH, SEARCHED, RELAY], np.uint8)
-_OVERTURNED = 0.5  # the cosine of 60 degrees
-_ROUNDING = 1e-9
 
 
 class TunnelSearch(Task[TunnelConfig]):
@@ -86,7 +86,7 @@ class TunnelSearch(Task[TunnelConfig]):
         self.networks = worlds.array("networks", (TILES,), np.uint8)
         self.artifacts = worlds.array("artifacts", (len(ARTIFACTS), 2))
         self.motion = worlds.array("motion", (robots, MOTION_SIZE))
-        self.rovers = rovers.Rovers(worlds, robots, config.tile)
+        self.rovers = rovers.Rovers(worlds, robots, config.tile, self.networks)
         self.known = Knowledge.of(worlds, robots)
         self.senses = Senses(worlds, config)
         self.mission = Mission(worlds, config)
@@ -94,6 +94,25 @@ class TunnelSearch(Task[TunnelConfig]):
         self._score_before = worlds.array("score_before")
         self._ways = worlds.array("ways", (robots, briefing.GOALS, briefing.WAY_SIZE))
         self._relay_costs = worlds.array("relay_costs", (robots,))
+        self._scoring = Scoring(
+            self.episode,
+            self.steps,
+            self.dt,
+            self.mission,
+            self._score_before,
+            self.senses.firsts,
+            self.motion,
+        )
+        self._readings = Readings(
+            self.episode,
+            self.steps,
+            self.dt,
+            self.motion,
+            self.senses.poses,
+            self.known,
+            self.mission.breadcrumbs.carried,
+            self._relay_costs,
+        )
 
     def obstacles(self) -> Iterable[str]:
         return reasons_it_cannot_be_won(self.config)
@@ -116,13 +135,13 @@ class TunnelSearch(Task[TunnelConfig]):
         self.mission.start(ids, config, self.networks, weights)
 
     def act(self, action: Floats) -> None:
-        self.rovers.drive(action[..., _DRIVE], self.networks)
+        self.rovers.drive(action[..., _DRIVE])
         np.greater(action[..., _CHOICES], 0, out=self._choices)
         self._score_before[:] = self.score()
 
     def sense(self, ids: Ints) -> None:
         poses = self.senses.poses
-        self.motion[ids] = self.rovers.measure()[ids]
+        self.rovers.measure(ids, self.motion)
         self.senses.read(ids, self.motion, self.networks, self.artifacts, self.known)
         # The radio runs after a step, which all worlds take together, and not after a reset.
         has_stepped = len(ids) > 0 and self.steps[ids[0]] > 0
@@ -137,56 +156,16 @@ class TunnelSearch(Task[TunnelConfig]):
         return self.mission.scored.sum(axis=1)
 
     def judge(self) -> Outcome:
-        episode = self.episode
-        score = self.score()
-        has_enough = score >= episode.success_share * episode.artifacts - _ROUNDING
-        has_all = score >= episode.artifacts
-        out_of_attempts = self.mission.spent >= episode.attempts
-        out_of_time = self.steps * self.dt >= episode.time_limit - _ROUNDING
-        # As in SubT, a run goes on until nothing is left to score, or time or attempts run out.
-        is_over = has_all | out_of_attempts | out_of_time
-
-        weights = episode.rewards
-        firsts = self.senses.firsts
-        rewards = {
-            "score": weights.score * (score - self._score_before),
-            "find": weights.find[:, None] * firsts[..., FIRST_TO_SIGHT],
-            "search": weights.search[:, None] * firsts[..., FIRST_TO_SEARCH],
-            "packet": -weights.packet[:, None] * self.mission.packets,
-        }
-        failures = {
-            "attempts": out_of_attempts & ~has_enough,
-            "overturned": (self.motion[..., UPRIGHT] < _OVERTURNED).any(axis=1),
-        }
-        return Outcome(rewards, has_enough & is_over, failures)
+        return self._scoring.judge()
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        episode = self.episode
-        worlds, robots, _ = self.motion.shape
-        teammates = np.zeros((worlds, robots, briefing.TEAMMATES, briefing.TEAMMATE_SIZE))
-        base_link = np.zeros((worlds, robots, briefing.LINK_SIZE))
-        tally = np.zeros((worlds, robots, briefing.TALLY_SIZE))
-        briefing.summarise(
-            self.known.arrays(), self.senses.poses, self.steps, self.dt, teammates, base_link, tally
-        )
-        tolerances_per_tile = TILE / episode.tolerance[:, None]
-        attempts_left = episode.attempts[:, None] - self.known.spent
-
         observation = {
+            **self._readings.read(),
             "ranges": self.senses.ranges,
-            "velocity": self._scaled_velocity(),
-            "pose": self._scaled_pose(),
             "way_unsearched": self._ways[:, :, briefing.TO_UNSEARCHED],
             "way_unclaimed": self._ways[:, :, briefing.TO_UNCLAIMED],
             "way_base": self._ways[:, :, briefing.TO_BASE],
-            "teammates": teammates,
-            "base_link": base_link,
-            "relays": self._scaled_relays(),
-            "finds": self._scaled_finds(tally),
-            "find_error": tally[..., briefing.WORST_ERROR] * tolerances_per_tile,
             "sighting": self.senses.sighting,
-            "attempts": attempts_left / ATTEMPT_UNIT,
-            "time": (self._seconds_left() / TIME_UNIT).repeat(robots),
         }
         if self.config.observe_map:
             observation["map"] = (self.known.maps[..., None] & _MAP_BITS) > 0
@@ -210,10 +189,11 @@ class TunnelSearch(Task[TunnelConfig]):
             self._has_relay(),
         ]
         attempts_left = self.episode.attempts - self.mission.spent
+        seconds_left = self.episode.time_limit - self.steps * self.dt
         parts = [
             self.motion[..., _PLACE] / COLUMNS,
             np.stack([np.cos(heading), np.sin(heading)], axis=-1),
-            self._scaled_velocity(),
+            self.motion[..., _VELOCITY] / (TOP_SPEED, TOP_TURN),
             self.mission.breadcrumbs.carried / MOST_BREADCRUMBS,
             self.known.finds[..., WEIGHT] > 0,
             np.stack(tile_features, axis=-1),
@@ -221,7 +201,7 @@ class TunnelSearch(Task[TunnelConfig]):
             self.senses.sighted,
             self.mission.scored,
             attempts_left / ATTEMPT_UNIT,
-            self._seconds_left() / TIME_UNIT,
+            seconds_left / TIME_UNIT,
         ]
         return np.concatenate([part.reshape(self.worlds.count, -1) for part in parts], axis=1)
 
@@ -230,36 +210,6 @@ class TunnelSearch(Task[TunnelConfig]):
             "found (artifacts)": self.senses.sighted.sum(axis=1),
             "scored (artifacts)": self.score(),
         }
-
-    def _seconds_left(self) -> Floats:
-        return self.episode.time_limit - self.steps * self.dt
-
-    def _scaled_velocity(self) -> Floats:
-        return self.motion[..., _VELOCITY] / (TOP_SPEED, TOP_TURN)
-
-    def _scaled_pose(self) -> Floats:
-        """(worlds, robots, 4): the estimated place, and the cosine and sine of the heading."""
-        poses = self.senses.poses
-        heading = poses[..., HEADING, None]
-        place = poses[..., _PLACE] / COLUMNS
-        return np.concatenate([place, np.cos(heading), np.sin(heading)], axis=-1)
-
-    def _scaled_relays(self) -> Floats:
-        relays = np.empty((*self._relay_costs.shape, 2))
-        relays[..., channels.CARRIED] = self.mission.breadcrumbs.carried / MOST_BREADCRUMBS
-        # The cost is infinite while a robot knows no way to a relay.
-        cost = self._relay_costs / COST_UNIT
-        relays[..., channels.RELAY_COST] = np.minimum(cost, channels.MOST_RELAY_COST)
-        return relays
-
-    def _scaled_finds(self, tally: Floats) -> Floats:
-        to_report = tally[..., briefing.TO_REPORT]
-        scored = tally[..., briefing.KNOWN_SCORED]
-        finds = np.empty((*scored.shape, 3))
-        finds[..., channels.FINDS_TO_REPORT] = to_report
-        finds[..., channels.FINDS_SCORED] = scored
-        finds[..., channels.FINDS_MISSING] = self.episode.artifacts[:, None] - to_report - scored
-        return finds / COUNT_UNIT
 
     def _has_relay(self) -> Bools:
         """(worlds, tiles)."""

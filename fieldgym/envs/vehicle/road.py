@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from fieldgym.physics.vehicle import SURFACES, Car
+from fieldgym.physics.vehicle import SURFACES, Car, tyre_state
 from fieldgym.sim.arrays import Ints
 from fieldgym.sim.specs import index, load_mjcf
 from fieldgym.sim.streams import Streams
@@ -14,6 +14,7 @@ from fieldgym.sim.worlds import Worlds
 #: The names of the surfaces, in the order by which a task's `surface` array numbers them.
 SURFACE_NAMES = tuple(SURFACES)
 
+_COEFFICIENTS = np.array([SURFACES[name] for name in SURFACE_NAMES])
 _CONTACT_FIELDS = (
     "geom_adhesion",
     "geom_condim",
@@ -44,9 +45,8 @@ def draw_surfaces(random: Streams, ids: Ints, names: Sequence[str], cars: Sequen
     Returns:
         Each world's surface, as its place in `SURFACE_NAMES`.
     """
-    drawn = random.integers(ids, len(names))
-    for choice, name in enumerate(names):
-        for car in cars:
-            car.tyres.set_surface(name, ids[drawn == choice])
     places = np.array([SURFACE_NAMES.index(name) for name in names])
-    return places[drawn]
+    drawn = places[random.integers(ids, len(names))]
+    for car in cars:
+        car.tyres.state[ids, :, tyre_state.SURFACE] = _COEFFICIENTS[drawn, None]
+    return drawn

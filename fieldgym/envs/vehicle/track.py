@@ -9,10 +9,10 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.vehicle import limits, survey, tracks
-from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, crowding, listed, wh_per_km
+from fieldgym.envs.vehicle import lap_rules, limits, survey, tracks
+from fieldgym.envs.vehicle.driving import DrivingConfig, DrivingTask, listed, wh_per_km
 from fieldgym.envs.vehicle.survey import AIM_POINTS, STRETCHES
-from fieldgym.envs.vehicle.tracks import HEADING, LEFT, RIGHT, X, Y
+from fieldgym.envs.vehicle.tracks import LEFT, RIGHT
 from fieldgym.io.config import file_setting, setting
 from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import SURFACES
@@ -20,11 +20,8 @@ from fieldgym.physics.vehicle.motion import VELOCITY
 from fieldgym.sim.arrays import Floats, Ints
 
 _GENERATED_POINTS = 1024
-_EDGE_ZONE = 1.0  # m from an edge within which the margin penalty grows
-_STALL_SPEED = 0.5  # m/s
 _NARROWEST = 1.5  # car widths
 _WIDEST = 1.5  # radii of the sharpest corner
-_START_SPREAD = 0.25  # of the spare width, to either side of the middle
 
 
 @dataclasses.dataclass(frozen=True)
@@ -120,7 +117,7 @@ class Lap(DrivingTask[TrackConfig]):
                     f"and this car needs {needed:.3g} s even in a straight line"
                 )
         from_rest = limits.best_acceleration(car, config.least_grip, 0.0)
-        if config.stall_time < _STALL_SPEED / from_rest:
+        if config.stall_time < lap_rules.STALL_SPEED / from_rest:
             yield f"stall_time ({config.stall_time:g} s) is over before this car can get going"
 
     def observation_channels(self) -> Sequence[Channel]:
@@ -153,8 +150,16 @@ class Lap(DrivingTask[TrackConfig]):
             self._circuits = self._file.points[None]
         self.spacing = worlds.array("spacing", fill=1.0)
         self._place = worlds.array("place", (survey.COLUMNS,))
-        self._steering_before = worlds.array("steering_before")
-        self._stalled_for = worlds.array("stalled")
+        self._rules = lap_rules.LapRules(
+            worlds,
+            self.episode,
+            self.steps,
+            self.dt,
+            points=self._circuits.shape[1],
+            spacing=self.spacing,
+            places=self._place,
+            steering=self.steering_command,
+        )
 
         front, rear = self.car.spec.axles
         left = self.car.spec.body.track / 2
@@ -177,15 +182,9 @@ class Lap(DrivingTask[TrackConfig]):
         else:
             self.spacing[ids] = self._file.spacing
 
-        # Stand on the start line, near the middle of the road.
-        line = self._circuits[ids % len(self._circuits), 0]
-        width = line[:, RIGHT] + line[:, LEFT] + 2 * self._widening(config.width)
-        spare = np.maximum(width - 2 * self.car.spec.body.width, 0.0)
-        middle = (line[:, LEFT] - line[:, RIGHT]) / 2
-        leftward = middle + spare * random.uniform(ids, -_START_SPREAD, _START_SPREAD)
-        yaw = line[:, HEADING]
-        x = line[:, X] - leftward * np.sin(yaw)
-        y = line[:, Y] + leftward * np.cos(yaw)
+        widening = float(self._widening(config.width))
+        car_width = self.car.spec.body.width
+        x, y, yaw = lap_rules.draw_starts(random.state, ids, self._circuits, widening, car_width)
         self.car.place(ids, x, y, yaw)
 
         allowed = _time_at_pace(self.lengths[ids], config.pace, self.grip[ids])
@@ -203,7 +202,7 @@ class Lap(DrivingTask[TrackConfig]):
         return points
 
     def act(self, action: Floats) -> None:
-        self._steering_before[:] = self.steering_command
+        self._rules.steering_before[:] = self.steering_command
         super().act(action)
 
     def sense(self, ids: Ints) -> None:
@@ -214,24 +213,7 @@ class Lap(DrivingTask[TrackConfig]):
         )
 
     def judge(self) -> Outcome:
-        episode = self.episode
-        gain = self._place[:, survey.GAIN]
-        margin = self._place[:, survey.MARGIN]
-        standing = gain < _STALL_SPEED * self.dt
-        self._stalled_for[:] = (self._stalled_for + self.dt) * standing
-
-        off_track = margin < 0
-        stalled = self._stalled_for >= episode.stall_time - 1e-9
-        lapped = self._place[:, survey.PROGRESS] >= self.lengths
-        failed = off_track | stalled
-        steering_change = self.steering_command - self._steering_before
-        rewards = {
-            "progress": episode.progress_weight * gain,
-            "margin": -episode.margin_weight * crowding(margin, _EDGE_ZONE) ** 2 * self.dt,
-            "steering": -episode.steering_weight * steering_change**2,
-            "ending": np.where(failed, -episode.failure_penalty, episode.lap_bonus * lapped),
-        }
-        return Outcome(rewards, lapped, {"off_track": off_track, "stalled": stalled})
+        return self._rules.judge()
 
     def observe(self) -> Mapping[str, Floats]:
         place = self._place
@@ -247,20 +229,14 @@ class Lap(DrivingTask[TrackConfig]):
 
     def metrics(self) -> Mapping[str, Floats]:
         progress = self._place[:, survey.PROGRESS]
-        lengths = self.lengths
-        overshoot = np.maximum(progress - lengths, 0.0)
-        steps_past_line = overshoot / np.maximum(self._place[:, survey.GAIN], 1e-9)
-        return {
-            "lap_time": (self.steps - np.minimum(steps_past_line, 1.0)) * self.dt,
-            "completed": np.minimum(progress / lengths, 1.0),
-            "track_length": lengths,
-            "battery_wh_per_km": wh_per_km(self.car.battery_energy, progress),
-        }
+        consumption = wh_per_km(self.car.battery_energy, progress)
+        return {**self._rules.measure(), "battery_wh_per_km": consumption}
 
     def _widening(self, width: Floats | float) -> Floats:
         """m to add on each side for a `width` setting, if the file left the width to that."""
-        takes_setting = self._file is not None and not self._file_has_widths
-        return np.subtract(width, self._width_as_read) / 2 * takes_setting
+        if self._file is None or self._file_has_widths:
+            return np.zeros(np.shape(width))
+        return np.subtract(width, self._width_as_read) / 2
 
     def _too_narrow(self) -> Iterable[str]:
         narrowest = self.config.width

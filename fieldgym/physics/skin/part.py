@@ -3,7 +3,7 @@
 import itertools
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import mujoco
 import numpy as np
@@ -16,9 +16,10 @@ from fieldgym.physics.skin.layouts import Taxels
 from fieldgym.physics.skin.patches import Link, Patch, reach_of, taxel_ids
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import add_contact_sensor, find, index, sensor_address
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import Part, SingleWorld, Worlds
 
 SPIKE = np.dtype([("time", np.float64), ("taxel", np.int32), ("polarity", np.int8)])
 BURST = np.dtype([("time", np.float64), ("taxel", np.int32), ("count", np.int64)])
@@ -126,7 +127,11 @@ class Skin(Part):
         self._take_memory(worlds)
         self._full = np.zeros(len(self.patches), bool)
         self._warned: set[int] = set()
-        self._kernel_arguments: tuple[Any, ...] = (
+        self._time = worlds.field("time")
+        self._time_is_a_copy = isinstance(worlds, SingleWorld)
+        self._sense = prepare(
+            sensing.sense,
+            self._time,
             sensors,
             self._xpos,
             self._xquat,
@@ -150,9 +155,10 @@ class Skin(Part):
         )
 
     def update(self) -> None:
-        time = self.worlds.field("time").copy()
-        newly_full = sensing.sense(time, *self._kernel_arguments)
-        if newly_full and self.warn_when_full:
+        if self._time_is_a_copy:
+            self._time[:] = self.worlds.field("time")
+        self._sense()
+        if self.warn_when_full and np.count_nonzero(self._full) > len(self._warned):
             self._warn_of_full_patches()
 
     def tune(self, ids: Ints, spreads: Sequence[Spread], readout: Readout, events: Events) -> None:

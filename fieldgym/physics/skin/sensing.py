@@ -97,8 +97,8 @@ def sense(
     bursts: Floats,
     written: Ints,
     full: Bools,
-) -> bool:
-    """Sample the taxels of each world that is due, and say whether `full` has gained a patch.
+) -> None:
+    """Sample the taxels of each world that is due.
 
     The arguments from `random` on are written to.
 
@@ -126,7 +126,6 @@ def sense(
         full: (patches,) whether a patch has ever had a force in its last slot.
     """
     weights = np.empty(len(positions))
-    newly_full = False
     for world in range(len(force)):
         settings = electronics[world]
         if settings[_RATE] > 0:
@@ -149,9 +148,8 @@ def sense(
             end_slot = first_slot + patches[patch, _SLOT_COUNT] * _SLOT_SIZE
             if not row[first_slot + _FORCE] and not row[first_slot + _DISTANCE]:
                 continue
-            if row[end_slot - _SLOT_SIZE + _FORCE] > 0 and not full[patch]:
+            if row[end_slot - _SLOT_SIZE + _FORCE] > 0:
                 full[patch] = True
-                newly_full = True
 
             # The body's pose when its contacts were found.
             body = patches[patch, _BODY]
@@ -191,7 +189,6 @@ def sense(
                 bursts[world],
                 written[world],
             )
-    return newly_full
 
 
 @k.helper

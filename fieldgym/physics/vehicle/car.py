@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError
-from fieldgym.physics.vehicle import car_state, chassis, laws, tyre_state
+from fieldgym.physics.vehicle import car_state, chassis, laws, placing, tyre_state
 from fieldgym.physics.vehicle.assumptions import (
     ModelField,
     Watch,
@@ -19,7 +19,7 @@ from fieldgym.physics.vehicle.spec import GRAVITY
 from fieldgym.physics.vehicle.surfaces import Surface
 from fieldgym.physics.vehicle.tyres import Selection, Tyres
 from fieldgym.sim.arrays import Floats, Ints
-from fieldgym.sim.pose import Pose
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.specs import free_joint, keeping_keyframes
 from fieldgym.sim.worlds import Part, Worlds
 
@@ -40,6 +40,7 @@ _TYRE_ENERGY = {
 }
 # Its suspension is MuJoCo's springs, dampers and limits, and its wheels overlap its hull.
 _NEEDED_FLAGS = ("gravity", "spring", "damper", "limit", "filterparent")
+_WEIGHT_FIELDS = ("body_mass", "opt.gravity")
 _FLUID_OPTIONS = ("opt.density", "opt.viscosity", "opt.wind")
 _FLUID_REASON = "a car brings its own air: use `resistance.air_density` and `Car.wind`"
 
@@ -111,29 +112,35 @@ class Car(Part):
         self._bind_state()
         self._watch_model()
 
+        self._addresses = (int(qpos_address), int(dof_address))
+        self._wheel_dofs = self.tyres.wheels["dof"].copy()
+        self._all_qpos = worlds.field("qpos")
         self._all_qvel = worlds.field("qvel")
-        self.qpos = worlds.field("qpos")[:, qpos_address : qpos_address + 7]
+        self.qpos = self._all_qpos[:, qpos_address : qpos_address + 7]
         self.qvel = self._all_qvel[:, dof_address : dof_address + 6]
-        self._body_mass = ModelField(worlds, "body_mass")
-        self._gravity = ModelField(worlds, "opt.gravity")
         self._arguments = (
             car_constants(self.spec, worlds.model, self.name),
             self._state,
             self.tyres.wheels,
             self.tyres.state,
-            worlds.field("qpos"),
-            worlds.field("qvel"),
+            self._all_qpos,
+            self._all_qvel,
             worlds.field("qfrc_applied"),
             worlds.forces_on(self.body),
             worlds.timestep,
         )
+        self._prepare_laws()
 
     def reset(self, ids: Ints) -> None:
         self.tyres.reset(ids)
         self._watch.check()
 
     def update(self) -> None:
-        laws.update(self._body_mass.values(), self._gravity.values(), *self._arguments)
+        # A user's batch can give each world its own values at any time, in a new array.
+        for name in self._shared_fields:
+            if self._worlds.own_values(name) is not None:
+                self._prepare_laws()
+        self._apply_laws()
         self.tyres.update()
 
     def place(
@@ -154,21 +161,24 @@ class Car(Part):
             speed: m/s forwards.
         """
         chosen = np.atleast_1d(self._worlds.all[ids])
-        zero = np.zeros(len(chosen))
-        x, y, yaw, speed, _ = np.broadcast_arrays(x, y, yaw, speed, zero)
+        starts = np.empty((len(chosen), placing.START_SIZE))
+        starts[:, placing.X] = x
+        starts[:, placing.Y] = y
+        starts[:, placing.YAW] = yaw
+        starts[:, placing.SPEED] = speed
         _, _, road = self._pos
-        height = zero + road + chassis.ride_height(self.spec)
-        position = np.column_stack([x, y, height])
-        attitude = np.column_stack([np.cos(yaw / 2), zero, zero, np.sin(yaw / 2)])
-        self.qpos[chosen] = Pose(position, attitude).to_array()
-
-        self.qvel[chosen] = 0.0
-        self.qvel[chosen, 0] = speed * np.cos(yaw)
-        self.qvel[chosen, 1] = speed * np.sin(yaw)
-        spin = speed / self.spec.wheels.radius
-        self._all_qvel[np.ix_(chosen, self.tyres.wheels["dof"])] = spin[:, None]
         self.tyres.relax(chosen)
-        self.tyres.state[chosen, :, tyre_state.SPEED] = speed[:, None]
+        placing.set_down(
+            chosen,
+            starts,
+            float(road + chassis.ride_height(self.spec)),
+            self.spec.wheels.radius,
+            self._addresses,
+            self._wheel_dofs,
+            self._all_qpos,
+            self._all_qvel,
+            self.tyres.state,
+        )
 
     def motion(self) -> Floats:
         """(worlds, 6), seen from above: x, y, yaw, forward speed, leftward speed and yaw rate."""
@@ -189,6 +199,12 @@ class Car(Part):
         for name, column in _TYRE_ENERGY.items():
             ledger[name] = self.tyres.state[..., column].sum(axis=1)
         return ledger
+
+    def _prepare_laws(self) -> None:
+        worlds = self._worlds
+        self._shared_fields = [name for name in _WEIGHT_FIELDS if worlds.own_values(name) is None]
+        body_mass, gravity = (ModelField(worlds, name).values() for name in _WEIGHT_FIELDS)
+        self._apply_laws = prepare(laws.update, body_mass, gravity, *self._arguments)
 
     def _bind_state(self) -> None:
         first_state = np.zeros(car_state.COLUMNS)

@@ -23,6 +23,7 @@ from fieldgym.physics.vehicle.wheels import (
     prepare_wheel,
 )
 from fieldgym.sim.arrays import Bools, Ints
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.worlds import Part, Worlds
 
 #: Some worlds or wheels, by anything that indexes an array's axis.
@@ -107,7 +108,8 @@ class Tyres(Part):
         self.slip_angle = self.state[..., tyre_state.SLIP_ANGLE]
 
         bodies = self.wheels["body"].tolist()
-        self._arguments = (
+        self._apply_law = prepare(
+            tyre_law.update,
             self.wheels,
             chains(worlds.model, bodies),
             self.state,
@@ -123,7 +125,7 @@ class Tyres(Part):
         self._watch.check()
 
     def update(self) -> None:
-        tyre_law.update(*self._arguments)
+        self._apply_law()
 
     def set_surface(
         self, surface: str | Surface, ids: Selection = slice(None), wheels: Selection = slice(None)
