@@ -50,7 +50,7 @@ class PowerLaw:
         self._law = self._law_of(path_loss)
         # The radios of the last batch, and their antennas.
         self._radios: tuple[Radio, ...] = ()
-        self._antennas = np.empty((0, 2))
+        self._antennas: Floats = np.empty((0, 2))
 
     def budget(
         self, power_dbm: float, range_m: float, cost: float = 0.0, relays: int = 0

@@ -48,7 +48,7 @@ class Readings:
         sizes = {channel.name: channel.size for channel in channels.OBSERVATION}
         lead = carried.shape
         names = ("teammates", "base_link", *_SCALED)
-        self._values = {name: np.zeros((*lead, sizes[name])) for name in names}
+        self._values: dict[str, Floats] = {name: np.zeros((*lead, sizes[name])) for name in names}
 
         teammates = self._values["teammates"].reshape(*lead, briefing.TEAMMATES, -1)
         base_link = self._values["base_link"]
