@@ -4,7 +4,9 @@
 behind it, and `fieldgym.sim.batch.BatchWorlds` a batch.
 """
 
+import functools
 import operator
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import mujoco
@@ -35,6 +37,27 @@ class Part:
 
     def update(self) -> None:
         """Act on all worlds. Forces are added to `worlds.forces_on(...)`, never assigned."""
+
+
+class KernelPart(Part):
+    """A part whose update is kernels on live arrays, which are handed their arguments only once."""
+
+    def calls(self) -> Sequence[Call]:
+        """What an update runs, in order, each from `fieldgym.sim.calls.prepare`."""
+        raise NotImplementedError
+
+    def update(self) -> None:
+        for call in self._prepared:
+            call()
+
+    @functools.cached_property
+    def _prepared(self) -> Sequence[Call]:
+        return self.calls()
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """A new value of any attribute may be an argument, so the calls are prepared afresh."""
+        vars(self).pop("_prepared", None)
+        super().__setattr__(name, value)
 
 
 class Memory(NamedTuple):

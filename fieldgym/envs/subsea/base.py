@@ -9,7 +9,7 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
-from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea import site, stepping
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
 from fieldgym.envs.subsea.rov import Rov
@@ -18,8 +18,8 @@ from fieldgym.physics.mating.connectors import MATES
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.robots.connectors import Kind
 from fieldgym.robots.subsea import concerns
-from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.calls import prepare
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.specs import load_mjcf
 
@@ -136,6 +136,7 @@ class SubseaTask(Task[ConfigT]):
         self._potential = worlds.array("potential")
         self._potential_gain = worlds.array("gain")
         self._friction = worlds.model_field("geom_friction")
+        self._prepare_scoring()
 
     def randomise_physics(self, ids: Ints) -> Floats:
         """Draw the current, masses, friction and mating force of some worlds.
@@ -185,17 +186,11 @@ class SubseaTask(Task[ConfigT]):
         Returns:
             (len(ids), things, 7).
         """
-        sensing = self.episode.sensing
-        noise = self.worlds.random.normal(ids, bias.shape[1:])
         poses = np.empty((*bias.shape[:2], 7))
         poses[...] = true_poses
-        _add_errors(
-            poses,
-            np.ascontiguousarray(bias),
-            noise,
-            sensing.position_noise[ids],
-            sensing.angle_noise[ids],
-        )
+        sensing = self.episode.sensing
+        random = self.worlds.random.state
+        stepping.add_errors(ids, bias, sensing.position_noise, sensing.angle_noise, random, poses)
         return poses
 
     def send_command(self, action: Floats) -> Floats:
@@ -204,14 +199,7 @@ class SubseaTask(Task[ConfigT]):
         A latency that lies between two steps blends their actions.
         """
         self.mating.peak_force[...] = 0.0
-        self.commands[:, 1:] = self.commands[:, :-1]
-        self.commands[:, 0] = action
-
-        delay = self.episode.latency / self.dt  # steps
-        whole_steps = delay.astype(int)
-        newer = self.commands[self.worlds.all, whole_steps]
-        older = self.commands[self.worlds.all, whole_steps + 1]
-        return newer + (older - newer) * (delay - whole_steps)[:, None]
+        return stepping.send(action, self.episode.latency, self.dt, self.commands)
 
     def drive_arm(self, action: Floats) -> None:
         """Apply the actions of `arm_channels`."""
@@ -222,33 +210,44 @@ class SubseaTask(Task[ConfigT]):
 
     def sense(self, ids: Ints) -> None:
         if self.config.sensing.force:
-            spread = self.episode.sensing.force_noise[ids, None]
-            self.rov.wrist.read(ids, self.worlds.random.normal(ids, (6,)) * spread)
-        potential = self.potential()[ids]
-        self._potential_gain[ids] = potential - self._potential[ids]
-        self._potential[ids] = potential
+            self.rov.wrist.read(ids, self.episode.sensing.force_noise)
+        stepping.note_gain(ids, self.potential(), self._potential, self._potential_gain)
 
     def outcome(self, success: Bools, own_failures: Mapping[str, Bools]) -> Outcome:
         """Score a step, given where the task is done and how else than by ramming it has failed."""
-        weights = self.episode.reward
-        force_limit = self.episode.force_limit
-        failures = {**own_failures, "rammed": self.gauge.peak > force_limit}
-        failed = functools.reduce(np.logical_or, failures.values())
+        failures = {**own_failures, "rammed": self.gauge.peak > self.episode.force_limit}
+        self._failed[...] = functools.reduce(np.logical_or, failures.values())
+        self._succeeded[...] = success
+        self._score()
+        return Outcome(self._rewards, success, failures)
 
-        force_margin = force_limit / 2 - self.gauge.force
-        action_change = self.commands[:, 0] - self.commands[:, 1]
-        roughness = (action_change * action_change).sum(axis=1)
-        shaping = {
-            "failure": -weights.failure * failed,
-            "progress": weights.progress * self._potential_gain,
-            "time": weights.time * -self.dt,
-            "force": weights.force * np.minimum(force_margin, 0) * self.dt,
-            "roughness": weights.roughness * roughness * -self.dt,
-        }
-        if self.config.reward.kind == "sparse":
-            shaping = dict.fromkeys(shaping, np.zeros(len(failed)))
-        rewards = {"success": weights.success * (success & ~failed), **shaping}
-        return Outcome(rewards, success, failures)
+    def _prepare_scoring(self) -> None:
+        count = self.worlds.count
+        self._succeeded = np.zeros(count, bool)
+        self._failed = np.zeros(count, bool)
+        terms = np.zeros((len(stepping.TERMS), count))
+        self._rewards = dict(zip(stepping.TERMS, terms, strict=True))
+        weights = self.episode.reward
+        self._score = prepare(
+            stepping.score,
+            (
+                weights.success,
+                weights.failure,
+                weights.progress,
+                weights.time,
+                weights.force,
+                weights.roughness,
+            ),
+            self.config.reward.kind == "dense",
+            self.dt,
+            self._succeeded,
+            self._failed,
+            self._potential_gain,
+            self.gauge.force,
+            self.episode.force_limit,
+            self.commands,
+            terms,
+        )
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         wrist = self.rov.wrist
@@ -287,18 +286,3 @@ class SubseaTask(Task[ConfigT]):
             )
         if 0 in (latch.roll_tolerance, latch.pitch_tolerance, latch.yaw_tolerance, latch.cone):
             yield "a tolerance or the cone of the latch is 0 rad, so no plug is ever captured"
-
-
-@k.kernel
-def _add_errors(
-    poses: Floats, bias: Floats, noise: Floats, position_noise: Floats, angle_noise: Floats
-) -> None:
-    for row in range(len(poses)):
-        for thing in range(poses.shape[1]):
-            pose = poses[row, thing]
-            jitter = k.scale(k.vec(noise[row, thing], 0), position_noise[row])
-            wobble = k.scale(k.vec(noise[row, thing], 3), angle_noise[row])
-            shift = k.add(k.vec(bias[row, thing], 0), jitter)
-            turn = k.from_rotvec(k.add(k.vec(bias[row, thing], 3), wobble))
-            k.put(pose, 0, k.add(k.vec(pose, 0), shift))
-            k.put(pose, 3, k.multiply(turn, k.quat(pose, 3)))

@@ -146,6 +146,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         ready_pose = self.rov.tool_on_arm(self.equipment.work_posture[None])
         self._ready_wrist_position = self._wrist_position(ready_pose)
 
+        self._mating_force = self.mating.setting("mating_force")
+
         self.bias = self.worlds.array("bias", (1, 6))
         self._estimate = self.worlds.array("estimate", (7,))
         self.seat_estimate = Pose.from_array(self._estimate)
@@ -194,11 +196,10 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self.drive_arm(self.send_command(action))
 
     def sense(self, ids: Ints) -> None:
+        capture = self.mating.capture_progress()
+        _note_stage(ids, self.mating.state, capture, self._stage)
         super().sense(ids)
         self._estimate[ids] = self.estimate(ids, self._true_seat, self.bias[ids])[:, 0]
-        dwell_has_begun = self.mating.capture_progress()[ids, 0] > 0
-        stage = self.mating.state[ids, 0] + dwell_has_begun
-        self._stage[ids] = np.maximum(self._stage[ids], stage)
 
     def observe(self) -> Mapping[str, np.ndarray]:
         position, rotation = self.rov.relative_to_tool(self.seat_estimate)
@@ -219,18 +220,14 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         return self.outcome(self.is_mated(), own_failures={})
 
     def potential(self) -> Floats:
-        depth, lateral, angle = self._errors()
-        misfit = (
-            _DEPTH_WEIGHT * np.abs(depth)
-            + _LATERAL_WEIGHT * lateral
-            + _ANGLE_WEIGHT * angle
-            + np.tanh(lateral / NEAR)
+        mating = self.mating
+        return _potential(
+            self._errors(),
+            mating.capture_progress(),
+            mating.state,
+            mating.mean_force,
+            self._mating_force,
         )
-        capture = self.mating.capture_progress()[:, 0]
-        mating_force = np.maximum(self.mating.setting("mating_force")[:, 0], 1)  # it may be zero
-        share_of_push = np.minimum(self.mating.mean_force[:, 0] / mating_force, 1)
-        locking = np.where(self.is_mated(), 1.0, share_of_push)
-        return _CAPTURE_WEIGHT * capture + locking - misfit
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         depth, lateral, angle = self._errors()
@@ -254,12 +251,12 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             ]
         )
 
-    def _errors(self) -> tuple[Floats, Floats, Floats]:
+    def _errors(self) -> Floats:
         return _seating_errors(self._plug_in_socket, self.kind.nose, self.kind.seat)
 
 
 @k.kernel
-def _seating_errors(plug: Floats, nose: float, seat: float) -> tuple[Floats, Floats, Floats]:
+def _seating_errors(plug: Floats, nose: float, seat: float) -> Floats:
     """How far plugs are from being mated.
 
     Args:
@@ -268,17 +265,42 @@ def _seating_errors(plug: Floats, nose: float, seat: float) -> tuple[Floats, Flo
         seat: m along the socket's axis, of a mated plug.
 
     Returns:
-        The plug's m from its seat, its nose's m from the axis, and its rad from the socket's
-        attitude, each (worlds,).
+        (3, worlds): the plug's m from its seat, its nose's m from the axis, and its rad from the
+        socket's attitude.
     """
-    depth = np.empty(len(plug))
-    lateral = np.empty(len(plug))
-    angle = np.empty(len(plug))
+    errors = np.empty((3, len(plug)))
     for world in range(len(plug)):
         position = k.vec(plug[world], 0)
         attitude = k.quat(plug[world], 3)
         _, nose_y, nose_z = k.add(position, k.rotate(attitude, (nose, 0.0, 0.0)))
-        depth[world] = position[0] - seat
-        lateral[world] = math.hypot(nose_y, nose_z)
-        angle[world] = k.norm(k.to_rotvec(attitude))
-    return depth, lateral, angle
+        errors[0, world] = position[0] - seat
+        errors[1, world] = math.hypot(nose_y, nose_z)
+        errors[2, world] = k.norm(k.to_rotvec(attitude))
+    return errors
+
+
+@k.kernel
+def _potential(
+    errors: Floats, capture: Floats, state: Ints, push: Floats, mating_force: Floats
+) -> Floats:
+    """(worlds,). `errors` is from `_seating_errors`; the rest is the latch's, (worlds, 1)."""
+    potential = np.empty(len(state))
+    for world in range(len(state)):
+        depth, lateral, angle = k.vec(errors[:, world], 0)
+        misfit = (
+            _DEPTH_WEIGHT * abs(depth)
+            + _LATERAL_WEIGHT * lateral
+            + _ANGLE_WEIGHT * angle
+            + math.tanh(lateral / NEAR)
+        )
+        needed = max(mating_force[world, 0], 1.0)  # it may be zero
+        locking = 1.0 if state[world, 0] == _FIXED else min(push[world, 0] / needed, 1.0)
+        potential[world] = _CAPTURE_WEIGHT * capture[world, 0] + locking - misfit
+    return potential
+
+
+@k.kernel
+def _note_stage(ids: Ints, state: Ints, capture: Floats, furthest: Ints) -> None:
+    for world in ids:
+        dwell_has_begun = capture[world, 0] > 0
+        furthest[world] = max(furthest[world], state[world, 0] + dwell_has_begun)

@@ -10,15 +10,16 @@ from fieldgym.robots.subsea import Robot
 from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.specs import sensor_address
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 #: The name of the gauge whose sensors `RobotLoad` reads.
 GAUGE = "impact"
 _SMOOTHING = 0.05  # s, as the gauge's
 
 
-class RobotLoad(Part):
+class RobotLoad(KernelPart):
     """The share of an impact gauge's reading that the robot causes. It updates after the gauge.
 
     A plug that stands on the shelf or hangs in its socket presses on it with its own weight. So a
@@ -54,18 +55,21 @@ class RobotLoad(Part):
         self.force = worlds.array("robot_load.force")
         self.peak = worlds.array("robot_load.peak")
 
-    def update(self) -> None:
-        _follow(
-            self._sensors,
-            self._robot_contact,
-            self._plug_contacts,
-            self._jaw_contacts,
-            self._gauge.force,
-            self._plug_weight,
-            self._blend,
-            self.force,
-            self.peak,
-        )
+    def calls(self) -> list[Call]:
+        return [
+            prepare(
+                _follow,
+                self._sensors,
+                self._robot_contact,
+                self._plug_contacts,
+                self._jaw_contacts,
+                self._gauge.force,
+                self._plug_weight,
+                self._blend,
+                self.force,
+                self.peak,
+            )
+        ]
 
 
 @k.kernel

@@ -9,8 +9,10 @@ from fieldgym.robots.subsea.assembly import PALM, TOOL
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.pose import Pose
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.streams import next_normal
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 _FORCE_NOISE_PER_TORQUE_NOISE = 20  # 1/m, assumed
 _SMOOTHING = 0.05  # s, as an impact gauge's
@@ -21,7 +23,7 @@ _SENSORS = {
 }
 
 
-class WristSensor(Part):
+class WristSensor(KernelPart):
     """Reads the load on the gripper and what it carries, less their weight, in the tool frame.
 
     The peaks are of the true load, followed at every physics step and averaged over 50 ms.
@@ -69,8 +71,10 @@ class WristSensor(Part):
         centres = tool_at_rest.locate(data.xipos[self._carried_bodies])
         self._payload_per_kg = np.column_stack([np.ones(len(centres)), centres])
 
-    def update(self) -> None:
-        _follow(*self._measured, self._tare, self._blend, self._smoothed, self._peaks)
+    def calls(self) -> list[Call]:
+        return [
+            prepare(_follow, *self._measured, self._tare, self._blend, self._smoothed, self._peaks)
+        ]
 
     def calibrate(self, ids: Ints) -> None:
         """Weigh the gripper of some worlds, whose masses may have been varied."""
@@ -93,8 +97,8 @@ class WristSensor(Part):
         self._tare[ids, 3:] = rotations.unrotate(tool.attitude, torque)
 
     def read(self, ids: Ints, noise: Floats) -> None:
-        """Take a reading in some worlds. `noise` is (len(ids), 6), in N on every axis."""
-        _read(*self._measured, self._tare, ids, noise, self._reading)
+        """Take a reading in some worlds. `noise` is (worlds,), its standard deviation in N."""
+        _read(*self._measured, self._tare, ids, noise, self._worlds.random.state, self._reading)
 
 
 @k.helper
@@ -114,15 +118,18 @@ def _read(
     tare: Floats,
     ids: Ints,
     noise: Floats,
+    random: Ints,
     reading: Floats,
 ) -> None:
     """MuJoCo reports what the wrist exerts on the gripper: its weight and contacts, reversed."""
-    for row, world in enumerate(ids):
+    for world in ids:
         weight, moment = _weight(attitude[world], gravity, payload[world])
         for axis in range(3):
-            torque_noise = noise[row, 3 + axis] / _FORCE_NOISE_PER_TORQUE_NOISE
-            reading[world, axis] = noise[row, axis] - force[world, axis] - weight[axis]
-            reading[world, 3 + axis] = torque_noise - torque[world, axis] - moment[axis]
+            error = next_normal(random, world) * noise[world]
+            reading[world, axis] = error - force[world, axis] - weight[axis]
+        for axis in range(3):
+            error = next_normal(random, world) * noise[world] / _FORCE_NOISE_PER_TORQUE_NOISE
+            reading[world, 3 + axis] = error - torque[world, axis] - moment[axis]
         for axis in range(6):
             reading[world, axis] -= tare[world, axis]
 

@@ -10,6 +10,7 @@ from fieldgym.io.errors import InputError
 from fieldgym.physics.marine import whole_body
 from fieldgym.physics.marine.autopilot import MAX_TILT, AssistingAutopilot
 from fieldgym.physics.marine.chain import Chain
+from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.specs import index
 from fieldgym.sim.worlds import Part, Worlds
@@ -184,9 +185,15 @@ class Arm(Part):
 
     def _unwind(self) -> None:
         """Keep a stalled joint's target within reach of its full effort, so it lets go at once."""
-        lead = self._target - self.position
-        lead = np.minimum(np.maximum(lead, -self._max_lead), self._max_lead)
-        self._target[...] = self.position + lead
+        _unwind(self.position, self._max_lead, self._target)
+
+
+@k.kernel
+def _unwind(position: Floats, max_lead: Floats, target: Floats) -> None:
+    for world in range(len(target)):
+        for joint, most in enumerate(max_lead):
+            lead = k.clip(target[world, joint] - position[world, joint], -most, most)
+            target[world, joint] = position[world, joint] + lead
 
 
 def is_speed_servo(model: mujoco.MjModel, actuator: int, joint: int) -> bool:

@@ -13,8 +13,9 @@ from fieldgym.physics.marine.thrusters import Thrusters
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.pose import Pose
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 __all__ = ["Autopilot"]
 
@@ -41,7 +42,7 @@ class Estimate(Protocol):
     twist: Floats
 
 
-class Autopilot(Part):
+class Autopilot(KernelPart):
     """A PID loop on each of the six axes. It updates before its thrusters.
 
     It keeps the body's z axis along the world's.
@@ -105,20 +106,23 @@ class Autopilot(Part):
         self._integral[ids] = trim
         self._thrusters.spin_up(ids, trim)
 
-    def update(self) -> None:
-        _steer(
-            self._body.pose,
-            self._body.twist,
-            self.velocity,
-            self.assistance,
-            self._gains,
-            self.leash,
-            self._timestep,
-            self.station,
-            self.tilt,
-            self._integral,
-            self._thrusters.wrench,
-        )
+    def calls(self) -> list[Call]:
+        return [
+            prepare(
+                _steer,
+                self._body.pose,
+                self._body.twist,
+                self.velocity,
+                self.assistance,
+                self._gains,
+                self.leash,
+                self._timestep,
+                self.station,
+                self.tilt,
+                self._integral,
+                self._thrusters.wrench,
+            )
+        ]
 
 
 class AssistingAutopilot(Autopilot):

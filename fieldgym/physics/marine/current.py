@@ -10,8 +10,9 @@ from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.streams import next_normal
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Part, Worlds
 
 __all__ = ["Current", "CurrentConfig"]
 
@@ -45,7 +46,7 @@ class Flow(Part):
     acceleration: Floats | None = None
 
 
-class Current(Flow):
+class Current(Flow, KernelPart):
     """The water's motion, which is the same everywhere in a world. It updates before `Water`.
 
     Args:
@@ -91,8 +92,17 @@ class Current(Flow):
         self._value[ids] = self._mean[ids]
         _restart(ids, self._gusts, self._value, self.velocity)
 
-    def update(self) -> None:
-        _gust(self._mean, self._gusts, self._worlds.random.state, self._value, self.velocity)
+    def calls(self) -> list[Call]:
+        return [
+            prepare(
+                _gust,
+                self._mean,
+                self._gusts,
+                self._worlds.random.state,
+                self._value,
+                self.velocity,
+            )
+        ]
 
 
 def flow_for(part: Part, current: Flow | None, worlds: Worlds) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 from fieldgym.io.errors import InputError
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call
 from fieldgym.sim.specs import find, free_joint
 from fieldgym.sim.worlds import SingleWorld, Worlds
 
@@ -85,6 +86,10 @@ class Gravity:
         if self._plain_options is not None:  # a plain model has no live view of a scalar
             self._flags[0] = self._plain_options.disableflags
         return self._flags
+
+    def refreshing(self) -> list[Call]:
+        """What must run before a prepared kernel that reads `flags`."""
+        return [] if self._plain_options is None else [lambda: self.flags]
 
     def acting(self, ids: Ints) -> Floats:
         """(len(ids), 3), m/s^2: the gravity that acts in these worlds."""

@@ -14,7 +14,7 @@ for any M_A and adds no energy.
 
 from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, ZERO, gravity_in
 from fieldgym.sim import kernels as k
-from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.arrays import Bools, Floats, Ints
 
 #: A world's two 6 x 6 `matrices`: M, and the inverse of M + M_A.
 RIGID, INVERSE = range(2)
@@ -196,12 +196,14 @@ def push_with_flow(
 
 
 @k.kernel
-def inertia_changed(mass: Floats, moments: Floats, axes: Floats, before: Floats) -> bool:
-    """Whether any world's mass, moments (3) or axes (4) differ from its row of `before`."""
+def compare_inertia(
+    mass: Floats, moments: Floats, axes: Floats, before: Floats, changed: Bools
+) -> None:
+    """Set `changed[0]`: whether any world's mass, moments (3) or axes (4) differ from `before`."""
+    changed[0] = False
     for world in range(len(mass)):
         row = before[world]
         if mass[world] != row[0] or k.vec(moments[world], 0) != k.vec(row, 1):
-            return True
+            changed[0] = True
         if k.quat(axes[world], 0) != k.quat(row, 4):
-            return True
-    return False
+            changed[0] = True

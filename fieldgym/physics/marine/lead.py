@@ -27,8 +27,9 @@ from fieldgym.physics.marine.water import SEA_WATER
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.pose import Pose
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 __all__ = ["Lead", "LeadConfig"]
 
@@ -54,7 +55,7 @@ class LeadConfig(Config):
     max_tension: float = setting(800.0, "N at which the reel's brake slips", above=0)
 
 
-class Lead(Part):
+class Lead(KernelPart):
     """A cable from a fixed reel to a floating body.
 
     Args:
@@ -104,22 +105,26 @@ class Lead(Part):
         spring = (lead.length, lead.stiffness, lead.damping)
         self._cable = np.array([*spring, drag, lead.wet_weight, lead.max_tension, inertia])
 
-    def update(self) -> None:
-        _pull(
-            self._anchor,
-            self._point,
-            self._cable,
-            self._body.pose,
-            self._body.twist,
-            self._centre,
-            self._flow,
-            self._flow_acceleration,
-            self._gravity.option,
-            self._gravity.flags,
-            self.tension,
-            self._load,
-            self._applied,
-        )
+    def calls(self) -> list[Call]:
+        return [
+            *self._gravity.refreshing(),
+            prepare(
+                _pull,
+                self._anchor,
+                self._point,
+                self._cable,
+                self._body.pose,
+                self._body.twist,
+                self._centre,
+                self._flow,
+                self._flow_acceleration,
+                self._gravity.option,
+                self._gravity.flags,
+                self.tension,
+                self._load,
+                self._applied,
+            ),
+        ]
 
     def curve(self, world: int, qpos: Floats, points: int = 17) -> Floats:
         """The cable for drawing: a parabola that bows with the load and straightens as it runs out.

@@ -8,6 +8,7 @@ inertia force of waves, and the moment of a buoyancy that does not act at the ce
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -18,8 +19,9 @@ from fieldgym.physics.marine.current import Flow, acceleration_of, flow_for
 from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, FloatingBody, Gravity, gravity_in
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.specs import index
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 # A row of the kernel's `links` starts with the link's pose in its joint's frame. These follow: its
 # centre of buoyancy, the way there from its centre of mass, its drag, its displacement per unit of
@@ -47,7 +49,7 @@ def immerse(body: mujoco.MjsBody, link: LinkHydrodynamics, density: float) -> No
     body.gravcomp = (link.added_mass + density * link.volume) / total
 
 
-class LinkWater(Part):
+class LinkWater(KernelPart):
     """Drag and righting moments on links that were passed to `immerse`. It follows the current.
 
     Args:
@@ -119,17 +121,21 @@ class LinkWater(Part):
         self._applied = worlds.forces_on(*self._owners[:, 0])
         self._all = worlds.all
 
-    def update(self) -> None:
-        self._add_loads(self._all, self._applied)
+    def calls(self) -> list[Call]:
+        not_wanted = np.zeros((0, self._qvel.shape[1]))
+        return [
+            *self._gravity.refreshing(),
+            prepare(_push, self._all, *self._inputs(), self._applied, not_wanted),
+        ]
 
     def generalised_loads(self, ids: Ints) -> Floats:
         """(len(ids), nv): what `update` would add now, as forces on the model's freedoms."""
-        return self._add_loads(ids, np.zeros_like(self._applied), generalise=True)
+        generalised = np.zeros((len(ids), self._qvel.shape[1]))
+        _push(ids, *self._inputs(), np.zeros_like(self._applied), generalised)
+        return generalised
 
-    def _add_loads(self, ids: Ints, applied: Floats, generalise: bool = False) -> Floats:
-        generalised = np.zeros((len(ids) if generalise else 0, self._qvel.shape[1]))
-        _push(
-            ids,
+    def _inputs(self) -> tuple[Any, ...]:
+        return (
             self._rows,
             self._addresses,
             self._owners,
@@ -145,10 +151,7 @@ class LinkWater(Part):
             self._gravity.option,
             self._gravity.flags,
             self._timestep,
-            applied,
-            generalised,
         )
-        return generalised
 
 
 @k.helper

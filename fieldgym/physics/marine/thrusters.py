@@ -19,7 +19,8 @@ from fieldgym.physics.marine.floating import (
 from fieldgym.physics.marine.thrust_curve import ThrustCurve
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.calls import Call, prepare
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 __all__ = ["ThrusterLayout", "Thrusters"]
 
@@ -54,7 +55,7 @@ def allocation(effects: Floats) -> Floats:
     return np.linalg.pinv(effects).T.copy()
 
 
-class Thrusters(Part):
+class Thrusters(KernelPart):
     """Thrusters on a body with a free joint.
 
     A wrench is shared out by the pseudo-inverse, and each thruster is then clipped by itself.
@@ -110,19 +111,22 @@ class Thrusters(Part):
         speed = np.sqrt(np.abs(wanted) / self.layout.coefficient)
         self.rotor_speed[chosen] = np.sign(wanted) * speed
 
-    def update(self) -> None:
-        _push(
-            self.wrench,
-            self._direct,
-            self._shares,
-            self._effects,
-            self._rotor,
-            self._body.pose,
-            self._nominal_centre,
-            self._centre,
-            self.rotor_speed,
-            self._applied,
-        )
+    def calls(self) -> list[Call]:
+        return [
+            prepare(
+                _push,
+                self.wrench,
+                self._direct,
+                self._shares,
+                self._effects,
+                self._rotor,
+                self._body.pose,
+                self._nominal_centre,
+                self._centre,
+                self.rotor_speed,
+                self._applied,
+            )
+        ]
 
 
 class CurvedThrusters(Thrusters):

@@ -12,8 +12,9 @@ from fieldgym.physics.marine.current import Flow, acceleration_of, flow_for
 from fieldgym.physics.marine.floating import FloatingBody, Gravity, require_own_frame
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.pose import Pose
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 __all__ = ["Hydrodynamics", "Water"]
 
@@ -48,7 +49,7 @@ class Hydrodynamics(Config):
             raise InputError("added_mass must be symmetric, with no negative eigenvalue")
 
 
-class Water(Part):
+class Water(KernelPart):
     """The water around one body with a free joint. It updates after the parts that push that body.
 
     It follows each world's own gravity, and the body's mass, inertia and `gravcomp` as they change.
@@ -92,6 +93,15 @@ class Water(Part):
         self._last = worlds.array(f"{self.body}.last_step", (fossen.RECORD_SIZE,), fill=np.nan)
         # The mass, moments and axes that the matrices were made from. It is a cache, and no state.
         self._matrices_for = np.empty((worlds.count, 8))
+        self._inertia_changed = np.zeros(1, bool)
+        self._compare_inertia = prepare(
+            fossen.compare_inertia,
+            self._mass,
+            self._moments,
+            self._principal_axes,
+            self._matrices_for,
+            self._inertia_changed,
+        )
         self._coefficients = np.tile(_packed(hydro), (worlds.count, 1, 1))
 
     def assign(self, world: int, hydrodynamics: Hydrodynamics) -> None:
@@ -155,18 +165,14 @@ class Water(Part):
         self._last[ids] = np.hstack([pose, at_rest, force, torque])
 
     def update(self) -> None:
-        inertia = (self._mass, self._moments, self._principal_axes)
-        if fossen.inertia_changed(*inertia, self._matrices_for):
+        self._compare_inertia()
+        if self._inertia_changed[0]:
             self.reset(np.arange(len(self._mass)))
-        if self._flow_acceleration is not None:
-            fossen.push_with_flow(
-                self._body.pose,
-                self._flow_acceleration,
-                self.volume,
-                self._coefficients,
-                self._applied,
-            )
-        fossen.push(
+        super().update()
+
+    def calls(self) -> list[Call]:
+        push = prepare(
+            fossen.push,
             self._body.pose,
             self._body.twist,
             self._centre,
@@ -181,6 +187,17 @@ class Water(Part):
             self._last,
             self._applied,
         )
+        if self._flow_acceleration is None:
+            return [*self._gravity.refreshing(), push]
+        push_with_flow = prepare(
+            fossen.push_with_flow,
+            self._body.pose,
+            self._flow_acceleration,
+            self.volume,
+            self._coefficients,
+            self._applied,
+        )
+        return [*self._gravity.refreshing(), push_with_flow, push]
 
     def _refuse_second_fluid(self, worlds: Worlds) -> None:
         """Two models of one fluid would count its forces twice."""

@@ -9,14 +9,15 @@ from fieldgym.io.errors import InputError
 from fieldgym.physics.mating import requirements
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.specs import add_contact_sensor, find, sensor_address
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 # A contact's first-step force depends on the time step, and its average over this does not.
 _SMOOTHING = 0.05  # s
 
 
-class ImpactGauge(Part):
+class ImpactGauge(KernelPart):
     """The net contact force between some bodies and an obstacle, each with all its descendants.
 
     Args:
@@ -55,8 +56,8 @@ class ImpactGauge(Part):
         self.force = worlds.array(f"{self._name}.force")
         self.peak = worlds.array(f"{self._name}.peak")
 
-    def update(self) -> None:
-        _follow(self._readings, self._weight, self.force, self.peak)
+    def calls(self) -> list[Call]:
+        return [prepare(_follow, self._readings, self._weight, self.force, self.peak)]
 
 
 @k.kernel

@@ -17,8 +17,9 @@ from fieldgym.io.errors import InputError, unknown
 from fieldgym.physics.mating import columns, elements, machine, requirements
 from fieldgym.physics.mating.settings import BoreSocket, LatchConfig, Plug, Socket
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.specs import find, index, keeping_keyframes, sensor_address
-from fieldgym.sim.worlds import Part, Worlds
+from fieldgym.sim.worlds import KernelPart, Worlds
 
 _ON_THE_AXIS = (0, 0, 0, 1, 0, 0, 0)  # a plug's pose in its carriage's frame
 
@@ -31,7 +32,7 @@ class State(enum.IntEnum):
     FIXED = columns.FIXED
 
 
-class Mating(Part):
+class Mating(KernelPart):
     """Any number of sockets and plugs. A socket takes any plug of its kind, one at a time.
 
     Args:
@@ -150,8 +151,8 @@ class Mating(Part):
     def reset(self, ids: Ints) -> None:
         self._numbers[ids, :, columns.WAIT] = self.setting("start_hold_off")[ids]
 
-    def update(self) -> None:
-        machine.advance(*self._arguments)
+    def calls(self) -> list[Call]:
+        return [prepare(machine.advance, *self._arguments)]
 
     def configure(
         self, latch: LatchConfig, ids: ArrayLike | None = None, socket: str | None = None
