@@ -151,8 +151,9 @@ def _lines(figures: dict[str, Any]) -> list[str]:
     if figures["held_out"] is not None:
         lines += _error_lines("left out of the fit", figures["held_out"])
     else:
-        cause = "There is only one log" if len(figures["fitted"]["logs"]) == 1 else "--fit-all"
-        lines += [f"{cause}: none was left out, so nothing tests the fit on other runs.", ""]
+        is_alone = len(figures["fitted"]["logs"]) == 1
+        cause = "There is only one log" if is_alone else "No log was left out"
+        lines += [f"{cause}, so nothing tests the fit on other runs.", ""]
     return [*lines, f"Wrote {figures['out']}"]
 
 

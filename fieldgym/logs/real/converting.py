@@ -205,7 +205,8 @@ def _check_duration(log: Log) -> None:
 
 
 def _check_arm(log: Log, robot: Robot) -> None:
-    for name, (low, high) in zip(robot.arm.joints, robot.arm.range, strict=True):
+    names = (*robot.arm.joints, robot.gripper.drive)
+    for name, (low, high) in zip(names, (*robot.arm.range, robot.gripper.range), strict=True):
         if name not in log.signals:
             continue
         signal = log.signals[name]

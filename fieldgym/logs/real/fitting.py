@@ -29,9 +29,8 @@ MOST_STEPS = 30
 # The optimiser's unit for each parameter is its precision.
 _DIFFERENCE = 1e-3
 _PRIOR_SPREAD = 30.0  # a pull to the robot's own values, too weak to move one that is determined
-_STEP_SHARES = (0.0, 0.1, 0.3, 0.6, 1.0)  # of a Gauss-Newton step, of which the best is taken
-_SETTLED = 1.0  # the gain in the sum of squares below which a step is within the standard errors
-_SMALL_STEP = 0.01  # below which it is of no account, however exact the logs are
+_STEP_SHARES = (0.1, 0.4, 1.0)  # of a Gauss-Newton step, of which the best is taken
+_SMALL_STEP = 0.05  # it is of no account, however exact the logs are
 _CLEAR_CHANGE = 4.0  # standard errors, at which the robot's own value is plainly wrong
 _NO_EFFECT = 100.0  # times its precision
 _CONFOUNDING = 0.3  # the least correlation that is worth naming
@@ -100,7 +99,7 @@ def fit(
     for step in range(1, MOST_STEPS + 1):
         is_settled = search.improve()
         tell(step)
-        if is_settled:
+        if is_settled and not misfit.take_in_the_rest():
             dropped = search.drop_undetermined()
             reasons |= dropped
             if not dropped:
@@ -164,10 +163,11 @@ class _Search:
         step = lsq_linear(triangle, -basis.T @ here, room, method="bvls").x
         tried = [np.clip(self._point + share * step, least, most) for share in _STEP_SHARES]
         squares = np.square(self._residuals(tried)).sum(axis=1)
-        best = tried[squares.argmin()]
+        best = tried[squares.argmin()] if squares.min() < here @ here else self._point
         is_small = np.abs(best - self._point).max() < _SMALL_STEP
         self._point = best
-        return bool(is_small or squares[0] - squares.min() < _SETTLED)
+        # A step of one standard error in each parameter gains their number.
+        return bool(is_small or here @ here - squares.min() < len(self._free))
 
     def drop_undetermined(self) -> dict[str, str]:
         """Put back the parameters that the logs do not determine, and give the reason for each.

@@ -20,6 +20,7 @@ from fieldgym.robots.subsea import Robot
 from fieldgym.sim.arrays import Floats
 
 _STRETCH = 5.0  # s: about two swings of a small vehicle, and short of where its path turns chaotic
+_FIRST_STRETCHES = 8  # at least
 _MOST_SAMPLES = 125  # of one signal in one stretch
 # How far a start may be from the log's reading of it, in rad, m/s and rad/s. Assumed.
 _START_SPREAD = np.repeat([0.05, 0.2, 0.1], 3)
@@ -66,6 +67,8 @@ class _Shot:
 class Misfit:
     """Residuals, which have a variance of about 1 where the robot is right. Call `settle` first.
 
+    Of long logs it begins with a few stretches, which bring a fit near its answer for little work.
+
     Args:
         logs: Those to fit.
         robot: The model, of which each `Variant` is one.
@@ -78,12 +81,19 @@ class Misfit:
     ) -> None:
         self._simulator = Simulator(robot, density)
         stretches = [stretch for log in logs for stretch in split(log, robot, _STRETCH)]
-        self._shots = []
+        self._every_shot = []
         for run in starting_runs(stretches, self._simulator, density):
             weights = {name: 1.0 for name in run.stretch.samples if name in compared}
             if weights:
                 shift = np.zeros(STATE_SIZE)
-                self._shots.append(_Shot(run.stretch, run.state, shift, weights, np.empty(0)))
+                self._every_shot.append(_Shot(run.stretch, run.state, shift, weights, np.empty(0)))
+        self._shots = self._every_shot[:: max(len(self._every_shot) // _FIRST_STRETCHES, 1)]
+
+    def take_in_the_rest(self) -> bool:
+        """Use all stretches from now on, and say whether that is more than before."""
+        is_more = len(self._shots) < len(self._every_shot)
+        self._shots = self._every_shot
+        return is_more
 
     def residuals(self, variants: Sequence[Variant]) -> Floats:
         """(variants, residuals), all from one pass through the simulator."""

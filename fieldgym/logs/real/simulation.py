@@ -50,13 +50,16 @@ class Simulator:
     Args:
         robot: What to simulate.
         density: kg/m^3 of the water.
-        jaws: Whether they follow a log. Otherwise they are rigid, which halves the cost of a step.
+        jaws: Whether they follow a log. Otherwise they are rigid, which makes a step cheaper.
     """
 
     def __init__(self, robot: Robot, density: float, jaws: bool = False) -> None:
         spec = mujoco.MjSpec()
         spec.option.timestep = TIMESTEP
+        # The readings are kept within the joints' limits, so only the fingers need constraints.
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
+        if not jaws:
+            spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONSTRAINT
         spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
         spec.compiler.discardvisual = True
         shut_on = None if jaws else robot.gripper.opening

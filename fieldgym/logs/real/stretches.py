@@ -22,6 +22,7 @@ STATE_SIZE = 9
 
 # s. Readings come with uneven delays, and an arm that followed them exactly would shake the hull.
 _ARM_SMOOTHING = 0.05
+_FIRST_STEPS = 2  # whose acceleration is off: the added mass learns of the arm's load a step late
 _UP = np.array([0.0, 0.0, 1.0])
 _GAUGES = ("z", quantities.DEPTH, "mocap_z")
 
@@ -58,6 +59,8 @@ class Motion:
     def specific_force(self) -> Floats:
         """(steps, 3), m/s^2: what an accelerometer at the hull's origin reads."""
         acceleration = np.gradient(self.velocity, TIMESTEP, axis=0)
+        if len(acceleration) > _FIRST_STEPS:
+            acceleration[:_FIRST_STEPS] = acceleration[_FIRST_STEPS]
         return rotations.unrotate(self.attitude, acceleration + STANDARD_GRAVITY * _UP)
 
 

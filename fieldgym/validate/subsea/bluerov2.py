@@ -2,7 +2,8 @@
 
 Top speeds are from von Benzon et al. 2022, whose drag and thrust curve the model has: they show
 that the two are joined as measured, and do not test the coefficients. Tilts are from Hannah
-Kolano's pool trials of 2023. The model was balanced on the stowed one, and not on the other.
+Kolano's pool trials of 2023. The centre of buoyancy was fitted to runs that hold both postures,
+so these guard that fit. docs/logs.md has the runs that test it.
 """
 
 import math

@@ -26,6 +26,12 @@ def robot():
     return load_robot("bluerov2")
 
 
+@pytest.fixture(scope="module")
+def as_published(robot):
+    """With the centre of buoyancy of the trials' own model, which ours refits."""
+    return robot.changed({"hull.buoyancy_centre": (0.0074, 0, 0.02)})
+
+
 def afloat(robot, posture, current=None, scene=None, **options):
     spec = scene or mujoco.MjSpec()
     spec.option.timestep = 0.01
@@ -46,8 +52,9 @@ def tool_pose(data):
 @pytest.mark.parametrize(("readings", "jaws", "roll", "pitch", "stiffness"), BALANCES)
 @pytest.mark.parametrize("density", [POOL, 1028])
 def test_the_static_balance_is_the_pool_trials(
-    robot, density, readings, jaws, roll, pitch, stiffness
+    as_published, density, readings, jaws, roll, pitch, stiffness
 ):
+    robot = as_published
     np.testing.assert_allclose(robot.tool_pose(readings).position, jaws, atol=6e-4)
     balance = statics.balance(robot, readings, density)
     # In the sea the arm is 0.19 N lighter. Over 0.3 m of travel that is up to a degree of tilt.
@@ -57,9 +64,9 @@ def test_the_static_balance_is_the_pool_trials(
     assert balance.lift == pytest.approx(0.03, abs=0.015)
 
 
-def test_with_its_thrusters_off_it_settles_as_the_balance_says(robot):
+def test_with_its_thrusters_off_it_settles_as_the_balance_says(as_published):
     readings, _, roll, pitch, _ = BALANCES[1]
-    rig, worlds, data = afloat(robot, readings, autopilot=False, density=POOL)
+    rig, worlds, data = afloat(as_published, readings, autopilot=False, density=POOL)
     worlds.step(3000)
     tilts = []
     for _ in range(200):  # nothing but quadratic drag damps its roll
