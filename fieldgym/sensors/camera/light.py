@@ -43,6 +43,8 @@ class Canvas(NamedTuple):
         light: (3, rays), lx in red, green and blue.
         veil: (nodes, nodes, knots + 1, 3), the lx that lamps scatter back, up to each knot.
         line: (nodes, knots + 1, 3), the same for one row of the picture.
+        node_rays: (3, nodes^2), the unit vectors along which that is integrated.
+        node_totals: (3, nodes^2), the integral so far.
     """
 
     rays: Floats
@@ -52,6 +54,8 @@ class Canvas(NamedTuple):
     light: Floats
     veil: Floats
     line: Floats
+    node_rays: Floats
+    node_totals: Floats
 
 
 def new_canvas(rays: int) -> Canvas:
@@ -63,6 +67,8 @@ def new_canvas(rays: int) -> Canvas:
         light=np.empty((3, rays)),
         veil=np.empty((_NODES, _NODES, _KNOTS + 1, 3)),
         line=np.empty((_NODES, _KNOTS + 1, 3)),
+        node_rays=np.empty((3, _NODES**2)),
+        node_totals=np.empty((3, _NODES**2)),
     )
 
 
@@ -116,15 +122,16 @@ def shine_daylight(
     """
     up = into(axes, (0.0, 0.0, 1.0))
     towards = into(axes, _TOWARDS_DAYLIGHT)
-    slope = (1 - _DAYLIGHT_FROM_BELOW) / (1 + _TOWARDS_DAYLIGHT[2])  # a level surface gets all
-    rays, ranges, normals, reflectances, light, _, _ = canvas
+    slope = (1 - _DAYLIGHT_FROM_BELOW) / (1 + _TOWARDS_DAYLIGHT[2]) ** 2  # level ground gets all
+    rays, ranges, normals, reflectances, light = canvas[:5]
     for channel in range(3):
         attenuation = medium[_ATTENUATION, channel]
         with_depth = medium[_DAYLIGHT_ATTENUATION, channel]
         glow = daylight * math.exp(-with_depth * max(depth, 0.0)) * medium[_GLOW, channel]
         for ray in range(len(ranges)):
             own_depth = max(depth - ranges[ray] * dot(_column(rays, ray), up), 0.0)
-            facing = _DAYLIGHT_FROM_BELOW + slope * (1.0 + dot(_column(normals, ray), towards))
+            turned = 1.0 + dot(_column(normals, ray), towards)
+            facing = _DAYLIGHT_FROM_BELOW + slope * turned * turned
             lit = daylight * facing * transmittance(with_depth * own_depth)
             passed = transmittance(attenuation * ranges[ray])
             light[channel, ray] = glow + (reflectances[channel, ray] * lit - glow) * passed
@@ -133,7 +140,7 @@ def shine_daylight(
 @kernel
 def shine_lamp(canvas: Canvas, medium: Floats, lamp: Floats) -> None:
     """Add a lamp's light, which crosses the water to a surface and again to the lens."""
-    rays, ranges, normals, reflectances, light, _, _ = canvas
+    rays, ranges, normals, reflectances, light = canvas[:5]
     position = vec_at(lamp, POSITION)
     direction = vec_at(lamp, DIRECTION)
     intensity = vec_at(lamp, INTENSITY)
@@ -157,60 +164,81 @@ def scatter_lamps(
     backscattering = vec_at(medium, _BACKSCATTERING)
     if len(lamps) == 0 or max(backscattering) == 0:
         return
-    _integrate_veil(canvas.veil, medium, lamps, screen)
+    _integrate_veil(canvas, medium, lamps, screen)
 
-    _, ranges, _, _, light, veil, line = canvas
+    ranges = canvas.ranges
+    light = canvas.light
+    veil = canvas.veil
+    line = canvas.line
+    one = np.uint64(1)
     for row in range(rows):
         above, down = _between((row + 0.5) / rows, _NODES - 1)
-        _blend(veil[above].ravel(), veil[above + 1].ravel(), down, line.ravel())
+        _blend(veil[above].ravel(), veil[above + one].ravel(), down, line.ravel())
+        per_column = 1.0 / columns
         for column in range(columns):
-            ray = row * columns + column
-            left, across = _between((column + 0.5) / columns, _NODES - 1)
+            ray = np.uint64(row * columns + column)
+            left, across = _between((column + 0.5) * per_column, _NODES - 1)
             knot, beyond = _between(ranges[ray] / (ranges[ray] + _MIDDLE_RANGE), _KNOTS)
+            near = _mix_colours(line, left, knot, across)
+            far = _mix_colours(line, left, knot + one, across)
             for channel in range(3):
-                near = _mix(line[left, knot, channel], line[left + 1, knot, channel], across)
-                far = _mix(line[left, knot + 1, channel], line[left + 1, knot + 1, channel], across)
-                light[channel, ray] += _mix(near, far, beyond)
+                light[channel, ray] += _mix(near[channel], far[channel], beyond)
 
 
 @helper
-def _integrate_veil(veil: Floats, medium: Floats, lamps: Floats, screen: Window) -> None:
+def _mix_colours(line: Floats, left: np.uint64, knot: np.uint64, across: float) -> Vec:
+    right = left + np.uint64(1)
+    return (
+        _mix(line[left, knot, 0], line[right, knot, 0], across),
+        _mix(line[left, knot, 1], line[right, knot, 1], across),
+        _mix(line[left, knot, 2], line[right, knot, 2], across),
+    )
+
+
+@helper
+def _integrate_veil(canvas: Canvas, medium: Floats, lamps: Floats, screen: Window) -> None:
     """Single scattering by the midpoint rule, spread evenly over the backward half of a sphere."""
     right, left, bottom, top = screen
-    veil[:] = 0.0
-    for row in range(_NODES):
-        for column in range(_NODES):
-            y = _mix(left, right, column / (_NODES - 1))
-            z = _mix(top, bottom, row / (_NODES - 1))
-            ray = scale((1.0, y, z), 1.0 / math.sqrt(1.0 + y * y + z * z))
-            for number in range(len(lamps)):
-                _scatter_along(veil[row, column], ray, medium, lamps[number])
-            for knot in range(_KNOTS):
-                for channel in range(3):
-                    veil[row, column, knot + 1, channel] += veil[row, column, knot, channel]
+    rays = canvas.node_rays
+    totals = canvas.node_totals
+    veil = canvas.veil.reshape(_NODES**2, _KNOTS + 1, 3)
+    for node in range(_NODES**2):
+        y = _mix(left, right, node % _NODES / (_NODES - 1))
+        z = _mix(top, bottom, node // _NODES / (_NODES - 1))
+        ray = scale((1.0, y, z), 1.0 / math.sqrt(1.0 + y * y + z * z))
+        for axis in range(3):
+            rays[axis, node] = ray[axis]
+            totals[axis, node] = 0.0
+            veil[node, 0, axis] = 0.0
+    for knot in range(_KNOTS):
+        per_rest = 1.0 / (1.0 - (knot + 0.5) / _KNOTS)
+        middle = _MIDDLE_RANGE * (per_rest - 1.0)
+        length = _MIDDLE_RANGE * per_rest * per_rest / _KNOTS
+        for lamp in range(len(lamps)):
+            _scatter_step(rays, middle, length, medium, lamps[lamp], totals)
+        for node in range(_NODES**2):
+            for channel in range(3):
+                veil[node, knot + 1, channel] = totals[channel, node]
 
 
 @helper
-def _scatter_along(steps: Floats, ray: Vec, medium: Floats, lamp: Floats) -> None:
+def _scatter_step(
+    rays: Floats, middle: float, length: float, medium: Floats, lamp: Floats, totals: Floats
+) -> None:
+    """Add what a stretch of each ray, `length` m long at a range of `middle` m, scatters back."""
     position = vec_at(lamp, POSITION)
     direction = vec_at(lamp, DIRECTION)
     intensity = vec_at(lamp, INTENSITY)
     cone = vec_at(lamp, CONE)
     attenuation = vec_at(medium, _ATTENUATION)
-    backscattering = vec_at(medium, _BACKSCATTERING)
-    for knot in range(_KNOTS):
-        per_rest = 1.0 / (1.0 - (knot + 0.5) / _KNOTS)
-        middle = _MIDDLE_RANGE * (per_rest - 1.0)
-        length = _MIDDLE_RANGE * per_rest * per_rest / _KNOTS
-        distance, _, share = _beam(sub(scale(ray, middle), position), direction, cone)
+    # Radiance is b_b / (2 pi) of the illuminance a metre, and a white surface's is 1 / pi of it.
+    scattered = scale(vec_at(medium, _BACKSCATTERING), length / 2)
+    for ray in range(rays.shape[1]):
+        outwards = sub(scale(_column(rays, ray), middle), position)
+        distance, _, share = _beam(outwards, direction, cone)
         for channel in range(3):
-            lit = (
-                intensity[channel]
-                * share
-                * transmittance(attenuation[channel] * (distance + middle))
-            )
-            # Radiance is lit * b_b / (2 pi) a metre, and a white surface's is its illuminance / pi.
-            steps[knot + 1, channel] += lit * backscattering[channel] / 2 * length
+            passed = transmittance(attenuation[channel] * (distance + middle))
+            totals[channel, ray] += intensity[channel] * share * passed * scattered[channel]
 
 
 @helper
@@ -229,10 +257,10 @@ def _column(vectors: Floats, ray: int) -> tuple[float, float, float]:
 
 
 @helper
-def _between(share: float, steps: int) -> tuple[int, float]:
+def _between(share: float, steps: int) -> tuple[np.uint64, float]:
     """In which of some steps from 0 to 1 a share lies, and how far along it."""
     step = min(max(int(share * steps), 0), steps - 1)
-    return step, share * steps - step
+    return np.uint64(step), share * steps - step
 
 
 @helper

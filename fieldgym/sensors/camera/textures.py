@@ -98,11 +98,11 @@ def _all_sizes(model: mujoco.MjModel, texture: int) -> Floats:
 
 
 @helper
-def projected_texel(repeats: Floats, shape: int, point: Vec, footprint: float) -> int:
+def projected_texel(repeats: Vec, point: Vec, footprint: float) -> int:
     """The texel at a point of a shape, for a pixel that covers `footprint` m of it."""
-    u = point[0] * repeats[shape, 0] - 0.5
-    v = -point[1] * repeats[shape, 1] - 0.5
-    return _texel(u, v, footprint * max(repeats[shape, 0], repeats[shape, 1]))
+    u = point[0] * repeats[0] - 0.5
+    v = -point[1] * repeats[1] - 0.5
+    return _texel(u, v, footprint * max(repeats[0], repeats[1]))
 
 
 @helper

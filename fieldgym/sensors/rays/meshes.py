@@ -11,10 +11,14 @@ from fieldgym.sensors.rays.primitives import inverse, overlap, slab
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.kernels import Vec, cross, dot, helper, kernel, sub
 
+Index = int | np.uint64
+
 #: The length of the stack that `hit_mesh` needs.
 STACK_SIZE = 96
 
 _LEAF_TRIANGLES = 4
+_CUTS = 5  # that are tried along each axis of a node
+_SAMPLE = 64  # triangles of a node, at most, on which they are tried
 _DEEPEST_SPLIT_BY_PLACE = 48  # deeper nodes are split by count, which bounds a tree's depth
 _PADDING = 1e-6  # of a mesh's size, around each box: a ray that grazes one must not slip past
 _EDGE_TOLERANCE = 1e-9  # of a triangle's size: no ray slips between two neighbours
@@ -105,7 +109,8 @@ def _grow(
         members = order[start : start + size]
         _enclose(extents, members, boxes[node])
         if size > _LEAF_TRIANGLES:
-            left = _partition(extents, members) if depth[node] < _DEEPEST_SPLIT_BY_PLACE else 0
+            is_deep = depth[node] >= _DEEPEST_SPLIT_BY_PLACE
+            left = 0 if is_deep else _partition(extents, members, boxes[node])
             if left == 0 or left == size:
                 left = size // 2
             first[nodes] = start
@@ -131,26 +136,28 @@ def _enclose(extents: Floats, members: Ints, box: Floats) -> None:
 
 
 @helper
-def _partition(extents: Floats, members: Ints) -> int:
-    """Halve the longest side of the box of the triangles' centres. Returns how many come first."""
-    longest = -1.0
-    cut = 0.0
-    cut_axis = 0
+def _partition(extents: Floats, members: Ints, box: Floats) -> int:
+    """Split triangles in two, and return how many come first.
+
+    Of some even cuts along each axis, it takes the one at which the halves' areas, times their
+    numbers of triangles, add up to least: that is what a random ray will cost.
+    """
+    least = math.inf
+    best_axis = 0
+    best_cut = 0.0
+    halves = np.empty((2, 6))
     for axis in range(3):
-        low = math.inf
-        high = -math.inf
-        for member in members:
-            centre = (extents[member, axis] + extents[member, 3 + axis]) / 2
-            low = min(low, centre)
-            high = max(high, centre)
-        if high - low > longest:
-            longest = high - low
-            cut = (low + high) / 2
-            cut_axis = axis
+        for step in range(1, _CUTS + 1):
+            cut = box[axis] + (box[3 + axis] - box[axis]) * step / (_CUTS + 1)
+            cost = _cost(extents, members[:: 1 + len(members) // _SAMPLE], axis, cut, halves)
+            if cost < least:
+                least = cost
+                best_axis = axis
+                best_cut = cut
     left = 0
     for place in range(len(members)):
         member = members[place]
-        if (extents[member, cut_axis] + extents[member, 3 + cut_axis]) / 2 < cut:
+        if not _is_beyond(extents, member, best_axis, best_cut):
             members[place] = members[left]
             members[left] = member
             left += 1
@@ -158,7 +165,37 @@ def _partition(extents: Floats, members: Ints) -> int:
 
 
 @helper
-def corner(triangles: Floats, triangle: int, number: int) -> tuple[float, float, float]:
+def _is_beyond(extents: Floats, triangle: int, axis: int, cut: float) -> bool:
+    return bool(extents[triangle, axis] + extents[triangle, 3 + axis] > 2 * cut)
+
+
+@helper
+def _cost(extents: Floats, members: Ints, cut_axis: int, cut: float, halves: Floats) -> float:
+    for axis in range(3):
+        halves[0, axis] = halves[1, axis] = math.inf
+        halves[0, 3 + axis] = halves[1, 3 + axis] = -math.inf
+    beyond = 0
+    for member in members:
+        half = int(_is_beyond(extents, member, cut_axis, cut))
+        beyond += half
+        for axis in range(3):
+            halves[half, axis] = min(halves[half, axis], extents[member, axis])
+            halves[half, 3 + axis] = max(halves[half, 3 + axis], extents[member, 3 + axis])
+    if beyond == 0 or beyond == len(members):
+        return math.inf
+    return _area(halves, 0) * (len(members) - beyond) + _area(halves, 1) * beyond
+
+
+@helper
+def _area(boxes: Floats, box: int) -> float:
+    x = boxes[box, 3] - boxes[box, 0]
+    y = boxes[box, 4] - boxes[box, 1]
+    z = boxes[box, 5] - boxes[box, 2]
+    return x * y + y * z + z * x
+
+
+@helper
+def corner(triangles: Floats, triangle: Index, number: int) -> tuple[float, float, float]:
     return (
         np.float64(triangles[triangle, number, 0]),
         np.float64(triangles[triangle, number, 1]),
@@ -175,7 +212,7 @@ def triangle_normal(triangles: Floats, triangle: int) -> tuple[float, float, flo
 
 @helper
 def _hit_triangle(
-    triangles: Floats, triangle: int, origin: Vec, direction: Vec, two_sided: bool
+    triangles: Floats, triangle: Index, origin: Vec, direction: Vec, two_sided: bool
 ) -> float:
     """The ray's t at a triangle, or infinity (Möller and Trumbore, 1997)."""
     a = corner(triangles, triangle, 0)
@@ -196,7 +233,7 @@ def _hit_triangle(
 
 @helper
 def _enter_box(
-    boxes: Floats, node: int, origin: Vec, per_direction: Vec, near: float, far: float
+    boxes: Floats, node: Index, origin: Vec, per_direction: Vec, near: float, far: float
 ) -> float:
     """The least t from `near` to `far` at which the ray is in a node's box, or infinity."""
     along_x = slab(origin[0], per_direction[0], boxes[node, 0], boxes[node, 3])
@@ -228,17 +265,17 @@ def hit_mesh(
     waiting = 1 if _enter_box(boxes, root, origin, per_direction, near, far) < math.inf else 0
     while waiting:
         waiting -= 1
-        node = stack[waiting]
+        node = np.uint64(stack[waiting])  # unsigned indices are quicker
         start = first[node]
         if count[node]:
             for triangle in range(start, start + count[node]):
-                t = _hit_triangle(triangles, triangle, origin, direction, two_sided)
+                t = _hit_triangle(triangles, np.uint64(triangle), origin, direction, two_sided)
                 if near <= t < far:
                     far = t
                     found = triangle
             continue
-        to_left = _enter_box(boxes, start, origin, per_direction, near, far)
-        to_right = _enter_box(boxes, start + 1, origin, per_direction, near, far)
+        to_left = _enter_box(boxes, np.uint64(start), origin, per_direction, near, far)
+        to_right = _enter_box(boxes, np.uint64(start + 1), origin, per_direction, near, far)
         # The nearer child goes on top, so that a hit in it can rule out much of the other.
         nearer = int(to_right < to_left)
         if max(to_left, to_right) < math.inf:

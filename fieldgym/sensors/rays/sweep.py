@@ -21,6 +21,7 @@ from fieldgym.sim.kernels import Vec, add, dot, helper, kernel, norm, scale, sub
 # Rows of `Sweep.placed[shape]`. The first four are the sensor's, in the shape's frame.
 ORIGIN, AHEAD, LEFT, UP, SIZE = range(5)
 
+_LANES = 4  # rays that one vector instruction casts
 _SLACK = 1e-6  # of a ray's spacing, around a window
 
 Axes = tuple[Vec, Vec, Vec]
@@ -254,51 +255,61 @@ def _is_hidden(t: Floats, row: int, first: int, end: int, nearest: float) -> boo
 @helper
 def _sweep_primitive(sweep: Sweep, kind: int, shape: int) -> None:
     across = sweep.across
+    tilt = sweep.tilt
     depths = sweep.t
     met = sweep.shape
     near = sweep.near
+    far = sweep.far
+    shape_count = len(sweep.order)
     nearest = sweep.nearest[shape]
     origin = placed(sweep.placed, shape, ORIGIN)
     size = placed(sweep.placed, shape, SIZE)
     ahead, left, up = placed_axes(sweep.placed, shape)
-    first = sweep.blocks[shape, 2]
-    end = sweep.blocks[shape, 3]
+    # A few more rays cost less than the odd ones at the end of a row, which are cast one by one.
+    first = sweep.blocks[shape, 2] // _LANES * _LANES
+    end = min(-(-sweep.blocks[shape, 3] // _LANES) * _LANES, depths.shape[1])
     for row in range(sweep.blocks[shape, 0], sweep.blocks[shape, 1]):
         if _is_hidden(depths, row, first, end, nearest):
             continue
-        row_ahead = scale(ahead, sweep.tilt[0, row])
-        row_left = scale(left, sweep.tilt[0, row])
-        rise = scale(up, sweep.tilt[1, row])
+        row_ahead = scale(ahead, tilt[0, row])
+        row_left = scale(left, tilt[0, row])
+        rise = scale(up, tilt[1, row])
         # An unsigned index needs no test for counting from the end, which would stop vectorising.
         for column in range(np.uint64(first), np.uint64(end)):
             level = add(scale(row_ahead, across[0, column]), scale(row_left, across[1, column]))
             enter, leave = primitive_span(kind, origin, add(level, rise), size)
             so_far = depths[row, column]
             is_first = (enter <= leave) & (enter >= near) & (enter < so_far)
-            depths[row, column] = min(so_far, enter if is_first else math.inf)
-            met[row, column] += (shape - met[row, column]) * is_first
+            # The limits change no value. Without them the compiler stores only what has changed, by
+            # masked instructions that take AMD's processors longer than all the rest.
+            depths[row, column] = min(far, enter if is_first else so_far)
+            met[row, column] = min(shape_count, shape if is_first else met[row, column])
 
 
 @helper
 def _sweep_mesh(sweep: Sweep, meshes: Meshes, root: int, shape: int) -> None:
+    across = sweep.across
+    tilt = sweep.tilt
+    depths = sweep.t
+    met = sweep.shape
+    triangles = sweep.triangle
+    stack = sweep.stack
+    nearest = sweep.nearest[shape]
     origin = placed(sweep.placed, shape, ORIGIN)
     axes = placed_axes(sweep.placed, shape)
+    first = sweep.blocks[shape, 2]
+    end = sweep.blocks[shape, 3]
     for row in range(sweep.blocks[shape, 0], sweep.blocks[shape, 1]):
-        for column in range(sweep.blocks[shape, 2], sweep.blocks[shape, 3]):
-            so_far = sweep.t[row, column]
-            if so_far <= sweep.nearest[shape]:
+        for column in range(first, end):
+            so_far = depths[row, column]
+            if so_far <= nearest:
                 continue
-            direction = out_of(axes, ray(sweep.across, sweep.tilt, row, column))
+            level = scale((across[0, column], across[1, column], 0.0), tilt[0, row])
+            direction = out_of(axes, (level[0], level[1], tilt[1, row]))
             t, triangle = hit_mesh(
-                meshes, root, origin, direction, sweep.near, so_far, False, sweep.stack
+                meshes, root, origin, direction, sweep.near, so_far, False, stack
             )
             if triangle >= 0:
-                sweep.t[row, column] = t
-                sweep.shape[row, column] = shape
-                sweep.triangle[row, column] = triangle
-
-
-@helper
-def ray(across: Floats, tilt: Floats, row: int, column: int) -> tuple[float, float, float]:
-    """A ray's direction in the sensor's frame."""
-    return (across[0, column] * tilt[0, row], across[1, column] * tilt[0, row], tilt[1, row])
+                depths[row, column] = t
+                met[row, column] = shape
+                triangles[row, column] = triangle
