@@ -43,6 +43,11 @@ _POSTURE = np.radians([-40, 50, 30, 60, 30, 0, 0])  # of the arm's joints
 _START_ITERATIONS = 10  # of inverse kinematics, from that posture
 
 
+def _folder_alone(scans: str) -> list[Path]:
+    """The folder of scans without its content, of which `HandConfig.files` adds what is used."""
+    return [Path(scans).expanduser()] if scans else []
+
+
 @dataclasses.dataclass(frozen=True)
 class HandConfig(TaskConfig):
     """The settings of the hand, its skin and the objects."""
@@ -52,7 +57,9 @@ class HandConfig(TaskConfig):
         "force", "what the skin reports", fixed=True
     )
     objects: tuple[str, ...] = setting((), "the names of the objects", fixed=True)
-    scans: str = file_setting("", "folder of scans to use in place of the built-in shapes")
+    scans: str = file_setting(
+        "", "folder of scans to use in place of the built-in shapes", files=_folder_alone
+    )
     scan_unit: Literal["m", "cm", "mm"] = setting("m", "unit of the scans", fixed=True)
     encoder_noise: float = setting(
         0.025, "rad, standard deviation of each finger joint reading (assumed)", least=0
