@@ -17,6 +17,7 @@ class PlugInsertPolicy(SubseaPolicy):
 
     def setup(self) -> None:
         self._entry_depth = touch.entry_depth(self.equipment.connector.male)
+        self._search_force = touch.search_force(self.equipment.connector)
         self._mating_force = self.highest.latch.mating_force
         #: (rows, 3), m in the tool frame: what touch has shown the socket's estimate to lack.
         self.correction = self.memory((3,))
@@ -33,9 +34,10 @@ class PlugInsertPolicy(SubseaPolicy):
         gap = depth - self._entry_depth
         may_enter = (touch.misfit(lateral, rotation) < LINED_UP) | (gap < -_INSIDE)
 
-        top_speed = TOOL_SPEED[0]
-        feeding = touch.feed_speed(gap, -force[:, 0], joined, self._mating_force, top_speed)
-        standing_off = np.minimum(GAIN * (gap - _STANDOFF), top_speed)
+        feeding = touch.feed_speed(
+            gap, -force[:, 0], joined, self._mating_force, self._search_force
+        )
+        standing_off = np.minimum(GAIN * (gap - _STANDOFF), TOOL_SPEED[0])
         forward = np.where(may_enter, feeding, standing_off)
         velocity = GAIN * lateral + forward[:, None] * axis
         spin = GAIN * rotation

@@ -43,11 +43,13 @@ _FUNNEL = 8  # m of standoff for each m of misfit
 _BEYOND_CLEARANCE = 0.15  # m
 _ARRIVED = 0.08  # m/s of commanded flight, below which the vehicle is where it should be
 
-# Grasping and letting go
-_DEEP_GRIP = 0.015  # m past the tool point, so that a bar seen too near still lies between the pads
-_DEEPEST_RETRY = 0.045  # m beyond that, after several misses
-_BEGIN_GRASP = 0.012  # m from the bar, within which the jaws begin to close
-_KEEP_GRASP = 0.05  # m from it, within which they go on
+# Grasping, in lengths of a pad
+_DEEP_GRIP = 3 / 16  # past the tool point, so that a bar seen too near still lies between the pads
+_DEEPEST_RETRY = 9 / 16  # beyond that, after several misses
+_BEGIN_GRASP = 0.15  # from the bar, within which the jaws begin to close
+_KEEP_GRASP = 5 / 8  # from it, within which they go on
+
+# Letting go
 _SET_DOWN = 0.04  # m from its home, within which a plug that lands is let go
 _SHELF_GAP = 0.03  # m from its home, at which a plug slows down
 _JAW_GAIN = 4.5  # 1/s, from the jaws' way to open to their speed
@@ -115,6 +117,7 @@ class PlugJobPolicy(SubseaPolicy):
         self._entry_depth = np.array([touch.entry_depth(kind) for kind in kinds])
         self._dwell_depths = np.array([touch.dwell_depths(kind) for kind in kinds])
         self._is_sleeve = np.array([kind.sleeve for kind in kinds])
+        self._search_force = touch.search_force(self.equipment.connector)
         latches = [self.highest.latch_of(name) for name in config.sockets]
         self._mating_force = np.array([latch.mating_force for latch in latches])
         self._unmating_force = np.array([latch.unmating_force for latch in latches])
@@ -125,7 +128,7 @@ class PlugJobPolicy(SubseaPolicy):
         self._correction = self.memory((3,))  # m in the tool frame, found by touch
         self._waited = self.memory()  # s in the socket without a capture
         self._backing_off = self.memory()  # s left before the next try
-        self._deeper = self.memory()  # m added to the grasp by misses
+        self._deeper = self.memory()  # lengths of a pad added to the grasp by misses
 
     def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
@@ -156,7 +159,7 @@ class PlugJobPolicy(SubseaPolicy):
         return np.column_stack([arm, flight / self._robot.vehicle_speeds, grip.speed])
 
     def _aim(self, now: Situation) -> _Aim:
-        past_bar = (_DEEP_GRIP + self._deeper) * (now.skill == GRASP)
+        past_bar = (_DEEP_GRIP + self._deeper) * self._grasp.pad_length * (now.skill == GRASP)
         adjustment = self._correction + np.outer(past_bar, site.X_AXIS)
         estimate = now.target()
         position = estimate.position + rotations.rotate(now.tool.attitude, adjustment)
@@ -197,8 +200,9 @@ class PlugJobPolicy(SubseaPolicy):
         roughly_lined_up = aim.misfit < _ROUGHLY_LINED_UP
 
         committed = opening < self._grasp.closing
-        may_begin = (aim.depth < _BEGIN_GRASP) & (aim.misfit < LINED_UP)
-        may_go_on = (aim.depth < _KEEP_GRASP) & roughly_lined_up
+        pads_away = aim.depth / self._grasp.pad_length
+        may_begin = (pads_away < _BEGIN_GRASP) & (aim.misfit < LINED_UP)
+        may_go_on = (pads_away < _KEEP_GRASP) & roughly_lined_up
         on_bar = np.where(committed, may_go_on, may_begin)
         closing = (now.skill == GRASP) & on_bar & (self._backing_off <= 0)
 
@@ -238,8 +242,8 @@ class PlugJobPolicy(SubseaPolicy):
         mating = now.skill == MATE
         gap = aim.depth - np.where(mating, self._entry_depth[now.plug], _SHELF_GAP)
         push = -now.seen["force"][:, 0]
-        top_speed = TOOL_SPEED[0]
-        feed = touch.feed_speed(gap, push, now.latched, self._mating_force[now.socket], top_speed)
+        mating_force = self._mating_force[now.socket]
+        feed = touch.feed_speed(gap, push, now.latched, mating_force, self._search_force)
 
         overdue = self._waited > self._dwell[now.socket] + _PATIENCE / 3
         at_first, later = self._dwell_depths[now.plug].T
@@ -252,7 +256,7 @@ class PlugJobPolicy(SubseaPolicy):
         feeding = np.isin(now.skill, (MATE, STOW)) & lined_up
         pressing = feeding & (aim.inside | (aim.depth < _SHELF_GAP))
         by_position = twist[:, 0]
-        by_force = feed - servo.drift(now.seen)[:, 0]
+        by_force = feed - servo.drift(now.seen, self._robot)[:, 0]
         slower = np.minimum(by_position, by_force)
         twist[:, 0] = np.select([pressing, feeding], [by_force, slower], by_position)
 
@@ -264,7 +268,9 @@ class PlugJobPolicy(SubseaPolicy):
         pulling = -np.clip(2 * YIELD * missing_pull, -_TOP_PULL_SPEED, _TOP_PULL_SPEED)
         floating = grip.guiding | (now.skill == GRASP)
         axial = np.select([floating, now.skill == UNMATE], [YIELD * pull, pulling], feed)
-        velocity = np.column_stack([axial, YIELD * force[:, 1:]]) - servo.drift(now.seen)
+        velocity = np.column_stack([axial, YIELD * force[:, 1:]]) - servo.drift(
+            now.seen, self._robot
+        )
 
         guided = (now.held & now.latched) | grip.guiding
         twist[guided] = np.hstack([velocity, np.zeros_like(velocity)])[guided]

@@ -19,6 +19,7 @@ _VEHICLE_GAIN = 0.9  # 1/s
 _TOP_SPIN = 0.15  # rad/s of the tool
 _CRUISE_HEIGHT = 2.0  # m of the tool, at which a carried plug clears the panel and the other plug
 _LIFTED = (1.62, 1.8)  # m of the tool, between which it begins to travel
+_HANDOVER = (0.08, 0.25)  # m from a waypoint, over which flight joins in whole-body control
 _NEARBY = 0.25  # m over the ground, within which the tool goes straight to a waypoint
 _BLEND = 0.3  # m beyond that, over which the safe route takes over
 
@@ -48,6 +49,8 @@ def servo(
         The tool's twist (rows, 6) and the vehicle's velocity (rows, 4), in SI units.
     """
     robot = equipment.robot
+    if robot.arm.whole_body:
+        return _servo_whole_body(seen, waypoint, robot)
     tool = Pose.from_array(seen["tool_pose"])
     vehicle = _level_frame(seen)
     wrist = site.along_axis(tool, -robot.arm.wrist_to_grip).position
@@ -61,8 +64,21 @@ def servo(
     about_wrist = rotations.cross(spin, (robot.arm.wrist_to_grip, 0.0, 0.0))
     # Once the waypoint is within the arm's play, the arm cancels the vehicle's motion.
     within_play = np.clip(2 - rotations.length(gap) / equipment.arm_play, 0, 1)
-    velocity += about_wrist - within_play[:, None] * drift(seen)
+    velocity += about_wrist - within_play[:, None] * drift(seen, robot)
     return np.hstack([velocity, spin]), fly(seen, vehicle.position + gap, 0.0, robot)
+
+
+def _servo_whole_body(
+    seen: Mapping[str, Floats], waypoint: Pose, robot: Robot
+) -> tuple[Floats, Floats]:
+    """The tool's twist moves the vehicle too, so flight only adds speed on the way."""
+    tool = Pose.from_array(seen["tool_pose"])
+    way = waypoint.position - tool.position
+    far = np.interp(rotations.length(way), _HANDOVER, (0, 1))[:, None]
+    velocity = _capped(GAIN * rotations.unrotate(tool.attitude, way), TOOL_SPEED[0])
+    spin = _capped(GAIN * turn_between(tool, waypoint), _TOP_SPIN)
+    flight = fly(seen, _level_frame(seen).position + way, 0.0, robot)
+    return np.hstack([velocity, spin]), far * flight
 
 
 def fly(
@@ -75,8 +91,10 @@ def fly(
     return np.column_stack([velocity, _VEHICLE_GAIN * (heading - present_heading)])
 
 
-def drift(seen: Mapping[str, Floats]) -> Floats:
-    """(rows, 3): the velocity that the vehicle gives the tool, in m/s in the tool frame."""
+def drift(seen: Mapping[str, Floats], robot: Robot) -> Floats:
+    """(rows, 3): the vehicle's velocity that the arm must cancel, in m/s in the tool frame."""
+    if robot.arm.whole_body:  # the vehicle moves because the tool was told to
+        return np.zeros_like(seen["tool_level"])
     velocity, spin = np.hsplit(seen["vehicle_velocity"], 2)
     in_level_frame = velocity + rotations.cross(spin, seen["tool_level"])
     at_site = rotations.rotate(_level_frame(seen).attitude, in_level_frame)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.robots.connectors import Kind
+from fieldgym.envs.subsea.equipment import TOOL_SPEED
+from fieldgym.robots.connectors import Connector, Kind
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats
 
@@ -13,7 +14,7 @@ YIELD = 0.0005  # m/s per N of force error
 LINED_UP = 0.03  # m of misfit
 
 _MISFIT_PER_RAD = 0.2  # m
-_SEARCH_FORCE = 25.0  # N against the rim while sliding off it
+_SEARCH_FORCE = (10.0, 25.0)  # N against the rim while sliding off it, at least and at most
 _OVERPUSH = 1.5  # times the mating force, so that a stiffer latch than expected still locks
 _CONTACT_SPEED = 0.03  # m/s at which the plug meets the socket
 _APPROACH_GAIN = 1.5  # 1/s, from the gap to the speed beyond that
@@ -28,6 +29,11 @@ _ENTRY = 0.01
 _SLEEVE_ENTRY = 0.042
 _SLEEVE_DWELLS = (0.02, -0.013)
 _PAST_SEAT = -0.01  # m
+
+
+def search_force(connector: Connector) -> float:
+    """N with which to feel for the opening: half of what the connector is made to mate with."""
+    return float(np.clip(connector.latch.mating_force / 2, *_SEARCH_FORCE))
 
 
 def entry_depth(kind: Kind) -> float:
@@ -63,7 +69,7 @@ def misfit(lateral: Floats, rotation: Floats) -> Floats:
 
 
 def feed_speed(
-    gap: Floats, push: Floats, joined: Bools, mating_force: Floats | float, top_speed: float
+    gap: Floats, push: Floats, joined: Bools, mating_force: Floats | float, search: float
 ) -> Floats:
     """How fast to move in: slowly near the socket, lightly on the rim, and firmly once joined.
 
@@ -72,11 +78,11 @@ def feed_speed(
         push: (rows,), N with which it presses now.
         joined: (rows,), whether the socket has captured it.
         mating_force: N that lock it.
-        top_speed: m/s.
+        search: N, from `search_force`.
     """
-    wanted_push = _SEARCH_FORCE + _OVERPUSH * mating_force * joined
+    wanted_push = search + _OVERPUSH * mating_force * joined
     in_contact = YIELD * (wanted_push - push)
-    in_open_water = np.minimum(_CONTACT_SPEED + _APPROACH_GAIN * np.maximum(gap, 0), top_speed)
+    in_open_water = np.minimum(_CONTACT_SPEED + _APPROACH_GAIN * np.maximum(gap, 0), TOOL_SPEED[0])
     return np.where(push > TOUCH, in_contact, in_open_water)
 
 

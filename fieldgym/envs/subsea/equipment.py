@@ -14,7 +14,6 @@ import numpy as np
 
 from fieldgym.robots.connectors import Connector, Kind, load_connector
 from fieldgym.robots.subsea import Robot, load_robot
-from fieldgym.robots.subsea.gripper import Gripper
 from fieldgym.robots.subsea.report import WORK_PITCH
 from fieldgym.sim.arrays import Floats
 
@@ -38,6 +37,7 @@ class Grasp:
     """The jaws on a plug's bar. Positions and efforts are the driven joint's.
 
     Attributes:
+        pad_length: m of a pad along the tool's axis.
         closing: the position below which the jaws are committed to a grasp.
         released: that above which opening jaws no longer guide the tool.
         empty: that below which they have shut on nothing.
@@ -45,6 +45,7 @@ class Grasp:
         slack_effort: the closing effort below which the jaws have begun to let go.
     """
 
+    pad_length: float
     closing: float
     released: float
     empty: float
@@ -52,11 +53,14 @@ class Grasp:
     slack_effort: float
 
     @classmethod
-    def of(cls, gripper: Gripper, thickness: float) -> Self:
+    def of(cls, robot: Robot, thickness: float) -> Self:
         """For a bar of this many m."""
+        gripper = robot.gripper
+        half_length, _, _ = robot.spec().geom(gripper.pads[0]).size
         shut, _ = gripper.range
         on_bar = gripper.position_on(thickness)
         return cls(
+            pad_length=2 * half_length,
             closing=on_bar + _COMMITTED * (gripper.open - on_bar),
             released=on_bar + _RELEASED * (gripper.open - on_bar),
             empty=shut + _EMPTY * (on_bar - shut),
@@ -101,7 +105,7 @@ class Equipment:
     @functools.cached_property
     def grasp(self) -> Grasp:
         """The jaws on the connector's handle."""
-        return Grasp.of(self.robot.gripper, self.gripped_thickness(self.connector.male))
+        return Grasp.of(self.robot, self.gripped_thickness(self.connector.male))
 
     def gripped_thickness(self, kind: Kind) -> float:
         """m between the jaws on a plug's bar. If that is too thick for them, `concerns` says so."""

@@ -86,7 +86,11 @@ class Spotter:
     """
 
     def __init__(self, spec: mujoco.MjSpec, current: Current) -> None:
-        hull = load_mjcf("subsea/spotter.xml").body("hull")
+        own = load_mjcf("subsea/spotter.xml")
+        # The site's options hold. MuJoCo would warn of each that this model has otherwise.
+        own.option = spec.option
+        own.memory = spec.memory
+        hull = own.body("hull")
         body = spec.worldbody.add_frame(pos=_OPEN_WATER).attach_body(hull, f"{BODY}/")
         body.name = BODY
         body.add_freejoint(name=BODY)
