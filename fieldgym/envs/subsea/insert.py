@@ -14,6 +14,7 @@ from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.config import SubseaConfig
 from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.parking import Parking
 from fieldgym.io.config import Config, setting
 from fieldgym.physics.mating import Mating, Plug, State
 from fieldgym.physics.mating.gauge import ImpactGauge
@@ -143,8 +144,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self.seated_pose = site.tool_frame(self.socket_poses, self.kind.seat + self.kind.nose)
         self._true_seat = self.seated_pose.to_array()
         self._plug_in_socket = self.mating.relative_pose("socket", "plug")
-        ready_pose = self.rov.tool_on_arm(self.equipment.work_posture[None])
-        self._ready_wrist_position = self._wrist_position(ready_pose)
+        self._parking = Parking(self.rov, self.equipment, self.seated_pose)
 
         self._mating_force = self.mating.setting("mating_force")
 
@@ -154,41 +154,43 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self._stage = self.worlds.array("stage", dtype=np.int64)
 
     def obstacles(self) -> Iterable[str]:
-        return self.obstacles_to_mating("socket", self.kind)
+        yield from self.obstacles_to_mating("socket", self.kind)
+        nearest = min(self.config.start.distance)
+        start_pose = self._start_pose(np.array([nearest]), np.zeros((1, 2)), np.zeros((1, 3)))
+        if not self._parking.reaches_seat(self._parking.park(start_pose)).all():
+            yield (
+                f"Robot {self.robot.name} cannot reach: its arm cannot carry the plug in from "
+                f"{nearest:g} m (start.distance). With `whole_body = true` its vehicle would help."
+            )
 
     # The start of an episode
 
     def start(self, ids: Ints) -> None:
         self.randomise_physics(ids)
         self.bias[ids, 0] = self.draw_bias(ids)
-        start_pose = self._draw_start_pose(ids)
-
-        # Park the vehicle so that the arm is in its ready posture half way through the insertion.
-        midway = (self._wrist_position(start_pose) + self._wrist_position(self.seated_pose)) / 2
-        reach = rotations.rotate(site.FACING_PANEL, self._ready_wrist_position)
-        arm_base = Pose(midway - reach, site.FACING_PANEL)
-        wanted = start_pose.relative_to(arm_base)
-        joints = self.rov.arm.solve(wanted.to_array(), self.equipment.work_posture)
-
-        # Where the joints fall short of that, the vehicle makes up the difference.
-        tool_on_vehicle = self.robot.arm.mount + self.rov.tool_on_arm(joints).position
-        position = start_pose.position - rotations.rotate(site.FACING_PANEL, tool_on_vehicle)
-        self.rov.place(ids, Pose(position, site.FACING_PANEL), joints)
+        parked = self._parking.park(self._draw_start_pose(ids))
+        self.rov.place(ids, Pose(parked.position, site.FACING_PANEL), parked.joints)
 
     def _draw_start_pose(self, ids: Ints) -> Pose:
-        """The tool's pose at the site, with the plug somewhere in front of the socket."""
         random = self.worlds.random
         start = self.config.start
-        depth = max(self.kind.travel - _USUAL_TRAVEL, 0)
-        along_axis = self.kind.seat + depth + random.uniform(ids, *start.distance)
+        distance = random.uniform(ids, *start.distance)
         off_axis = random.in_ball(ids, start.offset, dimensions=2)
         angles = random.uniform(ids, -start.angle, start.angle, (3,))
+        return self._start_pose(distance, off_axis, angles)
+
+    def _start_pose(self, distance: Floats, off_axis: Floats, angles: Floats) -> Pose:
+        """The tool's pose at the site, with the plug somewhere in front of the socket.
+
+        Args:
+            distance: (rows,), m along the axis.
+            off_axis: (rows, 2), m across it.
+            angles: (rows, 3), rad of roll, pitch and yaw.
+        """
+        extra_depth = max(self.kind.travel - _USUAL_TRAVEL, 0)
+        along_axis = self.kind.seat + extra_depth + distance
         plug_in_socket = Pose(np.column_stack([along_axis, off_axis]), rotations.from_rpy(angles))
         return site.tool_frame(self.socket_poses[0] @ plug_in_socket, self.kind.nose)
-
-    def _wrist_position(self, tool: Pose) -> Floats:
-        wrist_to_nose = self.robot.arm.wrist_to_grip + self.kind.bar - self.kind.nose
-        return tool.apply((-wrist_to_nose, 0.0, 0.0))
 
     # A step
 

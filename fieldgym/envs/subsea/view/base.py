@@ -9,8 +9,10 @@ from fieldgym.envs.core.view import Box, History, View
 from fieldgym.envs.subsea.base import SubseaTask
 from fieldgym.physics.mating import State
 from fieldgym.sim import rotations
+from fieldgym.sim.arrays import Floats
+from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, BLUE, GREEN, GREY, Overlay
-from fieldgym.viewing.scene import Scene
+from fieldgym.viewing.scene import Orbit, Scene
 
 TaskT = TypeVar("TaskT", bound=SubseaTask[Any])
 
@@ -18,8 +20,16 @@ INSET_BOX = (704, 380, 240, 144)
 _STATUS_BOX = (16, 16, 266, 84)
 _DWELL_BOX = (68, 62, 204, 9)
 _FORCE_BOX = (434, 410, 260, 114)
-_FORCE_RANGE = (0, 150)  # N
+_FORCE_RANGE = 3  # times the connector's mating force
+_LEAST_FORCE_RANGE = 30.0  # N
+_LABEL_ROOM = 0.15  # share of that range between two levels, below which their labels overlap
 _STATE_COLORS = {State.FREE: BLUE, State.JOINED: AMBER, State.FIXED: GREEN}
+
+# The wide shots are composed for a vehicle and a plug of these lengths, in m.
+_WORK_CLASS_LENGTHS = (2.0, 3.2)
+_LARGE_PLUG = 0.25
+# A close shot takes in the arm, and up to this many m of the hull.
+_HULL_IN_PICTURE = 0.7
 
 # Marine snow fills a box of water around the site, and wraps round at its sides.
 _SNOW_CORNER = np.array([-1.0, -2.0, 0.3])  # m
@@ -34,6 +44,36 @@ class SubseaView(View[TaskT]):
     """The view of PlugInsert, and the base of the others."""
 
     fog = True
+
+    def camera(self, world: int, scene: Scene) -> str | Orbit:
+        """A wide shot of large equipment, or else the arm and the socket as they near."""
+        if self.suits_wide_shot():
+            return "wide"
+        (socket,) = self.task.socket_poses.position
+        front = self.front(scene)
+        separation = float(rotations.length(front - socket))
+        distance = 0.75 * self.span() + 0.85 * separation
+        return Orbit(0.57 * front + 0.43 * socket, distance, azimuth=98, elevation=-12)
+
+    def suits_wide_shot(self) -> bool:
+        """Whether the robot and its plug have about the size for which the site was drawn."""
+        shortest, longest = _WORK_CLASS_LENGTHS
+        length, _, _ = self.task.robot.size
+        kind = self.task.equipment.connector.male
+        return bool(shortest < length < longest and kind.bar - kind.nose > _LARGE_PLUG)
+
+    def span(self) -> float:
+        """m of the robot that a close shot takes in."""
+        robot = self.task.robot
+        return float(robot.reach + min(robot.size.max(), _HULL_IN_PICTURE))
+
+    def front(self, scene: Scene) -> Floats:
+        """(3,), m at the site: the middle of the part of the hull that a close shot takes in."""
+        robot = self.task.robot
+        mount = robot.arm.mount
+        share_in_picture = min(_HULL_IN_PICTURE / robot.size.max(), 1)
+        hull = Pose.from_array(scene.qpos[self.task.rov.qpos_slice])
+        return hull.apply((1 - share_in_picture**2) * mount)
 
     def decorate(self, world: int, scene: Scene) -> None:
         """Add specks that drift with the current, and so show it."""
@@ -66,9 +106,13 @@ class SubseaView(View[TaskT]):
 
     def _plot_forces(self, world: int, socket: int, overlay: Overlay, history: History) -> None:
         mating = self.task.mating
+        rated = self.task.equipment.connector.latch.mating_force
+        top = max(_FORCE_RANGE * rated, _LEAST_FORCE_RANGE)
         levels = {"locks": mating.setting("mating_force")[world, socket]}
         if mating.grippers:
-            levels["lets go"] = mating.setting("unmating_force")[world, socket]
+            lets_go = mating.setting("unmating_force")[world, socket]
+            if abs(lets_go - levels["locks"]) > _LABEL_ROOM * top:
+                levels["lets go"] = lets_go
         series = {"contact": history["contact force, N"], "latch": history["applied force, N"]}
         title = "Force on the plug, N"
-        overlay.plot(_FORCE_BOX, title, history["time"], series, _FORCE_RANGE, levels=levels)
+        overlay.plot(_FORCE_BOX, title, history["time"], series, (0, top), levels=levels)

@@ -25,9 +25,17 @@ class JobView(SubseaView[PlugJob]):
 
     def camera(self, world: int, scene: Scene) -> Orbit:
         """From the side, and further off the further the vehicle is from the panel."""
+        if not self.suits_wide_shot():
+            return self._close_shot(scene)
         x, y, z = Pose.from_array(scene.qpos[self.task.rov.qpos_slice]).position
         centre = (0.75 * x - 0.35, y + 0.5, z - 0.65)
         return Orbit(centre, 3.3 + 0.35 * x, azimuth=86, elevation=-11)
+
+    def _close_shot(self, scene: Scene) -> Orbit:
+        """It follows the vehicle, with room ahead and below for what the arm works on."""
+        span = self.span()
+        centre = self.front(scene) + span * np.array([-0.16, 0, -0.22])
+        return Orbit(centre, 1.35 * span, azimuth=102, elevation=-13)
 
     def decorate(self, world: int, scene: Scene) -> None:
         super().decorate(world, scene)

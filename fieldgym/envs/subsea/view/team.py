@@ -37,6 +37,10 @@ class TeamView(SubseaView[PlugTeam]):
         """From the side away from the spotter, and so that it is in the picture as it comes."""
         socket_y = self.task.mouth[1]
         aside = self._spotter_pose(scene).position[1] - socket_y
+        if not self.suits_wide_shot():
+            middle = (self.front(scene) + self.task.mouth) / 2 + (0, 0.2 * aside, 0)
+            distance = self.span() + 0.45 + 0.15 * abs(aside)
+            return Orbit(middle, distance, azimuth=np.sign(aside) * 122, elevation=-24)
         centre = (1.0, socket_y + 0.25 * aside, 1.55)
         return Orbit(centre, 2.7 + 0.1 * abs(aside), azimuth=np.sign(aside) * 75, elevation=-19)
 
