@@ -182,7 +182,7 @@ def sea() -> None:
     for height, label in ((30, "at the surface"), (2.5, "2.5 m above the seabed")):
         row[0].plot(times, swell.sample(0, (0, 0, height), times)[2], lw=1, label=label)
     heights = np.linspace(0, 28, 15)
-    for state in (3, 4, 5, 6):
+    for state in (2, 3, 4, 5, 6):
         config = WaveConfig.of_sea_state(state)
         speeds = [np.sqrt(2) * rms(waves.sampled(config, at)[0][:, :2]) for at in heights[::2]]
         (dots,) = row[1].plot(speeds, heights[::2], "o", label=f"sea state {state}")

@@ -75,7 +75,8 @@ class PoseTracker(Sensor[TrackerConfig]):
         self._caster.bind(worlds)
         self._bind_camera(worlds)
         self._sites = np.array([index(worlds.model, "site", name) for name in self.targets])
-        self._site_poses = (worlds.field("site_xpos"), worlds.field("site_xquat"))
+        self._site_positions = worlds.field("site_xpos")
+        self._site_attitudes = worlds.field("site_xquat")
         self._rates = self.settings["rate"]
         self._delays = self.settings["delay"]
 
@@ -129,7 +130,8 @@ class PoseTracker(Sensor[TrackerConfig]):
             self._vehicle,
             self._believed[ids],
             self._sites,
-            *self._site_poses,
+            self._site_positions,
+            self._site_attitudes,
             *scene,
         )
         _estimate(
