@@ -21,6 +21,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fieldgym.io.interrupts import signals_held
+
 #: Elsewhere there is no fork, or the system's own libraries do not survive one.
 CAN_FORK = sys.platform == "linux"
 
@@ -56,8 +58,9 @@ class Worker:
         with self._reporting_death():
             while self._owed:  # the answer to a call that Ctrl-C cut short
                 self._receive()
-            self._connection.send((method, arguments))
-            self._owed += 1
+            with _uninterrupted():
+                self._connection.send((method, arguments))
+                self._owed += 1
 
     def answer(self) -> Any:
         """Wait for that call's result, or raise its exception."""
@@ -68,9 +71,10 @@ class Worker:
         return result
 
     def _receive(self) -> Any:
-        self._connection.poll(None)  # Ctrl-C then falls in the wait, and not in half a message
-        result = self._connection.recv()
-        self._owed -= 1
+        self._connection.poll(None)  # the long wait, which Ctrl-C may cut short
+        with _uninterrupted():
+            result = self._connection.recv()
+            self._owed -= 1
         return result
 
     @contextlib.contextmanager
@@ -82,6 +86,11 @@ class Worker:
                 f"process {self.pid}, which steps some of the worlds, has died. It may have run "
                 "out of memory: make a new environment, with fewer worlds or num_threads=1"
             ) from None
+
+
+def _uninterrupted() -> contextlib.AbstractContextManager[None]:
+    """For a message and its count. Cut apart, later calls would hang or get an earlier answer."""
+    return signals_held(signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
 
 
 def _serve(make: Callable[[], object], connection: Connection) -> NoReturn:
