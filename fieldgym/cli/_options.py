@@ -13,7 +13,7 @@ import typer
 from fieldgym.envs.core.registry import Entry
 from fieldgym.io.atomic import require_writable
 from fieldgym.io.config import nested
-from fieldgym.io.errors import InputError
+from fieldgym.io.errors import InputError, warn_of
 from fieldgym.io.toml import read_toml
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ Threads = Annotated[int | None, typer.Option(min=1, help="Threads to use.  [defa
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _NUMBERS_IN_BRACKETS = re.compile(r"[-+\d.eE_\s,()\[\]]+")
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _QUOTED_OR_ONE_CHARACTER = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|.""", re.DOTALL)
 _SQUARE_BRACKETS = str.maketrans("()", "[]")
 _PYTHON_BOOLEANS = {"True": True, "False": False}
@@ -87,6 +88,20 @@ def assignments(texts: Iterable[str] | None) -> dict[str, Any]:
             raise InputError(f"{text!r} must be written as KEY=VALUE")
         values[key.strip()] = parse_value(value)
     return nested(values)
+
+
+def setting_changes(texts: list[str] | None) -> dict[str, Any]:
+    """The `assignments` of `--set`, with a warning for each range that may be a decimal comma."""
+    for text in texts or ():
+        written = text.partition("=")[2].strip()
+        value = parse_value(written)
+        if _DECIMAL_COMMA.fullmatch(written) and isinstance(value, list):
+            warn_of(
+                f"--set {text}",
+                f"taken as two numbers, a range from {value[0]} to {value[1]}. Write "
+                f"{written.replace(',', '.')} for one number, or [{written}] to confirm the range.",
+            )
+    return assignments(texts)
 
 
 def parse_value(text: str) -> Any:
@@ -140,7 +155,7 @@ def task_config(
     """
     from fieldgym.agents.trained_settings import with_trained_settings
 
-    changes = assignments(settings)
+    changes = setting_changes(settings)
     given = _names(changes)
     if file is not None:
         given |= _names(nested(read_toml(file)))

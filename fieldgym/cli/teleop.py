@@ -51,7 +51,7 @@ def command(
     pilot_type = pilot_class(entry)
     preset = entry.make_config(difficulty)
     patient = preset.merged(pilot_type.patience(preset))
-    changes = options.assignments(options.with_robot(settings, robot, connector))
+    changes = options.setting_changes(options.with_robot(settings, robot, connector))
     task_config = patient.merged(config).merged(changes)
 
     engine = Engine(entry, task_config)

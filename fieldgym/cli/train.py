@@ -38,7 +38,7 @@ class _Request:
     steps: int | None
 
     def over_config(self, config: "TaskConfig") -> "TaskConfig":
-        return config.merged(self.config_file).merged(options.assignments(self.settings))
+        return config.merged(self.config_file).merged(options.setting_changes(self.settings))
 
     def over_recipe(self, recipe: "Recipe") -> "Recipe":
         tuned = recipe.merged(self.recipe_file).merged(options.assignments(self.tuning))

@@ -38,3 +38,13 @@ def test_other_values_are_toml_or_text():
 def test_the_name_of_a_robot_stays_text(name):
     texts = options.with_robot(["latency=0.1"], name, name)
     assert options.assignments(texts) == {"latency": 0.1, "robot": name, "connector": name}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_ambiguous"), [("1,5", True), ("[1,5]", False), ("1, 5", False), ("1,5.5", False)]
+)
+def test_what_may_be_a_decimal_comma_is_shown_to_be_a_range(recwarn, text, is_ambiguous):
+    config = options.task_config(lookup("PlugInsert-v0"), "standard", None, [f"time_limit={text}"])
+    assert config.ranges()["time_limit"].low == 1
+    remarks = [each for each in recwarn if "a range from 1 to 5. Write 1.5" in str(each.message)]
+    assert len(remarks) == is_ambiguous
