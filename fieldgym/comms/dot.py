@@ -13,10 +13,10 @@ from fieldgym.comms.packets import Position, as_position
 from fieldgym.io.errors import InputError, warn_of
 from fieldgym.io.text import MEGABYTE, PathLike, read_text
 
-_LIMIT = MEGABYTE
+_LIMIT = 4 * MEGABYTE
 # pydot takes about 0.5 ms for a word, and twice that for each subgraph around it. A tile with its
-# edge is 7 words.
-_MOST_WORDS = 30_000
+# edge is 7 words as SubT writes it, and about 20 once Graphviz has laid it out.
+_MOST_WORDS = 100_000
 _TOKEN = re.compile(
     r"""
     (?P<comment>/\*(?:[^*]|\*(?!/))*+|//.*|\#.*)
@@ -45,7 +45,7 @@ class DotGraph:
 
 
 def read_dot(path: PathLike) -> DotGraph:
-    """The one undirected graph, with numbered vertices, in a file of up to 1 MB."""
+    """The one undirected graph, with numbered vertices, in a file of up to 4 MB."""
     graph = _parse(path, read_text(path, _LIMIT))
     if graph["type"] != "graph":
         raise InputError(f"{path}: {_UNDIRECTED}")

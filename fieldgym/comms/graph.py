@@ -56,7 +56,7 @@ class TileGraph:
         """Read a graph in Graphviz's DOT language, whose edges have their weights as labels.
 
         Args:
-            path: a `.dot` file of up to 1 MB.
+            path: a `.dot` file of up to 4 MB.
             centres: (x, y) or (x, y, z) in metres, by tile id. SubT's files hold no coordinates.
                 These go before any that a vertex states as `pos="x,y"` or `pos="x,y,z"`.
         """

@@ -27,6 +27,7 @@ _STL_TRIANGLE = 50
 # Faces of an OBJ file that trimesh would drop, or give the wrong vertices, without a word.
 _BROKEN_FACE = re.compile(r"^f(( \S+){0,2}$|.* 0\b)", re.MULTILINE)
 _RELATIVE_FACE = re.compile(r"^f.* -", re.MULTILINE)
+_CORNER = re.compile(r"(?P<vertex>-?[0-9]{1,10})(/.*)?")
 
 
 def read_mesh(path: Path) -> "Trimesh":
@@ -41,6 +42,8 @@ def read_mesh(path: Path) -> "Trimesh":
         text = _tidied(read_text(path, _LIMIT, _MOST_LINES))
         if suffix == ".obj":
             _check_faces(path, text)
+            if _RELATIVE_FACE.search(text):
+                text = _with_absolute_faces(path, text)
         content = text.encode()
     kind = suffix.removeprefix(".")
     try:
@@ -78,12 +81,32 @@ def _check_faces(path: Path, text: str) -> None:
         raise InputError(
             f"{path}: a face needs three or more vertices, counted from 1, got {broken[0]!r:.60}"
         )
-    relative = _RELATIVE_FACE.search(text)
-    if relative and "\nv " in text[relative.end() :]:
-        raise InputError(
-            f"{path}: its faces count back from the latest vertex, and more vertices follow them. "
-            "Export it with absolute indices, or as STL."
-        )
+
+
+def _with_absolute_faces(path: Path, text: str) -> str:
+    """A negative index counts back from the latest vertex. trimesh counts from the file's last."""
+    lines = text.split("\n")
+    vertices = 0
+    for row, line in enumerate(lines):
+        if line.startswith("v "):
+            vertices += 1
+        elif line.startswith("f "):
+            corners = line.split()[1:]
+            indices = [_absolute(corner, vertices) for corner in corners]
+            if min(indices) < 1:
+                raise InputError(
+                    f"{path}: a face names a vertex that is not among the {vertices} before it, "
+                    f"in {line!r:.60}"
+                )
+            lines[row] = "f " + " ".join(map(str, indices))
+    return "\n".join(lines)
+
+
+def _absolute(corner: str, vertices: int) -> int:
+    """The vertex of a corner such as `-2/5/1`, counted from 1. Below 1 if it names none."""
+    match = _CORNER.fullmatch(corner)
+    index = int(match["vertex"]) if match else 0
+    return vertices + 1 + index if index < 0 else index
 
 
 def _binary_stl(path: Path) -> bytes | None:

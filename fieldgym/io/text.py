@@ -65,6 +65,7 @@ def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
 
     # The library judges an encoding by how much like prose the result is, which misleads it on
     # short files of numbers. Given no sample to judge, it takes the first that decodes.
+    # That rules out UTF-16 without a byte order mark, as which nearly any bytes decode.
     match = from_bytes(
         read_bytes(path, limit),
         steps=1,
@@ -76,7 +77,7 @@ def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
     if match is None or "\0" in text:
         raise InputError(
             f"{path}: not a text file. Unpack it if it is an archive, save it as CSV if it is a "
-            "workbook, or else save it as UTF-8."
+            "workbook, and save it as UTF-8 if it is UTF-16 without a byte order mark."
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\N{NO-BREAK SPACE}", " ")

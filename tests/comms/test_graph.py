@@ -69,9 +69,9 @@ def test_a_graph_is_read_however_it_was_saved(tmp_path, text, encoding):
         ("}", "} 4", "line 9: not valid DOT"),
         ("}", "} graph { 1 }", "holds 2 graphs"),
         ("9;", '9 [pos="1"];', "the position of tile 9"),
-        ("9;", "{" * 20 + "9" + "}" * 20, "limit of 30,000 words"),
+        ("9;", "{" * 20 + "9" + "}" * 20, "limit of 100,000 words"),
         (TEXT, "graph {}", "from 1 to 2000 tiles"),
-        (TEXT, "graph {" + ";".join(map(str, range(30_001))) + "}", "limit of 30,000 words"),
+        (TEXT, "graph {" + ";".join(map(str, range(100_001))) + "}", "limit of 100,000 words"),
     ],
     ids=lambda value: value[:12],
 )
@@ -133,3 +133,8 @@ def test_subts_own_graphs_load():
     assert TileGraph.load(SAMPLES / "simple_tunnel_02.dot").costs_from(0) == TUNNEL_02.costs_from(0)
     third = TileGraph.load(SAMPLES / "simple_tunnel_03.dot")
     assert (len(third.tiles), len(third.edges), third.costs_from(0)[22]) == (23, 24, 25)
+
+
+def test_comments_may_fill_a_file_to_its_limit(tmp_path):
+    comment = "/* " + "word " * 400_000 + "*/"
+    assert load(tmp_path, comment + TEXT).edges == load(tmp_path, TEXT).edges

@@ -60,9 +60,7 @@ def test_a_bad_setting_is_named(changes, message):
         Outer().merged(changes)
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_toml_is_read_as_people_save_it(tmp_path, encoding, newline):
     path = tmp_path / "config.toml"

@@ -102,7 +102,7 @@ REFUSALS = [
     ("drive.gpx", "<kml/>", "needs a track or a route"),
     ("cycle.csv", archive("", {}), "save it as CSV"),
     ("positions.txt", "0 0 0 0 0 1\n" * 100_001, "limit of 100,000 lines"),
-    ("graph.dot", "graph {" + "{" * 100_000, "limit of 30,000 words"),
+    ("graph.dot", "graph {" + "{" * 100_000, "limit of 100,000 words"),
     ("graph.dot", "graph {" + '"\\' * 100_000, "not valid DOT"),
     (
         "panel.sdf",

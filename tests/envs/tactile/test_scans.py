@@ -35,6 +35,15 @@ def obj(vertices, faces):
     return "\r\n".join(["mtllib textured.mtl", *lines]).encode()
 
 
+def relative_obj(vertices, faces):
+    """Each triangle after its own vertices, as exporters that write piece by piece do."""
+    lines = []
+    for face in faces:
+        lines += [f"v {x} {y} {z}" for x, y, z in vertices[face]]
+        lines += ["vn 0 0 1", "f -3//-1 -2//-1 -1//-1"]
+    return "\n".join(lines).encode()
+
+
 def binary_stl(vertices, faces):
     triangles = b"".join(
         struct.pack("<12fH", 0, 0, 0, *vertices[face].ravel(), 0) for face in faces
@@ -78,9 +87,10 @@ def test_a_scan_is_found_and_recentred(tmp_path, file, write):
         ("a.obj", obj(*prism()).replace(b" ", b"\t").upper()),
         ("a.obj", obj(*prism()).replace(b"\r", b" # checked\r")),
         ("a.obj", obj(*prism()).replace(b".", b",")),
+        ("a.obj", relative_obj(*prism())),
         ("a.stl", binary_stl(*prism()) + bytes(16)),
     ],
-    ids=["indented", "tabs and capitals", "comments", "decimal commas", "padded"],
+    ids=["indented", "tabs and capitals", "comments", "decimal commas", "relative", "padded"],
 )
 def test_no_triangle_is_lost_however_the_file_was_written(tmp_path, file, content):
     mesh = read_mesh(save(tmp_path / file, content))
@@ -113,7 +123,7 @@ def test_a_concave_scan_keeps_its_hollow(tmp_path, monkeypatch):
         ("a.obj", b"v 0 0 0\nf 1 2 3\n", "not a valid OBJ file"),
         ("a.obj", obj(*prism()) + b"\nf 1 2", "a face needs three or more vertices"),
         ("a.obj", obj(*prism()) + b"\nf 0 1 2", "a face needs .* counted from 1"),
-        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf -1 -2 -3\n" * 2, "its faces count back"),
+        ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf -1 -2 -4\n" * 2, "a face .* not among the 3"),
         ("a.obj", b"", "holds no triangles"),
         ("a.obj", b"v 0 0 0\nv .1 0 0\nv 0 .1 0\nf 1 2 3", "the mesh is flat"),
         (
