@@ -8,13 +8,12 @@ import io
 import os
 import pkgutil
 import sys
-import warnings
 from collections.abc import Sequence
 
 import typer
 
 from fieldgym.cli import _output
-from fieldgym.io.errors import InputError, MissingDependencyError
+from fieldgym.io.errors import InputError, MissingDependencyError, print_warnings_plainly
 
 _MISTAKE = 2
 # A shell's statuses for a death by SIGINT and by SIGPIPE.
@@ -70,20 +69,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal's encoding lacks is no error.
         sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.formatwarning = _plain_warning
+    print_warnings_plainly()
     status = run(sys.argv[1:])
     _output.drop_unwritten()
     sys.exit(status)
-
-
-def _plain_warning(
-    message: Warning | str,
-    category: type[Warning],
-    filename: str,
-    lineno: int,
-    line: str | None = None,
-) -> str:
-    """A warning about a user's input is one line. Other kinds keep their place in the code."""
-    if issubclass(category, UserWarning):
-        return f"fieldgym: warning: {message}\n"
-    return f"{filename}:{lineno}: {category.__name__}: {message}\n"

@@ -28,6 +28,30 @@ def warn_of(place: object, remark: str) -> None:
     warnings.warn(f"{place}: {remark}", InputWarning, stacklevel=2)
 
 
+def print_warnings_plainly() -> None:
+    """From now on, a warning about a user's input is one line, and is printed once.
+
+    Other kinds keep their place in the code. This is for processes of our own, not for a library.
+    """
+    printed = set()
+
+    def format_warning(
+        message: Warning | str,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        line: str | None = None,
+    ) -> str:
+        if not issubclass(category, UserWarning):
+            return f"{filename}:{lineno}: {category.__name__}: {message}\n"
+        if str(message) in printed:  # Python forgets that whenever any library changes a filter
+            return ""
+        printed.add(str(message))
+        return f"fieldgym: warning: {message}\n"
+
+    warnings.formatwarning = format_warning
+
+
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest match and the choices.
 

@@ -39,6 +39,7 @@ _CHOICES = (
     "site_type",
 )
 _STRUCTS = (mujoco.MjOption, mujoco.MjStatistic, mujoco.MjVisual)
+_BUILT_IN = "set it through `config` if a setting covers it, or else in the task's `build`"
 
 
 def field_names(model: mujoco.MjModel) -> list[str]:
@@ -125,7 +126,7 @@ class ModelEdits:
         for name in names:
             if read_field(outcome, name).tobytes() != read_field(after, name).tobytes():
                 is_derived = name in changeable
-                reason = "MuJoCo computes it" if is_derived else "set it through `config`"
+                reason = "MuJoCo computes it" if is_derived else _BUILT_IN
                 raise refusal(name, reason)
 
     def apply(self, new: Mapping[str, np.ndarray], edited: Mapping[str, Bools]) -> None:

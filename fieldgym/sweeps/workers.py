@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import cast
 
-from fieldgym.io.errors import InputError, MissingDependencyError
+from fieldgym.io.errors import InputError, MissingDependencyError, print_warnings_plainly
 from fieldgym.sweeps.jobs import Files, Job, run_job
 
 #: Each job with its files, in the order in which they finish.
@@ -115,6 +115,7 @@ class _Pool:
 def _serve(pipe: Connection, scratch: str) -> None:
     """A worker's life: answer jobs until the sweep ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    print_warnings_plainly()
     tempfile.tempdir = scratch
     threading.Thread(target=_die_with_parent, args=(scratch,), daemon=True).start()
     with contextlib.suppress(EOFError, OSError):

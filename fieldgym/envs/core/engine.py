@@ -365,8 +365,9 @@ class Engine:
                 )
 
     def _warn_of_obstacles(self) -> None:
+        scope = " (ranges are checked at their ends)" if self.config.ranges() else ""
         for sentence in self._driver.obstacles():
-            warnings.warn(f"{self.entry.name} cannot be won: {sentence}", stacklevel=3)
+            warnings.warn(f"{self.entry.name} cannot be won: {sentence}{scope}", stacklevel=3)
 
 
 def as_action(action: Any, shape: tuple[int, ...]) -> Floats:

@@ -4,6 +4,7 @@ MuJoCo's own threads share out only the physics. Here a core also runs the parts
 resets of its worlds. No world depends on another, so the results are those of a single runner.
 """
 
+import contextlib
 import itertools
 import os
 import threading
@@ -186,7 +187,8 @@ class Shards:
     def prepare_for_fork(self) -> None:
         """Fetch every world, since a forked copy of this process cannot reach the workers."""
         self._lock.acquire()
-        self._at_fork = self.save(np.arange(len(self.ended)))
+        with contextlib.suppress(ChildProcessError):  # its next call says that a worker has died
+            self._at_fork = self.save(np.arange(len(self.ended)))
 
     def finish_fork(self, in_child: bool) -> None:
         self._lock.release()

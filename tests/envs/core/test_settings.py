@@ -149,7 +149,7 @@ def test_a_whole_range_gives_whole_values_within_it(low, width, share):
 
 
 def test_a_setting_that_cannot_be_won_warns_also_at_the_end_of_a_range():
-    with pytest.warns(UserWarning, match="cannot be won: the push is under 1 N"):
+    with pytest.warns(UserWarning, match="cannot be won: the push is under 1 N.*at their ends"):
         engine = slider(push=(0.5, 9))
     with pytest.warns(UserWarning, match="under 1 N"):
         engine.configure({"push": 0.2})

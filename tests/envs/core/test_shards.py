@@ -109,7 +109,7 @@ def test_a_forked_copy_and_its_parent_both_go_on():
     assert_go_on_alike(sharded, whole)
 
 
-def test_a_dead_worker_is_named():
+def test_a_dead_worker_is_named_and_troubles_no_later_fork(monkeypatch):
     before = children()
     envs = gym.make_vec(ID, 16, num_threads=2)
     envs.reset(seed=0)
@@ -117,6 +117,13 @@ def test_a_dead_worker_is_named():
     os.kill(worker, signal.SIGKILL)
     with pytest.raises(ChildProcessError, match=f"process {worker}.* has died"):
         envs.step(np.zeros((16, 6)))
+
+    complaints = []
+    monkeypatch.setattr(sys, "unraisablehook", complaints.append)
+    child = multiprocessing.get_context("fork").Process(target=int)
+    child.start()
+    child.join()
+    assert not complaints
     envs.close()
 
 
