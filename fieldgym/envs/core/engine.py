@@ -21,6 +21,7 @@ from fieldgym.envs.core.seeds import Seed, next_seeds
 from fieldgym.envs.core.shards import Shards, worth_sharding
 from fieldgym.envs.core.task import Task, TaskConfig
 from fieldgym.io.errors import InputError
+from fieldgym.io.held_files import HeldFiles
 from fieldgym.io.identity import agree, described, identify
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
@@ -85,6 +86,8 @@ class Engine:
 
         driver = self._driver
         self.identity = config.identity()
+        if self.threads > 1 and config.files():  # for workers, and after `close` or a fork
+            self._setup.files = HeldFiles(config, self.identity)
         self.observations = driver.observations
         self.actions = driver.actions
         self.agents = driver.blueprint.agents
@@ -295,6 +298,8 @@ class Engine:
     def __setstate__(self, saved: dict[str, Any]) -> None:
         Engine.__init__(self, *saved["arguments"])
         self.identity = saved.get("identity", self.identity)
+        for name, before, now in self.config.differences(self.identity):
+            raise InputError(f"{name} was {described(before)}, and is now {described(now)}")
         arrays = upgraded_arrays(
             Snapshot(self.entry.id, self.identity, saved["arrays"]), self.config
         )
@@ -340,8 +345,6 @@ class Engine:
                 driver.close()
 
     def _restore(self, driver: Runner | Shards, saved: _Saved) -> None:
-        for name, before, now in self.config.differences(self.identity):
-            raise InputError(f"{name} was {described(before)}, and is now {described(now)}")
         if isinstance(driver, Runner):
             driver.edits.restore(saved.edits)
         driver.load(saved.arrays, self._every_world)

@@ -12,6 +12,7 @@ from fieldgym.envs.core.referee import Referee
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.settings import EpisodeSettings
 from fieldgym.envs.core.task import Task, TaskConfig
+from fieldgym.io.held_files import HeldFiles
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.edits import ModelEdits, refusal
@@ -41,12 +42,14 @@ class Setup:
         config: its settings, ranges included.
         privileged: whether `info` has the true state.
         max_steps: agent steps after which an episode is truncated, if the time limit is later.
+        files: those that the settings name, once a first runner has read them.
     """
 
     entry: Entry
     config: TaskConfig
     privileged: bool = False
     max_steps: int | None = None
+    files: HeldFiles | None = None
 
 
 class Runner:
@@ -61,9 +64,15 @@ class Runner:
     def __init__(self, setup: Setup, count: int, threads: int) -> None:
         _keep_log_out_of_working_directory()
         self.setup = setup
-        config = setup.config
+        if setup.files is None:
+            self._build(setup.config, count, threads)
+            return
+        with setup.files.as_first_read(setup.config) as config:
+            self._build(config, count, threads)
+        self.task.config = setup.config.drawn({})
 
-        task: Task[Any] = setup.entry.task_class()(config.drawn({}))
+    def _build(self, config: TaskConfig, count: int, threads: int) -> None:
+        task: Task[Any] = self.setup.entry.task_class()(config.drawn({}))
         self.task = task
         self.spec = task.build()
         self.spec.option.timestep = config.timestep
@@ -73,7 +82,7 @@ class Runner:
         worlds = BatchWorlds.of(model, count, threads, tuple(task.parts))
         self.worlds = worlds
         self.edits = ModelEdits(worlds)
-        self.settings = EpisodeSettings(worlds, config)
+        self.settings = EpisodeSettings(worlds, self.setup.config)
 
         self.observations = Layout(task.observation_channels())
         self.actions = Layout(task.action_channels())

@@ -85,6 +85,25 @@ def test_taking_the_model_brings_the_worlds_home():
     assert not sharded.engine.is_sharded
 
 
+@pytest.mark.parametrize("fate", ["edited", "removed"])
+def test_a_batch_keeps_its_files_as_it_first_read_them(tmp_path, fate):
+    path = tmp_path / "mine.csv"
+    path.write_text("time_s,speed_mps\n0,0\n5,3\n10,0\n")
+    id = "fieldgym/EVDriveCycle-v0"
+    sharded = TaskVectorEnv(id, WORLDS, num_threads=3, cycle=path)
+    whole = TaskVectorEnv(id, WORLDS, num_threads=1, cycle=path)
+    path.write_text("time_s,speed_mps\n0,0\n5,9\n10,0\n")
+    if fate == "removed":
+        path.unlink()
+
+    assert data_equivalence(sharded.reset(seed=0), whole.reset(seed=0), exact=True)
+    assert_go_on_alike(sharded, whole)
+    assert sharded.engine.task.config.cycle == str(path)  # which builds the worlds again, here
+    assert_go_on_alike(sharded, whole)
+    with pytest.raises(InputError, match=r"mine\.csv"):
+        copy.deepcopy(sharded)
+
+
 def test_workers_end_with_close_or_with_the_last_reference():
     gc.collect()
     before = children()
