@@ -12,13 +12,33 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.dispatcher import Dispatcher
 
 _log = logging.getLogger("fieldgym")
 
 
+class _Files(IndexDataCacheFile):
+    """Names each compiled version by what it is made from.
+
+    Numba numbers them from 1 again after each change of the source, and writes the index first.
+    After a full disk, a kill or a race, the index would name older code, which then runs.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        origin = repr((self._version, self._source_stamp, key))
+        digest = hashlib.blake2b(origin.encode(), digest_size=8).digest()
+        name = self._data_name(int.from_bytes(digest))
+        self._save_data(name, data)
+        self._save_index({**self._load_index(), key: name})
+
+
 class _OnDisk(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _Files(self._cache_path, self._impl.filename_base, stamp)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             found = super().load_overload(signature, context)

@@ -1,10 +1,13 @@
+import errno
 import os
 import shutil
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
+from numba.core.caching import IndexDataCacheFile
 
 import fieldgym
 
@@ -63,3 +66,25 @@ def test_an_install_that_cannot_be_written_to_works_and_names_the_remedy(install
     blocked.write_text("a file where the folder would go, which stops root too")
     result = run(HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
     assert result.stdout == HALF_TURNED and "set NUMBA_CACHE_DIR" in result.stderr
+
+
+def test_a_full_disk_after_an_upgrade_never_brings_the_older_kernel_back(tmp_path, monkeypatch):
+    source = tmp_path / "law.py"
+
+    def answer():
+        module = types.ModuleType("law")
+        monkeypatch.setitem(sys.modules, "law", module)
+        exec(compile(source.read_text(), source, "exec"), vars(module))
+        return module.law(1.0)
+
+    def fill_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    text = "from fieldgym.sim.kernels import kernel\n@kernel\ndef law(x):\n    return x + {}\n"
+    source.write_text(text.format(1))
+    assert answer() == 2
+    source.write_text(text.format(10))
+    with monkeypatch.context() as patch:
+        patch.setattr(IndexDataCacheFile, "_save_data", fill_disk)
+        assert answer() == 11
+    assert answer() == 11
