@@ -86,7 +86,9 @@ def main() -> None:
             rates[name].append(case.steps_per_second(arguments.seconds))
 
     medians = {name: statistics.median(each) for name, each in rates.items()}
-    rows = [(name, f"{rate:,.0f}", f"{rate / medians[opengl]:.1f}") for name, rate in medians.items()]
+    rows = [
+        (name, f"{rate:,.0f}", f"{rate / medians[opengl]:.1f}") for name, rate in medians.items()
+    ]
     header = ("Pictures", "Steps per CPU second", "Times OpenGL")
     publish("docs/parts/cameras.md", "camera", table(header, rows))
 

@@ -31,14 +31,14 @@ class Meshes(NamedTuple):
         triangles: (triangles, 3 corners, 3), m in the geom's frame, anticlockwise from outside.
         boxes: (nodes, 6), the low and the high corner of each node's box.
         first: (nodes,), a leaf's first triangle, or the first of another node's two children.
-        count: (nodes,), the number of a leaf's triangles, or 0 for another node.
+        held: (nodes,), the number of a leaf's triangles, or 0 for another node.
         face: (triangles,), each triangle's number in its own mesh.
     """
 
     triangles: Floats
     boxes: Floats
     first: Ints
-    count: Ints
+    held: Ints
     face: Ints
 
 
@@ -81,31 +81,31 @@ def build(meshes: Sequence[Floats]) -> Meshes:
     most_nodes = 2 * len(triangles)
     boxes = np.empty((most_nodes, 6), np.float32)
     first = np.empty(most_nodes, np.int32)
-    count = np.empty(most_nodes, np.int32)
+    held = np.empty(most_nodes, np.int32)
     starts = np.cumsum(sizes) - sizes
     first[: len(sizes)] = starts
-    count[: len(sizes)] = sizes
+    held[: len(sizes)] = sizes
 
     order = np.arange(len(triangles))
     extents = np.concatenate([triangles.min(axis=1), triangles.max(axis=1)], axis=1)
     depth = np.zeros(most_nodes, np.int32)
-    nodes = _grow(extents, order, boxes, first, count, depth, len(sizes))
+    nodes = _grow(extents, order, boxes, first, held, depth, len(sizes))
     padding = _PADDING * np.abs(boxes[:nodes]).max(axis=1, keepdims=True, initial=0)
     padded = boxes[:nodes] + padding * np.array([-1, -1, -1, 1, 1, 1], np.float32)
     faces = order - np.repeat(starts, sizes)
-    return Meshes(triangles[order], padded, first[:nodes].copy(), count[:nodes].copy(), faces)
+    return Meshes(triangles[order], padded, first[:nodes].copy(), held[:nodes].copy(), faces)
 
 
 @kernel
 def _grow(
-    extents: Floats, order: Ints, boxes: Floats, first: Ints, count: Ints, depth: Ints, roots: int
+    extents: Floats, order: Ints, boxes: Floats, first: Ints, held: Ints, depth: Ints, roots: int
 ) -> int:
     """Split nodes until all leaves are small, reordering the triangles. Returns how many nodes."""
     nodes = roots
     node = 0
     while node < nodes:
         start = first[node]
-        size = count[node]
+        size = held[node]
         members = order[start : start + size]
         _enclose(extents, members, boxes[node])
         if size > _LEAF_TRIANGLES:
@@ -114,12 +114,12 @@ def _grow(
             if left == 0 or left == size:
                 left = size // 2
             first[nodes] = start
-            count[nodes] = left
+            held[nodes] = left
             first[nodes + 1] = start + left
-            count[nodes + 1] = size - left
+            held[nodes + 1] = size - left
             depth[nodes] = depth[nodes + 1] = depth[node] + 1
             first[node] = nodes
-            count[node] = 0
+            held[node] = 0
             nodes += 2
         node += 1
     return nodes
@@ -258,7 +258,7 @@ def hit_mesh(
 
     A miss gives `(far, -1)`. Unless `two_sided`, the ray passes through the backs of triangles.
     """
-    triangles, boxes, first, count, _ = meshes
+    triangles, boxes, first, held, _ = meshes
     per_direction = (inverse(direction[0]), inverse(direction[1]), inverse(direction[2]))
     found = -1
     stack[0] = root
@@ -267,8 +267,8 @@ def hit_mesh(
         waiting -= 1
         node = np.uint64(stack[waiting])  # unsigned indices are quicker
         start = first[node]
-        if count[node]:
-            for triangle in range(start, start + count[node]):
+        if held[node]:
+            for triangle in range(start, start + held[node]):
                 t = _hit_triangle(triangles, np.uint64(triangle), origin, direction, two_sided)
                 if near <= t < far:
                     far = t

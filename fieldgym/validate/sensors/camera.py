@@ -10,7 +10,7 @@ from fieldgym.physics import bind
 from fieldgym.sensors.camera import Camera, CameraConfig, Frames, Lamp
 from fieldgym.sensors.lidar import Lidar, LidarConfig
 from fieldgym.sensors.optics import Medium, Water
-from fieldgym.sim.arrays import Floats
+from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.validate import Check, within
 
 EVERY_SHAPE = """
@@ -58,7 +58,7 @@ def checks(timestep: float) -> Iterator[Check]:
     yield from _noise()
 
 
-def by_mj_ray(data: mujoco.MjData, origin: Floats, directions: Floats) -> tuple[Floats, Floats]:
+def by_mj_ray(data: mujoco.MjData, origin: Floats, directions: Floats) -> tuple[Floats, Ints]:
     """The distances, infinite for a miss, and the geoms that MuJoCo finds along (..., 3) rays."""
     distances = np.empty(directions.shape[:-1])
     geoms = np.empty(directions.shape[:-1], np.int32)
