@@ -114,7 +114,7 @@ class Referee:
 def _is_finite(values: Floats) -> bool:
     total = 0.0
     for value in values.flat:
-        total += value
+        total += float(value)
     return math.isfinite(total)
 
 
