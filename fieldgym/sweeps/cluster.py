@@ -5,11 +5,12 @@ import logging
 import os
 import socket
 import urllib.parse
+import warnings
 from collections.abc import Sequence
 
 from fieldgym.io.errors import InputError
-from fieldgym.sweeps.jobs import Job
-from fieldgym.sweeps.workers import RETRIES, Finished, answer, keeps_dying
+from fieldgym.sweeps.jobs import Files, Job
+from fieldgym.sweeps.workers import RETRIES, Finished, answer, keeps_dying, warnings_sent
 
 _CONNECT_SECONDS = 5.0
 # Ray's servers speak gRPC, and so answer this with a frame whose fourth byte is its type.
@@ -27,19 +28,21 @@ def run_on_ray(jobs: Sequence[Job], address: str) -> Finished:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"cannot join the Ray cluster at {address}: {cause}") from None
     try:
-        remote_answer = ray.remote(num_cpus=1, max_retries=RETRIES)(answer)
+        remote_answer = ray.remote(num_cpus=1, max_retries=RETRIES)(_answer_and_warnings)
         running = {remote_answer.remote(job): job for job in jobs}
         while running:
             (done,), _ = ray.wait(list(running))
             job = running.pop(done)
             try:
-                outcome = ray.get(done)
+                outcome, remarks = ray.get(done)
             except ray.exceptions.RayTaskError as error:
                 raise InputError(
                     f"a Ray worker cannot run fieldgym ({error.cause}): install it on every node"
                 ) from None
             except ray.exceptions.RayError:
                 raise keeps_dying(job) from None
+            for remark in remarks:
+                warnings.warn(remark, stacklevel=1)
             if isinstance(outcome, Exception):
                 raise outcome
             yield job, outcome
@@ -64,6 +67,13 @@ def require_reachable(address: str) -> None:
             f"no Ray cluster answers at {address} ({error.strerror or error}). "
             "Give the address that `ray start --head` printed."
         ) from None
+
+
+def _answer_and_warnings(job: Job) -> tuple[Files | Exception, list[str]]:
+    """What a Ray worker prints is not shown, so its warnings come back with its answer."""
+    remarks: list[str] = []
+    with warnings_sent(remarks.append):
+        return answer(job), remarks
 
 
 def _host_and_port(address: str) -> tuple[str, int]:

@@ -10,10 +10,11 @@ import signal
 import tempfile
 import threading
 import traceback
-from collections.abc import Generator, Sequence
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import cast
+from typing import Any, cast
 
 from fieldgym.io.errors import InputError, MissingDependencyError, print_warnings_plainly
 from fieldgym.sweeps.jobs import Files, Job, run_job
@@ -58,6 +59,22 @@ def answer(job: Job) -> Files | Exception:
         return RuntimeError(f"job {job.name} failed in its worker:\n{traceback.format_exc()}")
 
 
+@contextlib.contextmanager
+def warnings_sent(send: Callable[[str], None]) -> Iterator[None]:
+    """Pass each `UserWarning`'s text to `send`, so that the sweep's own process can give it."""
+    show = warnings.showwarning
+
+    def send_or_show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        if issubclass(category, UserWarning):
+            send(str(message))
+        else:
+            show(message, category, *place)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = cast(Any, send_or_show)
+        yield
+
+
 def keeps_dying(job: Job) -> InputError:
     """The error for a job that has used up its retries."""
     return InputError(
@@ -89,13 +106,16 @@ class _Pool:
 
     def next_outcome(self) -> tuple[Job, Files | Exception | None]:
         """Wait for a job to end. Its outcome is `None` if its worker died."""
-        pipe = cast(Connection, multiprocessing.connection.wait(list(self._jobs))[0])
-        job = self._jobs.pop(pipe)
-        try:
-            return job, pipe.recv()
-        except (EOFError, OSError):
-            self._processes.pop(pipe).join()
-            return job, None
+        while True:
+            pipe = cast(Connection, multiprocessing.connection.wait(list(self._jobs))[0])
+            try:
+                received = pipe.recv()
+            except (EOFError, OSError):
+                self._processes.pop(pipe).join()
+                return self._jobs.pop(pipe), None
+            if not isinstance(received, str):
+                return self._jobs.pop(pipe), received
+            warnings.warn(received, stacklevel=1)  # a job that is still running has warned
 
     def close(self) -> None:
         for process in self._processes.values():
@@ -118,7 +138,7 @@ def _serve(pipe: Connection, scratch: str) -> None:
     print_warnings_plainly()
     tempfile.tempdir = scratch
     threading.Thread(target=_die_with_parent, args=(scratch,), daemon=True).start()
-    with contextlib.suppress(EOFError, OSError):
+    with contextlib.suppress(EOFError, OSError), warnings_sent(pipe.send):
         while True:
             pipe.send(answer(pipe.recv()))
     shutil.rmtree(scratch, ignore_errors=True)
