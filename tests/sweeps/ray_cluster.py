@@ -5,6 +5,7 @@ metadata addresses where it is, and reports that statistics are off. Jobs do not
 so it is left out.
 """
 
+import inspect
 import os
 import sys
 
@@ -19,7 +20,9 @@ assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
 assert hasattr(Node, "start_api_server")
 Node.start_api_server = lambda *_, **__: None
 
-cluster = Cluster(enable_token_auth=False)
+# Newer versions would write a token into the home folder. Older ones have no such option.
+has_tokens = "enable_token_auth" in inspect.signature(Cluster).parameters
+cluster = Cluster(enable_token_auth=False) if has_tokens else Cluster()
 try:
     for _ in range(NODES):
         cluster.add_node(
