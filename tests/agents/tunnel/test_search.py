@@ -1,3 +1,5 @@
+import pytest
+
 from fieldgym.train import evaluate
 
 
@@ -11,6 +13,7 @@ def test_the_scripted_team_succeeds_and_needs_its_breadcrumbs():
     assert success >= 0.8 and score > outcome("scripted", breadcrumbs=0)[1] + 0.5
 
 
+@pytest.mark.filterwarnings("ignore:.*no report arrives with link")
 def test_the_pretrained_team_succeeds_and_needs_its_radio():
     assert outcome("pretrained")[0] >= 0.7
     assert outcome("pretrained", 2, link="off") == (0, 0)
