@@ -100,7 +100,7 @@ def _check_keys(keys: str) -> None:
 
     known = " ".join(KEYS)
     for key in keys:
-        if key not in known:
+        if key not in known.split():
             raise InputError(f"--keys has {key!r}, which is none of {known}")
 
 

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 import shutil
 import socket
@@ -12,8 +13,9 @@ from scipy import stats
 
 from fieldgym.cli import run
 from fieldgym.envs.core import registry
+from fieldgym.io.errors import InputError
 from fieldgym.sweeps import table
-from fieldgym.sweeps.jobs import run_job
+from fieldgym.sweeps.jobs import Job, run_job
 from fieldgym.train import evaluate
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
@@ -121,6 +123,36 @@ def test_a_restarted_sweep_runs_only_what_is_missing_or_changed(ran):
         and len(ran) == 13
         and Path("sweeps/Crane-v0/plot.png").stat().st_size > 5000
     )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "change", "words"),
+    [
+        ("sweep.json", {"task": "Other-v0"}, "describes a sweep of Other-v0"),
+        ("sweep.json", None, "is missing: restore it"),
+        ("jobs/*/result.json", {"success_rate": 2}, "to run that job again"),
+        ("jobs/*/result.json", {"episodes": 5}, "it must have 1 episodes"),
+        ("jobs/*/result.json", {"config": {"time_limit": 99}}, "was run with time_limit = 99"),
+    ],
+)
+def test_a_folder_that_disagrees_with_the_sweep_is_refused(pattern, change, words, ran, capsys):
+    line = ["sweep", TASK, "--policy", "idle", "--seeds", "1", "--episodes", "1", "--out", "out"]
+    assert run(line) == 0
+    (path,) = Path("out").glob(pattern)
+    if change is None:
+        path.unlink()
+    else:
+        path.write_text(json.dumps(json.loads(path.read_text()) | change))
+
+    assert run(line) == 2
+    assert words in capsys.readouterr().err
+    assert len(ran) == 1
+
+
+def test_a_worker_refuses_the_job_of_another_version():
+    job = Job("seed0-0", TASK, "standard", {}, "idle", None, 0, 1, version="0.0.1")
+    with pytest.raises(InputError, match="not 0.0.1: install one version on all"):
+        run_job(job)
 
 
 def test_training_jobs_bring_their_runs_back(ran):

@@ -69,6 +69,7 @@ def with_unpacked_size(content, size):
     return content[:at] + struct.pack("<I", size) + content[at + 4 :]
 
 
+SQUARE = "0,0,{0}\n200,0,{0}\n200,200,{0}\n0,200,{0}\n"
 ENTITIES = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
 REFUSALS = [
     *(
@@ -98,6 +99,14 @@ REFUSALS = [
     ),
     ("cycle.csv", "t,mps\n0,1\n1,2\n".encode("utf-16-le"), "save it as UTF-8"),
     ("drive.gpx", f'<!DOCTYPE gpx [<!ENTITY e0 "x">{ENTITIES}]><gpx/>', "entity is not allowed"),
+    ("cycle.csv", "time,mps,grade,slope\n0,1,0,0\n1,2,0,0\n", "several columns of grade"),
+    ("track.csv", "x,y,road_width_ft\n" + SQUARE.format(9), "cannot tell which width"),
+    ("track.csv", "x,y,width\n" + SQUARE.format(""), "column 3 gives no width"),
+    (
+        "drive.gpx",
+        '<gpx><rte><rtept lat="45" lon="7"/><rtept lat="95" lon="7"/></rte></gpx>',
+        "point 2 is not on Earth",
+    ),
     ("drive.gpx", "<gpx><trk>", "not valid GPX"),
     ("drive.gpx", "<kml/>", "needs a track or a route"),
     ("cycle.csv", archive("", {}), "save it as CSV"),
