@@ -10,6 +10,15 @@ STATM = Path("/proc/self/statm")
 pytestmark = pytest.mark.skipif(not STATM.exists(), reason="reads Linux's /proc")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def older_objects_frozen():
+    """A collection would otherwise spend a second on what libraries and earlier tests have made."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 def resident_megabytes():
     gc.collect()
     return int(STATM.read_text().split()[1]) * 4096 / 1e6
@@ -17,7 +26,8 @@ def resident_megabytes():
 
 def test_memory_is_flat_over_resets(any_id):
     env = TaskVectorEnv(any_id, 2, num_threads=1, difficulty="hard")
-    action, sizes = env.action_space.sample(), []
+    action = env.action_space.sample()
+    sizes = []
     for _ in range(2):
         for _ in range(40):
             env.reset()
