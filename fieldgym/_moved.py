@@ -21,7 +21,7 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "agents.ev_track": "agents.vehicle.track",
     "agents.haptic_explore": "agents.tactile.explore",
     "agents.mission": "agents.subsea.mission",
-    "agents.plug_insert": "agents.subsea.insert",
+    "agents.plug_insert": ("agents.subsea.insert", "agents.subsea.touch"),
     "agents.plug_job": "agents.subsea.job",
     "agents.plug_servo": "agents.subsea.servo",
     "agents.plug_situation": "agents.subsea.situation",
@@ -30,18 +30,27 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "agents.tunnel_search": "agents.tunnel.search",
     "config": "io.config",
     "envs.comms_limited": "envs.wrappers.comms_limited",
-    "envs.engine": "envs.core.engine",
-    "envs.face": "envs.core.environment",
+    "envs.engine": ("envs.core.engine", "envs.core.seeds"),
+    "envs.face": ("envs.core.environment", "envs.core.info"),
     "envs.layout": "envs.core.layout",
     "envs.painter": "envs.core.painter",
     "envs.registry": "envs.core.registry",
     "envs.screen": "envs.core.screen",
     "envs.single": "envs.core.single",
+    "envs.subsea.display": "envs.subsea.view.base",
+    "envs.subsea.team_display": "envs.subsea.view.team",
+    "envs.tactile.display": "envs.tactile.skin_display",
     "envs.tactile.icub": "robots.icub",
+    "envs.tactile.meshes": "io.meshes",
     "envs.task": "envs.core.task",
     "envs.team": "envs.core.team",
+    "envs.tunnel.picture": "envs.tunnel.view",
     "envs.vector": "envs.core.vector",
+    "envs.vehicle.convoy_picture": "envs.vehicle.view.convoy",
+    "envs.vehicle.dashboard": "envs.vehicle.view.dashboard",
+    "envs.vehicle.scenery": "envs.vehicle.view.scenery",
     "errors": "io.errors",
+    "files": ("io.text", "io.toml", "io.formats", "io.atomic", "io.archives"),
     "kernel_cache": "sim.kernel_cache",
     "kernels": "sim.kernels",
     "physics.arm": "physics.marine.arm",
@@ -76,10 +85,9 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "train.sweeps.folder": "sweeps.folder",
     "train.sweeps.jobs": "sweeps.jobs",
     "train.sweeps.table": "sweeps.table",
-    "train.sweeps.workers": "sweeps.workers",
+    "train.sweeps.workers": ("sweeps.workers", "sweeps.cluster"),
     "train.teleoperation": "logs.teleoperation",
     "train.video": ("evaluation.video", "evaluation.encoding"),
-    "files": ("io.text", "io.toml", "io.formats", "io.atomic", "io.archives"),
 }
 
 #: For an old module, those of its names that are now called otherwise: "module:name".
@@ -126,7 +134,7 @@ class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def get_code(self, name: str) -> types.CodeType:
         """What `python -m` runs for an old path: the new module, as the main program."""
-        new = MODULES[name.removeprefix("fieldgym.")]
+        new = _places(name.removeprefix("fieldgym."))[0]
         program = f"import runpy; runpy.run_module('fieldgym.{new}', run_name='__main__')"
         return compile(program, name, "exec")
 
@@ -136,9 +144,13 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder())
 
 
-def _successors(old: str) -> list[types.ModuleType]:
+def _places(old: str) -> tuple[str, ...]:
     new = MODULES[old]
-    return [_load(name) for name in ([new] if isinstance(new, str) else new)]
+    return (new,) if isinstance(new, str) else new
+
+
+def _successors(old: str) -> list[types.ModuleType]:
+    return [_load(name) for name in _places(old)]
 
 
 def _load(module: str) -> types.ModuleType:

@@ -79,9 +79,11 @@ def add_contact_sensor(
     )
     sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT)
     sensor.intprm = [data, _REDUCTIONS.index(reduce), slots]
-    sensor.objtype, sensor.objname = _OBJECTS[first[0]], first[1]
+    kind, sensor.objname = first
+    sensor.objtype = _OBJECTS[kind]
     if second is not None:
-        sensor.reftype, sensor.refname = _OBJECTS[second[0]], second[1]
+        kind, sensor.refname = second
+        sensor.reftype = _OBJECTS[kind]
 
 
 @contextlib.contextmanager
@@ -96,16 +98,19 @@ def keeping_keyframes(spec: mujoco.MjSpec) -> Iterator[None]:
         for joint in spec.joints
     ]
     for key in spec.keys:
-        key.qpos, key.qvel = [], []
+        key.qpos = []
+        key.qvel = []
     yield
     after = spec.compile()
     for number, key in enumerate(spec.keys[: before.nkey]):
-        qpos, qvel = after.qpos0.copy(), np.zeros(after.nv)
+        qpos = after.qpos0.copy()
+        qvel = np.zeros(after.nv)
         for joint, position, velocity in addresses:
             nq, nv = _JOINT_SIZES.get(joint.type, (1, 1))
             qpos[after.jnt_qposadr[joint.id] :][:nq] = before.key_qpos[number, position:][:nq]
             qvel[after.jnt_dofadr[joint.id] :][:nv] = before.key_qvel[number, velocity:][:nv]
-        key.qpos, key.qvel = qpos, qvel
+        key.qpos = qpos
+        key.qvel = qvel
 
 
 def free_joint(model: mujoco.MjModel, body: str) -> tuple[int, int, int]:

@@ -44,8 +44,5 @@ class Layout:
     def pack(self, values: Mapping[str, np.ndarray], out: np.ndarray) -> None:
         """Lay one array for each channel side by side in `out`, (..., size), without clipping."""
         lead = out.shape[:-1]
-        for name, where in self.slices.items():
-            column = values[name]
-            if column.ndim != out.ndim or column.shape[-1] != where.stop - where.start:
-                column = column.reshape(*lead, where.stop - where.start)
-            out[..., where] = column
+        columns = [values[each.name].reshape(*lead, each.size) for each in self.channels]
+        np.concatenate(columns, axis=-1, out=out)
