@@ -62,7 +62,7 @@ class Runner:
     """
 
     def __init__(self, setup: Setup, count: int, threads: int) -> None:
-        _keep_log_out_of_working_directory()
+        keep_log_out_of_working_directory()
         self.setup = setup
         if setup.files is None:
             self._build(setup.config, count, threads)
@@ -252,7 +252,8 @@ def _mean_over_agents(term: Floats) -> Floats:
     return term.astype(float) if term.ndim == 1 else term.sum(axis=1) / term.shape[1]
 
 
-def _keep_log_out_of_working_directory() -> None:
+def keep_log_out_of_working_directory() -> None:
+    """MuJoCo would write a file there at its first warning."""
     log = mujoco.MjLogConfig.get()
     if log.logto_file and log.logfile == "MUJOCO_LOG.TXT":
         log.logto_file = False

@@ -205,7 +205,7 @@ def _check_duration(log: Log) -> None:
 
 
 def _check_arm(log: Log, robot: Robot) -> None:
-    names = (*robot.arm.joints, robot.gripper.drive)
+    names = (*quantities.joint_names(robot), quantities.jaws_name(robot))
     for name, (low, high) in zip(names, (*robot.arm.range, robot.gripper.range), strict=True):
         if name not in log.signals:
             continue
@@ -225,7 +225,7 @@ def _check_arm(log: Log, robot: Robot) -> None:
 
 
 def _warn_of_missing_inputs(log: Log, robot: Robot) -> None:
-    joints = robot.arm.joints
+    joints = quantities.joint_names(robot)
     thrusters = quantities.thruster_names(robot)
     inputs = [log.signals[name] for name in (*joints, *thrusters) if name in log.signals]
     if not inputs:

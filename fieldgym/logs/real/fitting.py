@@ -18,12 +18,13 @@ from fieldgym.logs.real.misfit import Misfit
 from fieldgym.logs.real.parameters import THRUST, Parameter, Parameters
 from fieldgym.logs.real.settings import water_density
 from fieldgym.logs.real.simulation import Variant
+from fieldgym.logs.real.stretches import TIMESTEP
 from fieldgym.robots.subsea import Robot
 from fieldgym.sim.arrays import Floats
 
 EVERYTHING = ("buoyancy", "drag", "added_mass", THRUST)
 LONGEST = 1800.0  # s of all the logs of one fit
-#: After this many steps a fit gives up, and says so. Most take 5 to 10.
+#: After this many steps a fit gives up, and says so. Most take 5 to 15.
 MOST_STEPS = 30
 
 # The optimiser's unit for each parameter is its precision.
@@ -31,10 +32,13 @@ _DIFFERENCE = 1e-3
 _PRIOR_SPREAD = 30.0  # a pull to the robot's own values, too weak to move one that is determined
 _STEP_SHARES = (0.1, 0.4, 1.0)  # of a Gauss-Newton step, of which the best is taken
 _SMALL_STEP = 0.05  # it is of no account, however exact the logs are
+_SMALL_GAIN = 0.05  # as a share of the sum of squares
 _CLEAR_CHANGE = 4.0  # standard errors, at which the robot's own value is plainly wrong
 _NO_EFFECT = 100.0  # times its precision
 _CONFOUNDING = 0.3  # the least correlation that is worth naming
 _MOST_NAMED = 4
+_BRISK = 0.1  # m/s and rad/s, which a vehicle must pass for this many s. Both are assumed.
+_LEAST_BRISK_TIME = 1.0
 _DIGITS = 6
 
 
@@ -99,13 +103,17 @@ def fit(
     for step in range(1, MOST_STEPS + 1):
         is_settled = search.improve()
         tell(step)
-        if is_settled and not misfit.take_in_the_rest():
+        if not is_settled:
+            continue
+        dropped = search.drop_slow()
+        is_more = misfit.take_in_the_rest()
+        if not dropped and not is_more:
             dropped = search.drop_undetermined()
-            reasons |= dropped
             if not dropped:
                 break
+        reasons |= dropped
     else:
-        reasons |= search.drop_undetermined()
+        reasons |= search.drop_slow() | search.drop_undetermined()
         warn_of(
             "fit", f"had not settled after {MOST_STEPS} steps. Try fewer parameters or columns."
         )
@@ -166,8 +174,23 @@ class _Search:
         best = tried[squares.argmin()] if squares.min() < here @ here else self._point
         is_small = np.abs(best - self._point).max() < _SMALL_STEP
         self._point = best
-        # A step of one standard error in each parameter gains their number.
-        return bool(is_small or here @ here - squares.min() < len(self._free))
+        # A step of one standard error in each parameter gains their number. But those errors are
+        # too large for as long as the weights come from a misfit that is still falling.
+        gain = here @ here - squares.min()
+        return bool(is_small or gain < min(len(self._free), _SMALL_GAIN * (here @ here)))
+
+    def drop_slow(self) -> dict[str, str]:
+        """Put back the parameters of axes along which the robot only drifts, with that reason.
+
+        The Jacobian would call them determined, by whatever current or tether moved it.
+        """
+        speeds = self._misfit.speeds(self._variant(self._point))
+        is_slow = np.count_nonzero(speeds > _BRISK, axis=0) * TIMESTEP < _LEAST_BRISK_TIME
+        slow = [each for each in self._free if each.axis is not None and is_slow[each.axis]]
+        for parameter in slow:
+            self._fix(self._free.index(parameter), np.linalg.inv(self._information))
+        reason = f"the robot hardly passes {_BRISK:g} m/s or rad/s in that axis"
+        return {parameter.name: reason for parameter in slow}
 
     def drop_undetermined(self) -> dict[str, str]:
         """Put back the parameters that the logs do not determine, and give the reason for each.

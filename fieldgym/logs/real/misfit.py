@@ -55,9 +55,15 @@ class _Shot:
         for name in self.weights:
             every = self.stretch.errors(self.stretch.readings(motion, name), name)
             thinned = every[:: 1 + (len(every) - 1) // _MOST_SAMPLES]
-            has_own_zero = name in quantities.PLACES or name == "mocap_yaw"
-            errors[name] = thinned - thinned.mean() if has_own_zero else thinned
+            errors[name] = thinned - thinned.mean() if self._has_own_zero(name) else thinned
         return errors
+
+    def _has_own_zero(self, name: str) -> bool:
+        """Where roll and pitch say what is level, a bias or a crooked marker must not."""
+        if name in quantities.PLACES or name == "mocap_yaw":
+            return True
+        also_shows_tilt = name in (*quantities.SPECIFIC_FORCE, *quantities.MOCAP_ATTITUDE)
+        return also_shows_tilt and "roll" in self.weights and "pitch" in self.weights
 
     def weighted(self, errors: dict[str, Floats], nudge: Floats | float = 0.0) -> Floats:
         rows = [self.weights[name] * values for name, values in errors.items()]
@@ -104,6 +110,11 @@ class Misfit:
             block = np.array([shot.weighted(shot.errors(next(motions))) for _ in variants])
             blocks.append(block - block @ shot.basis @ shot.basis.T)
         return np.hstack(blocks)
+
+    def speeds(self, variant: Variant) -> Floats:
+        """(steps, 6): this robot's m/s and rad/s in each axis, throughout the logs."""
+        motions = self._simulator.run([shot.run(variant) for shot in self._every_shot])
+        return np.abs(np.vstack([np.hstack([each.body_velocity, each.spin]) for each in motions]))
 
     def settle(self, variant: Variant) -> None:
         """Find the starts and the weights that suit this robot. The residuals change with them."""

@@ -41,6 +41,7 @@ class Parameter:
         precision: The largest standard error at which logs are said to determine it.
         precision_share: The same as a share of a fitted value, if that allows more.
         least, most: Its bounds.
+        axis: Which of `AXES` the robot must move along briskly to show it, if any.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Parameter:
     precision_share: float = 0.0
     least: float = 0.0
     most: float = np.inf
+    axis: int | None = None
 
 
 class Parameters:
@@ -135,9 +137,9 @@ class Parameters:
         slope = np.add(table.linear_drag, _USUAL_SPEED * np.array(table.quadratic_drag))
         slope = np.maximum(slope, _LEAST_DAMPING * (rigid + added))
         kinds = {
-            "linear_drag": (table.linear_drag, slope / 2, "N s/m", "N m s/rad"),
+            "linear_drag": (np.array(table.linear_drag), slope / 2, "N s/m", "N m s/rad"),
             "quadratic_drag": (
-                table.quadratic_drag,
+                np.array(table.quadratic_drag),
                 slope / _USUAL_SPEED / 2,
                 "N s^2/m^2",
                 "N m s^2/rad^2",
@@ -150,9 +152,17 @@ class Parameters:
                 value = float(values[number])
                 precision = _COEFFICIENT_PRECISION * max(value, float(least_sizes[number]))
                 unit = linear_unit if number < 3 else angular_unit
-                found.append(
-                    Parameter(f"{key}.{axis}", unit, value, precision, _COEFFICIENT_PRECISION)
+                # A slow swing shows damping and inertia, but a slow drift only the current.
+                needs_speed = number < 3 or key == "quadratic_drag"
+                parameter = Parameter(
+                    f"{key}.{axis}",
+                    unit,
+                    value,
+                    precision,
+                    _COEFFICIENT_PRECISION,
+                    axis=number if needs_speed else None,
                 )
+                found.append(parameter)
         return found
 
 

@@ -15,9 +15,6 @@ from fieldgym.logs.real.log import Signal
 from fieldgym.logs.real.replaying import Replay
 from fieldgym.sim.arrays import Floats
 
-LOG_STYLE = {"color": "0.25", "linewidth": 1.3}
-MODEL_STYLE = {"color": "tab:orange", "linewidth": 1.3}
-
 _FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _COLUMNS = 3
 _PANEL = (4.0, 1.75)  # inches
@@ -87,8 +84,8 @@ def _draw_comparison(axes: Axes, result: Replay, name: str) -> None:
     trace = result.traces[name]
     unit, factor = for_people(signal.unit)
     times, values = _with_gaps(signal)
-    axes.plot(times, factor * values, marker=".", markersize=1.5, **LOG_STYLE)
-    axes.plot(trace.times, factor * trace.values, **MODEL_STYLE)
+    axes.plot(times, factor * values, marker=".", markersize=1.5, color="0.25", linewidth=1.3)
+    axes.plot(trace.times, factor * trace.values, color="tab:orange", linewidth=1.3)
     _label(axes, f"{signal.column}: {factor * trace.rms:.3g} {unit} RMS", unit)
 
 
@@ -114,5 +111,6 @@ def _label(axes: Axes, title: str, unit: str) -> None:
 
 def _with_gaps(signal: Signal) -> tuple[Floats, Floats]:
     steps = np.diff(signal.times)
-    gaps = np.flatnonzero(steps > _GAP_STEPS * np.median(steps)) + 1 if len(steps) else []
+    usual_step = np.median(steps) if len(steps) else 0.0
+    gaps = np.flatnonzero(steps > _GAP_STEPS * usual_step) + 1
     return np.insert(signal.times, gaps, np.nan), np.insert(signal.values, gaps, np.nan)

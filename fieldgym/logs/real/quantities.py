@@ -4,6 +4,7 @@ Spellings are patterns for a name in lower case, without its spaces and punctuat
 """
 
 import dataclasses
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -102,6 +103,15 @@ _THRUST = (
 )
 
 
+def joint_names(robot: Robot) -> tuple[str, ...]:
+    """The quantities of the arm's joints, from the base outwards."""
+    return tuple(_of_joint(joint) for joint in robot.arm.joints)
+
+
+def jaws_name(robot: Robot) -> str:
+    return _of_joint(robot.gripper.drive)
+
+
 def thruster_names(robot: Robot) -> tuple[str, ...]:
     return tuple(f"thruster{number + 1}" for number in range(len(robot.thrusters.positions)))
 
@@ -113,7 +123,8 @@ def quantities_of(robot: Robot) -> Mapping[str, Quantity]:
     return {each.name: each for each in (*_of_vehicle(), *_of_arm(robot), *thrusters)}
 
 
-def _of_vehicle() -> list[Quantity]:
+@functools.cache
+def _of_vehicle() -> tuple[Quantity, ...]:
     found = [
         Quantity(DEPTH, "(?:baro|pressure)?depth", _LENGTH),
         *(_quaternion_part(axis) for axis in "wxyz"),
@@ -141,7 +152,7 @@ def _of_vehicle() -> list[Quantity]:
             f"mocap_{angle}": (f"{tracker}{angle}", _ANGLE),
         }
         found += [Quantity(name, *spelled, flips) for name, spelled in spellings.items()]
-    return found
+    return tuple(found)
 
 
 def _quaternion_part(axis: str) -> Quantity:
@@ -150,13 +161,24 @@ def _quaternion_part(axis: str) -> Quantity:
 
 
 def _of_arm(robot: Robot) -> list[Quantity]:
+    joints = (*robot.arm.joints, robot.gripper.drive)
+    by_place = [f"(?:joint|j){number}" for number in range(1, len(joints))]
     found = []
-    for number, name in enumerate(robot.arm.joints, 1):
-        spellings = f"(?:arm)?(?:{_letters(name)}|(?:joint|j){number}){_READING}"
-        found.append(Quantity(name, spellings, _LENGTH if robot.slides(name) else _ANGLE))
-    jaws = robot.gripper.drive
-    spellings = f"(?:{_letters(jaws)}|jaws?|gripper){_READING}"
-    return [*found, Quantity(jaws, spellings, _LENGTH if robot.slides(jaws) else _ANGLE)]
+    for joint, other in zip(joints, (*by_place, "jaws?|gripper"), strict=True):
+        name = _of_joint(joint)
+        own = _letters(joint)
+        spellings = (
+            f"(?:{_letters(name)}|(?:arm|joint){own}|{own}joint|(?:arm)?(?:{other})){_READING}"
+        )
+        found.append(Quantity(name, spellings, _LENGTH if robot.slides(joint) else _ANGLE))
+    return found
+
+
+@functools.cache
+def _of_joint(joint: str) -> str:
+    """A joint's quantity. An arm may have a joint called "roll", as Oberon7 does."""
+    is_taken = any(re.fullmatch(each.spellings, _letters(joint)) for each in _of_vehicle())
+    return f"arm_{joint}" if is_taken else joint
 
 
 def _letters(name: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from fieldgym.io.errors import InputError
+from fieldgym.logs.real import quantities
 from fieldgym.logs.real.log import Log
 from fieldgym.logs.real.settings import water_density
 from fieldgym.logs.real.simulation import Run, Simulator
@@ -64,7 +65,7 @@ def replay_all(logs: Sequence[Log], robot: Robot, restart: float | None = None) 
     """As `replay`, for several logs in one batch."""
     check_restart(restart)
     density = water_density(robot)
-    has_jaws = any(robot.gripper.drive in log.signals for log in logs)
+    has_jaws = any(quantities.jaws_name(robot) in log.signals for log in logs)
     simulator = Simulator(robot, density, has_jaws)
     by_log = [split(log, robot, restart) for log in logs]
     runs = starting_runs([each for stretches in by_log for each in stretches], simulator, density)

@@ -7,8 +7,11 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.core.engine import available_cores
+from fieldgym.envs.core.runner import keep_log_out_of_working_directory
 from fieldgym.io.errors import InputError
+from fieldgym.logs.real import quantities
 from fieldgym.logs.real.stretches import ANGLES, SPIN, TIMESTEP, VELOCITY, Motion, Stretch
+from fieldgym.physics.marine.thrusters import CommandedThrusters
 from fieldgym.physics.marine.water import Hydrodynamics
 from fieldgym.robots.subsea import Rig, Robot
 from fieldgym.sim import rotations
@@ -54,6 +57,7 @@ class Simulator:
     """
 
     def __init__(self, robot: Robot, density: float, jaws: bool = False) -> None:
+        keep_log_out_of_working_directory()
         spec = mujoco.MjSpec()
         spec.option.timestep = TIMESTEP
         # The readings are kept within the joints' limits, so only the fingers need constraints.
@@ -64,6 +68,8 @@ class Simulator:
         spec.compiler.discardvisual = True
         shut_on = None if jaws else robot.gripper.opening
         self._rig = Rig(spec, robot, autopilot=False, density=density, shut_on=shut_on)
+        assert isinstance(self._rig.thrusters, CommandedThrusters)  # as it has no autopilot
+        self._thrusters = self._rig.thrusters
         self._model = spec.compile()
 
     def run(self, runs: Sequence[Run]) -> Iterator[Motion]:
@@ -93,7 +99,7 @@ class Simulator:
             for past, live in zip(history, recorded, strict=True):
                 past[step] = live
             rig.arm.follow(postures[step], speeds[step])
-            rig.thrusters.command[...] = commands[step]
+            self._thrusters.command[...] = commands[step]
             if rig.jaws is not None:
                 rig.jaws.follow(jaws[step])
             worlds.step()
@@ -123,21 +129,21 @@ class Simulator:
         for world, run in enumerate(runs):
             if run.variant is not None:
                 rig.water.assign(world, run.variant.hydrodynamics)
-                rig.thrusters.strength[world] = run.variant.thrust
+                self._thrusters.strength[world] = run.variant.thrust
         states = np.array([run.state for run in runs])
         attitude = rotations.from_rpy(states[:, ANGLES])
         rig.place(worlds.all, Pose(np.zeros((len(runs), 3)), attitude).to_array(), posture)
         velocity = rotations.rotate(attitude, states[:, VELOCITY])
         rig.twist[...] = np.hstack([velocity, states[:, SPIN]])
         rig.arm.velocity[...] = joint_speeds
-        rig.thrusters.run_at(command)
+        self._thrusters.run_at(command)
 
     def _motion(self, history: Sequence[Floats]) -> Motion:
         robot = self._rig.robot
         poses, twists, *joints = history
         pose = Pose.from_array(poses)
         velocity, spin = np.hsplit(twists, 2)
-        names = (*robot.arm.joints, robot.gripper.drive)
+        names = (*quantities.joint_names(robot), quantities.jaws_name(robot))
         by_name = dict(zip(names, np.hstack(joints).T, strict=False))
         return Motion(pose.position, pose.attitude, velocity, spin, by_name)
 

@@ -84,17 +84,17 @@ class Stretch:
         self.times = start + TIMESTEP * np.arange(max(steps, 1) + 1)
 
         signals = log.signals
-        names = (*log.motion, *robot.arm.joints, robot.gripper.drive)
+        names = (*log.motion, *quantities.joint_names(robot), quantities.jaws_name(robot))
         within = {name: signals[name].between(start, end) for name in names if name in signals}
         self.samples = {name: signal for name, signal in within.items() if len(signal.times)}
 
         columns = [
             signals[name].at(self.times) if name in signals else np.full_like(self.times, ready)
-            for name, ready in zip(robot.arm.joints, robot.ready, strict=True)
+            for name, ready in zip(quantities.joint_names(robot), robot.ready, strict=True)
         ]
         self.posture = _smoothed(np.clip(np.column_stack(columns), *robot.arm.range.T))
         self.joint_speeds = np.gradient(self.posture, TIMESTEP, axis=0)
-        jaws = signals.get(robot.gripper.drive)
+        jaws = signals.get(quantities.jaws_name(robot))
         self.jaws = None if jaws is None else np.clip(jaws.at(self.times), *robot.gripper.range)
 
         thrusters = quantities.thruster_names(robot)

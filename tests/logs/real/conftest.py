@@ -60,7 +60,8 @@ def dive():
         thrusters = [f"thruster{number + 1}" for number in range(len(effects))]
         spreads = dict.fromkeys(("roll", "pitch", "yaw", "gyro_x", "gyro_y", "gyro_z"), 0.005)
         spreads |= dict.fromkeys(("u", "v", "w", "depth"), 0.01)
-        names = ("t", *spreads, *robot.arm.joints, *thrusters)
+        joints = [f"arm_{name}" if name in spreads else name for name in robot.arm.joints]
+        names = ("t", *spreads, *joints, *thrusters)
         columns = dict(zip(names, np.transpose(rows), strict=True))
         for name, spread in spreads.items():
             columns[name] += random.normal(0, noise * spread, len(rows))

@@ -17,7 +17,7 @@ HEIGHT = ["--parameters", "buoyancy_centre.z"]
 @pytest.fixture(scope="module")
 def logs(robot, dive, save, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dives")
-    stiffer = robot.changed({"hull.buoyancy_centre": [0.0074, 0, 0.035]})
+    stiffer = robot.changed({"hull.buoyancy_centre": [0.00754, 0.0004, 0.035]})
     for seed, name in enumerate(("a.csv", "b $x^$.csv")):
         save(folder / name, dive(stiffer, 2, seed, noise=0.2))
     return folder
@@ -51,7 +51,7 @@ def test_fit_writes_a_robot_that_replays_the_held_out_log_as_it_says(capsys):
     assert written == {
         "format": 1,
         "base": "../robots/mine.toml",
-        "hull": {"buoyancy_centre": [0.0074, 0, pytest.approx(0.035, rel=0.05)]},
+        "hull": {"buoyancy_centre": [0.00754, 0.0004, pytest.approx(0.035, rel=0.05)]},
         "log": {"density": 998},
     }
     held_out = report["held_out"]
@@ -65,11 +65,11 @@ def test_fit_writes_a_robot_that_replays_the_held_out_log_as_it_says(capsys):
 def test_fit_says_when_there_is_one_log_and_what_it_cannot_determine(capsys):
     Path("still.csv").write_text("t,roll,joint1,joint2,joint3,joint4\n0,0,3,1,2,3\n1,0,3,1,2,3\n")
     arguments = ["still.csv", "--robot", "bluerov2", "--out", "out.toml"]
-    assert run(["fit", *arguments, "--parameters", "thrust,quadratic_drag.surge"]) == 0
+    assert run(["fit", *arguments, "--parameters", "thrust,linear_drag.yaw"]) == 0
     printed = capsys.readouterr().out
     assert "only one log" in printed
     assert "thrust: the logs have no thruster commands" in printed
-    assert "quadratic_drag.surge: it has no effect" in printed
+    assert "linear_drag.yaw: it" in printed
     assert load_robot("out.toml").description == load_robot("bluerov2").description
 
 

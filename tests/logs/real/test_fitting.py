@@ -43,17 +43,24 @@ def test_a_steady_climb_cannot_tell_thrust_from_drag_nor_show_the_drag_of_a_turn
     columns = {"t": times, "w": speed + noise}
     columns |= {f"thruster{number}": -0.5 * (number > 4) for number in range(1, 9)}
     log = read_log(save(tmp_path / "log.csv", columns), robot)
-    result = fit([log], robot, ["thrust", "quadratic_drag.heave", "quadratic_drag.yaw"])
+    names = ("thrust", "quadratic_drag.heave", "linear_drag.yaw", "linear_drag.sway")
+    result = fit([log], robot, names)
 
-    thrust, heave, yaw = (
-        result.estimates[name] for name in ("thrust", "quadratic_drag.heave", "quadratic_drag.yaw")
-    )
+    thrust, heave, yaw, sway = (result.estimates[name] for name in names)
     assert (thrust.value, thrust.error) == (1, None)
     assert thrust.reason == "it is confounded with quadratic_drag.heave"
-    assert (yaw.value, yaw.error) == (1.5, None)
+    assert (yaw.value, yaw.error) == (0, None)
     assert "effect" in yaw.reason
+    assert "hardly passes 0.1 m/s" in sway.reason
     assert heave.value == pytest.approx(4 * 16.59 / speed**2, rel=0.03)  # the arm has drag too
     assert result.changes.keys() == {"hull"}
+
+
+def test_a_drift_with_the_current_is_not_taken_for_a_lack_of_drag(robot, save, tmp_path):
+    times = np.arange(0, 3, 0.05)
+    arm = dict(zip(robot.arm.joints, robot.ready, strict=True))
+    log = read_log(save(tmp_path / "log.csv", {"t": times, "x": 0.02 * times} | arm), robot)
+    assert fit([log], robot, ["linear_drag.surge"]).changes == {}
 
 
 @pytest.mark.parametrize("name", ["rexrov", "bluerov2"])

@@ -26,6 +26,13 @@ def test_a_log_of_the_model_itself_is_followed(robot, columns, save, tmp_path):
     assert np.ptp(columns["depth"]) > 0.2
 
 
+def test_an_arms_roll_is_not_the_vehicles(dive, save, tmp_path):
+    rexrov = load_robot("rexrov")
+    log = read_log(save(tmp_path / "log.csv", dive(rexrov, 4, seed=0)), rexrov)
+    rms = replay(log, rexrov).rms
+    assert max(rms["roll"], rms["pitch"], rms["arm_roll"], rms["arm_pitch"]) < 0.01
+
+
 @pytest.mark.filterwarnings("ignore:.*has a gap")
 def test_uneven_times_gaps_and_a_start_in_motion_change_little(robot, columns, save, tmp_path):
     random = np.random.default_rng(0)
