@@ -19,6 +19,7 @@ from fieldgym.sim.arrays import Floats
 from fieldgym.sim.batch import BatchWorlds
 from fieldgym.sim.pose import Pose
 
+_SAG_TIME = 1.0  # s in which a change of load is made up for: slow beside any servo
 _MOST_STEPS = 250_000  # of all the worlds of one batch, which bounds the memory
 _WORLDS_PER_THREAD = 32  # fewer are not worth waking a thread for
 
@@ -95,10 +96,13 @@ class Simulator:
         recorded = [rig.pose, rig.twist, rig.arm.position]
         recorded += [] if rig.jaws is None else [rig.jaws.position[:, None]]
         history = [np.empty((len(postures), *live.shape)) for live in recorded]
+        # A reading is where the joint was, so its servo is aimed beyond that by its sag.
+        sag = rig.arm.sag
         for step in range(len(postures)):
             for past, live in zip(history, recorded, strict=True):
                 past[step] = live
-            rig.arm.follow(postures[step], speeds[step])
+            sag += (postures[step] - rig.arm.position) * (TIMESTEP / _SAG_TIME)
+            rig.arm.follow(postures[step] + sag, speeds[step])
             self._thrusters.command[...] = commands[step]
             if rig.jaws is not None:
                 rig.jaws.follow(jaws[step])

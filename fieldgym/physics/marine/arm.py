@@ -96,6 +96,11 @@ class Arm(Part):
         self._rest[ids] = position
         self._target[ids] = position + torque / self._stiffness
 
+    @property
+    def sag(self) -> Floats:
+        """(worlds, joints), rad or m: how far each joint is short of its servo's target."""
+        return self._target - self.position
+
     def follow(self, position: Floats, velocity: Floats | float = 0.0) -> None:
         """Track readings (worlds, joints) that change at `velocity`, as those of a log do."""
         # The lead makes up for the servo's damping, which would leave the joint behind.
