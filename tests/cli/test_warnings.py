@@ -19,7 +19,7 @@ own_task.Crane.obstacles = lambda self: ["the rope is cut"]
 @pytest.mark.parametrize(
     "line",
     [
-        "collect hopeless:Crane-v0 --policy idle --episodes 1 --out set-v0",
+        "collect hopeless:Crane-v0 --policy idle --episodes 1 --out ./set-v0",
         "sweep hopeless:Crane-v0 --policy idle --episodes 1 --seeds 2 --workers 1",
     ],
 )
