@@ -19,7 +19,7 @@ class SubseaPolicy(Policy):
 
     def __init__(self, engine: Engine) -> None:
         config: Any = engine.config
-        self.equipment = cast(SubseaTask[Any], engine.task).equipment
+        self.equipment = cast(SubseaTask[Any], engine.blueprint).equipment
         self.highest = config.drawn(dict.fromkeys(config.ranges(), 1.0))
         if self.highest.control != "tool":
             raise InputError('the scripted policy commands the tool: it needs control="tool"')
