@@ -85,7 +85,10 @@ def _draw_comparison(axes: Axes, result: Replay, name: str) -> None:
     unit, factor = for_people(signal.unit)
     times, values = _with_gaps(signal)
     axes.plot(times, factor * values, marker=".", markersize=1.5, color="0.25", linewidth=1.3)
-    axes.plot(trace.times, factor * trace.values, color="tab:orange", linewidth=1.3)
+    modelled = trace.values
+    if name in quantities.ANGLES and name not in quantities.HEADINGS:  # on the log's own turn
+        modelled = modelled + math.tau * np.round((signal.at(trace.times) - modelled) / math.tau)
+    axes.plot(trace.times, factor * modelled, color="tab:orange", linewidth=1.3)
     _label(axes, f"{signal.column}: {factor * trace.rms:.3g} {unit} RMS", unit)
 
 
