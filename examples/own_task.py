@@ -1,9 +1,4 @@
-"""A task of your own: a gantry crane carries a hanging load to a mark, and stops its swing.
-
-From this folder, it also has the command line:
-
-    fieldgym eval own_task:Crane-v0 --policy scripted
-"""
+"""A task of your own. From this folder: `fieldgym eval own_task:Crane-v0 --policy scripted`."""
 
 import dataclasses
 
@@ -13,14 +8,11 @@ import numpy as np
 import fieldgym
 from fieldgym import Channel, Outcome, Task, TaskConfig, agents, setting
 
-MODEL = """<mujoco><worldbody>
-  <light pos="0 -2 3" dir="0 2 -3"/>
-  <camera name="front" pos="0 -3.4 -0.4" xyaxes="1 0 0 0 0 1"/>
-  <geom type="box" size="2 .02 .02" pos="0 0 .08" contype="0" conaffinity="0"/>
-  <body name="mark" mocap="true">
-    <geom type="box" size=".12 .12 .01" pos="0 0 -1.15" rgba=".3 .9 .5 1"
-          contype="0" conaffinity="0"/>
-  </body>
+RAIL_END = 2.0  # m from the middle
+MODEL = """<mujoco><default><geom contype="0" conaffinity="0"/></default><worldbody>
+  <light pos="0 -2 3" dir="0 2 -3"/><camera name="front" pos="0 -3.4 -0.4" xyaxes="1 0 0 0 0 1"/>
+  <geom type="box" size="2 .02 .02" pos="0 0 .08"/>
+  <body mocap="true"><geom type="box" size=".12 .12 .01" pos="0 0 -1.15" rgba=".3 .9 .5 1"/></body>
   <body name="trolley">
     <joint name="rail" type="slide" axis="1 0 0"/>
     <geom type="box" size=".12 .08 .05" mass="5" rgba="1 .75 .2 1"/>
@@ -33,9 +25,6 @@ MODEL = """<mujoco><worldbody>
 </worldbody><actuator><motor joint="rail" gear="30"/></actuator></mujoco>"""
 
 
-RAIL_END = 2.0  # m from the middle
-
-
 @dataclasses.dataclass(frozen=True)
 class CraneConfig(TaskConfig):
     time_limit: float = setting(8.0, "s, after which an episode is truncated", above=0)
@@ -44,61 +33,49 @@ class CraneConfig(TaskConfig):
 
 
 class Crane(Task[CraneConfig]):
-    """Every array has the worlds on its first axis."""
+    """A gantry crane carries a hanging load to a mark, and stops its swing."""
 
     config_class = CraneConfig
     presets = {"easy": {"tolerance": 0.1}, "hard": {"distance": 1.8, "tolerance": 0.02}}
-    reward_terms = {
-        "error": "minus the error, per second",
-        "ending": "10 on success, -20 on failure",
-    }
+    reward_terms = {"error": "minus the error, per second", "ending": "10 at rest, -20 if derailed"}
     failure_causes = {"derailed": "the trolley ran off the rail"}
 
     def build(self) -> mujoco.MjSpec:
         return mujoco.MjSpec.from_string(MODEL)
 
     def observation_channels(self) -> list[Channel]:
-        return [
-            Channel("offset", 2, "m from the mark, and rad of swing", bound=10),
-            Channel("speed", 2, "their rates", bound=20),
-        ]
+        offset = Channel("offset", 2, "m from the mark, and rad of swing", bound=10)
+        return [offset, Channel("speed", 2, "their rates", bound=20)]
 
     def action_channels(self) -> list[Channel]:
         return [Channel("force", 1, "share of 30 N on the trolley")]
 
     def setup(self) -> None:
-        # These are live views of the simulation.
+        # Live views of the simulation. Every array has the worlds on its first axis.
         self.qpos = self.worlds.field("qpos")  # (worlds, 2): the trolley's place, and the swing
         self.qvel = self.worlds.field("qvel")
         self.ctrl = self.worlds.field("ctrl")
         self.mark = self.worlds.field("mocap_pos")[:, 0, 0]  # (worlds,), m along the rail
 
     def start(self, ids: np.ndarray) -> None:
-        random = self.worlds.random
-        side = 2 * random.integers(ids, 2) - 1
-        self.mark[ids] = side * self.config.distance * random.uniform(ids, 0.5, 1.0)
+        side = 2 * self.worlds.random.integers(ids, 2) - 1
+        self.mark[ids] = side * self.config.distance * self.worlds.random.uniform(ids, 0.5, 1.0)
 
     def act(self, action: np.ndarray) -> None:
         self.ctrl[:] = action
 
     def judge(self) -> Outcome:
-        offset = np.abs(self.offset()).max(axis=1)
+        offset = np.abs(self.observe()["offset"]).max(axis=1)
         speed = np.abs(self.qvel).max(axis=1)
         arrived = np.maximum(offset, speed) < self.episode.tolerance
         derailed = np.abs(self.qpos[:, 0]) > RAIL_END
-        rewards = {
-            "error": -(offset + 0.2 * speed) * self.dt,
-            "ending": 10.0 * arrived - 20.0 * derailed,
-        }
+        error = offset + 0.2 * speed
+        rewards = {"error": -error * self.dt, "ending": 10.0 * arrived - 20.0 * derailed}
         return Outcome(rewards, success=arrived, failures={"derailed": derailed})
 
     def observe(self) -> dict[str, np.ndarray]:
-        return {"offset": self.offset(), "speed": self.qvel}
-
-    def offset(self) -> np.ndarray:
-        """(worlds, 2): m from the mark, and rad of swing."""
         place, swing = self.qpos.T
-        return np.column_stack([place - self.mark, swing])
+        return {"offset": np.column_stack([place - self.mark, swing]), "speed": self.qvel}
 
 
 class Damper(agents.Policy):
