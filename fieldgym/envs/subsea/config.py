@@ -14,6 +14,7 @@ from fieldgym.robots.subsea import robot_files
 
 MAX_LATENCY = 0.5  # s
 
+_WRITTEN_FOR = ("rexrov", "dave")  # the equipment that the fields' defaults suit
 # `force_limit` stays between these multiples of a connector's mating force, and above the least.
 _LIMIT_PER_MATING_FORCE = (2.5, 4.0)
 _LEAST_FORCE_LIMIT = 50.0  # N
@@ -70,7 +71,7 @@ class RewardConfig(Config):
 class SubseaConfig(TaskConfig):
     """The settings that every subsea task has.
 
-    The defaults are for the default robot and connector. For others, `merged` takes
+    The defaults are for RexROV and DAVE's connector. For others, `merged` takes
     `defaults_for` them, wherever the user has given no value, in whichever order they came.
     """
 
@@ -105,9 +106,9 @@ class SubseaConfig(TaskConfig):
         given = self._names_given() | _dotted_names(nested(changes))
         chosen = (config.robot, config.connector)
         plain = type(self)()
-        settled = plain if self._given is None else self
+        settled = _WRITTEN_FOR if self._given is None else (self.robot, self.connector)
         open_leaves = [leaf for leaf in plain.leaves() if not _covers(given, leaf.name)]
-        if open_leaves and chosen != (settled.robot, settled.connector):
+        if open_leaves and chosen != settled:
             derived = Config.merged(plain, plain.defaults_for(Equipment.load(*chosen)))
             values = {leaf.name: leaf.value for leaf in derived.leaves()}
             following = {leaf.name: values[leaf.name] for leaf in open_leaves}

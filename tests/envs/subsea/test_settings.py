@@ -151,7 +151,11 @@ def quiet_envs():
         ("PlugInsert-v0", {"force_limit": 40}, "force_limit is 40 N"),
         ("PlugInsert-v0", {"force_limit": 55}, "60 N that mating needs .*with variation"),
         ("PlugInsert-v0", {"latch.mating_force": (50, 250)}, "force_limit is 200 N"),
-        ("PlugInsert-v0", {"latch.mating_force": 2e3, "force_limit": 1e5}, "cannot push hard enough"),
+        (
+            "PlugInsert-v0",
+            {"latch.mating_force": 2e3, "force_limit": 1e5},
+            "cannot push hard enough",
+        ),
         ("PlugInsert-v0", {"latch.range": 0.05}, "comes no nearer than 0.079 m"),
         ("PlugInsert-v0", {"latch.roll_tolerance": 0}, "is 0 rad"),
         ("PlugTeam-v0", {"time_limit": 1.5}, "only after 2 s"),

@@ -16,7 +16,7 @@ from fieldgym.viewing.scene import Orbit, Scene
 
 _SIGHT_RADIUS = 0.002  # m
 _SIGHT_COLOR = (0.45, 1.0, 0.65, 0.6)
-_MODEM_DROP = 7 / 16  # of the hull's height: the worker's modem is low on its bow
+_MODEM_HEIGHT = 7 / 16  # share of the hull's height, from its centre to the worker's modem
 _BEADS = 14  # of a whole packet
 _BEAD_RADIUS = 0.016  # m
 _BEAD_COLOR = (1.0, 0.77, 0.25, 0.9)
@@ -40,7 +40,7 @@ class TeamView(SubseaView[PlugTeam]):
         if not self.suits_wide_shot():
             middle = (self.front(scene) + self.task.mouth) / 2 + (0, 0.2 * aside, 0)
             distance = self.span() + 0.45 + 0.15 * abs(aside)
-            return Orbit(middle, distance, azimuth=np.sign(aside) * 122, elevation=-24)
+            return Orbit(middle, distance, azimuth=np.sign(aside) * 80, elevation=-15)
         centre = (1.0, socket_y + 0.25 * aside, 1.55)
         return Orbit(centre, 2.7 + 0.1 * abs(aside), azimuth=np.sign(aside) * 75, elevation=-19)
 
@@ -57,9 +57,8 @@ class TeamView(SubseaView[PlugTeam]):
         """Sound crosses in about a millisecond, so the beads show the share of a packet sent."""
         task = self.task
         worker_pose = Pose.from_array(scene.qpos[task.rov.qpos_slice])
-        ahead, aside, _ = task.robot.arm.mount
-        _, _, height = task.robot.size
-        at_worker = worker_pose.apply((ahead, aside / 2, -_MODEM_DROP * height))
+        at_worker = worker_pose.apply(self._worker_modem())
+        radius = _BEAD_RADIUS if self.suits_wide_shot() else _BEAD_RADIUS / 2
         at_spotter = self._spotter_pose(scene).apply(spotter.TRANSDUCER)
         elapsed = task.link.since_sent[world] + task.dt + scene.time_offset
         shares_sent = elapsed / (task.link.airtime + task.dt)
@@ -70,7 +69,15 @@ class TeamView(SubseaView[PlugTeam]):
             beads = int(np.ceil(share * _BEADS))
             for along in np.linspace(0, 1, _BEADS)[:beads]:
                 place = source + along * (destination - source)
-                scene.shape("sphere", _BEAD_RADIUS, place, _BEAD_COLOR, emission=1.0)
+                scene.shape("sphere", radius, place, _BEAD_COLOR, emission=1.0)
+
+    def _worker_modem(self) -> tuple[float, float, float]:
+        """m on the hull: low on the bow, or in a close shot on top, where it hides nothing."""
+        ahead, aside, _ = self.task.robot.arm.mount
+        _, _, height = self.task.robot.size
+        if self.suits_wide_shot():
+            return ahead, aside / 2, -_MODEM_HEIGHT * height
+        return 0.0, 0.0, _MODEM_HEIGHT * height
 
     def insets(self) -> Mapping[str, Box]:
         return {spotter.CAMERA: INSET_BOX}
