@@ -53,7 +53,7 @@ def _lines(figures: dict[str, Any]) -> list[str]:
     gripper = figures["gripper"]
     mover = "the arm and the vehicle" if figures["whole_body"] else "the arm alone"
     rows = {
-        "mass": f"{figures['mass']:.4g} kg",
+        "mass": f"{figures['mass']:.4g} kg, with {figures['arm_mass']:.4g} kg of arm and gripper",
         "hull": f"{length:.3g} x {width:.3g} x {height:.3g} m",
         "net buoyancy": f"{figures['net_buoyancy']:+z.2f} N",
         "resting trim": f"roll {roll:z.1f} deg, pitch {pitch:z.1f} deg (positive is nose down)",
@@ -85,5 +85,5 @@ def _joint_table(joints: dict[str, dict[str, Any]]) -> list[str]:
     lines = [f"  {'joint':{width}}{headings}"]
     for name, joint in joints.items():
         numbers = (*joint["range"], joint["ready"], joint["speed"], joint["effort"])
-        lines.append(f"  {name:{width}}" + "".join(f"{round(x, 3):9.4g}" for x in numbers))
+        lines.append(f"  {name:{width}}" + "".join(f"{round(x, 3):z9.4g}" for x in numbers))
     return lines

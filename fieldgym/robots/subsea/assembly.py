@@ -25,6 +25,7 @@ HULL, ARM_BASE, PALM, TOOL, JAWS = "rov", "arm_base", "palm", "tool", "jaws"
 ARM_PREFIX = "arm/"
 
 _FEWEST_JOINTS, _MOST_JOINTS = 4, 8
+_LONGEST_LINK = 10.0  # m. A link beyond this is probably in millimetres.
 _FACING_AHEAD = (0.0, math.pi / 2, 0.0)  # roll, pitch and yaw that turn +z to +x
 _ON_FLANGE = Pose(attitude=(math.sqrt(0.5), 0, -math.sqrt(0.5), 0))  # turns +x to +z
 _ONE_AXIS = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
@@ -56,6 +57,7 @@ def assemble(description: Description, notes: list[str]) -> Assembly:
     path = _arm_path(end, hull.body)
     joints = _chain_joints(source, path, arm.flange)
     model = source.compile()
+    _check_lengths(source, model, path[0])
     ratings = [servos.rating(model, name, source.speeds.get(name)) for name in joints]
 
     carrier = path[0].parent
@@ -149,6 +151,26 @@ def _chain_joints(source: ModelFile, path: list[mujoco.MjsBody], flange: str) ->
     return names
 
 
+def _check_lengths(source: ModelFile, model: mujoco.MjModel, root: mujoco.MjsBody) -> None:
+    """Refuse an arm, or a mesh of it, that was drawn in millimetres."""
+    links = subtree(root)
+    for link in links[1:]:
+        offset = np.linalg.norm(model.body_pos[link.id])
+        if offset > _LONGEST_LINK:
+            raise InputError(
+                f"{source.path}: link {link.name!r} is {offset:.0f} m from its parent. Lengths "
+                "are in metres, not millimetres."
+            )
+    for link in links:
+        half_sizes = model.geom_aabb[model.geom_bodyid == link.id, 3:]
+        length = 2 * half_sizes.max(initial=0)
+        if length > _LONGEST_LINK:
+            raise InputError(
+                f"{source.path}: a shape of link {link.name!r} is {length:.0f} m long. Lengths are "
+                'in metres: give a mesh in millimetres scale="0.001 0.001 0.001".'
+            )
+
+
 def _is_plain_base(model: mujoco.MjModel, body: mujoco.MjsBody) -> bool:
     """Whether a body can be "arm_base" as it stands."""
     return body.name == ARM_BASE and not body.joints and abs(model.body_quat[body.id, 0]) == 1
@@ -216,6 +238,9 @@ def _mount(
         _, (bow, _, _) = shapes.hull_box(hull.copy().compile(), HULL)
         position = (float(bow), 0.0, 0.0)
         notes.append(f"The arm is on the middle of the bow, at x = {bow:.3g} m.")
+    elif not was_mounted:
+        x, y, z = position
+        notes.append(f"The arm's base is at x = {x:.3g}, y = {y:.3g}, z = {z:.3g} m: its `mount`.")
     turn = arm.mount_rpy
     if turn is None and not was_mounted:
         turn = _FACING_AHEAD

@@ -18,12 +18,13 @@ from fieldgym.sim.arrays import Floats
 Three = tuple[float, float, float]
 Pairs = tuple[tuple[float, float], ...]
 
-_LONGEST = 50.0  # m. A length beyond this is probably in millimetres.
+#: m. A length beyond this is probably in millimetres.
+LONGEST = 50.0
 _MOST_THRUSTERS = 32
 
 # All of a robot is built into the model, so none of it can differ between worlds.
 setting = functools.partial(config.setting, fixed=True)
-_place = functools.partial(setting, least=-_LONGEST, most=_LONGEST)
+_place = functools.partial(setting, least=-LONGEST, most=LONGEST)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -41,7 +42,7 @@ class HullTable(Config):
     model: str | None = setting(None, "MJCF file with its shapes; by default it is a box")
     body: str = setting("rov", "the hull's body in that file")
     size: Three | None = setting(
-        None, "m long, wide and high; by default the model's", above=0, most=_LONGEST
+        None, "m long, wide and high; by default the model's", above=0, most=LONGEST
     )
     mass: float = setting(doc="kg, without ballast or arm", least=0.1, most=1e6)
     centre_of_mass: Three = _place((0, 0, 0), "m")

@@ -64,7 +64,8 @@ def read_tables(robot: PathLike) -> tuple[Tables, list[Path]]:
     layers: dict[Path, Tables] = {}
     while path is not None:
         if any(path.resolve() == earlier.resolve() for earlier in layers):
-            raise InputError(f"{path}: is its own base")
+            circle = " -> ".join(file.name for file in (*layers, path))
+            raise InputError(f"{path}: is its own base: {circle}")
         if len(layers) > _MOST_BASES:
             raise InputError(f"{robot}: has more than the limit of {_MOST_BASES} bases")
         layer = layers[path] = read_toml(path)

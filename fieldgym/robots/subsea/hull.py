@@ -115,7 +115,10 @@ def ballasted(table: HullTable) -> Hull:
         displaced = item.mass + item.lift / STANDARD_GRAVITY
         displacement += Lump.at(displaced / density, item.position)
     if displacement.amount <= 0:
-        raise InputError("in [hull.ballast]: with these lifts the hull would displace no water")
+        raise InputError(
+            "in [hull.ballast]: with these lifts the hull would displace no water. Give a heavy "
+            "weight its `mass` too."
+        )
     whole = sum((Lump.at(mass, place) for mass, place in masses), NOTHING)
     inertia = bare.inertia.copy()
     for mass, place in masses:

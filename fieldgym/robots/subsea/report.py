@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fieldgym.physics.marine.autopilot import MAX_TILT
+from fieldgym.physics.marine.floating import STANDARD_GRAVITY
 from fieldgym.physics.marine.thrusters import allocation, unit_wrenches
 from fieldgym.robots.subsea import statics
 from fieldgym.robots.subsea.robot import Robot
@@ -17,6 +18,10 @@ WORK_PITCH = math.pi / 4
 _HEAVY = 0.1  # share of the vertical thrust from which net weight or lift is worth a sentence
 _CAPSIZED = math.radians(30)
 _POINTS = 0.05  # rad within which an arm points its tool well enough
+# A hinge's limits look like radians that were read as degrees if they span under two turns' worth,
+# and like degrees that were read as radians if one lies between two turns and 360.
+_NARROW_RANGE = math.radians(4 * math.pi + 0.1)
+_DEGREE_LIKE = (4 * math.pi + 0.1, 360)
 
 
 def concerns(
@@ -32,6 +37,7 @@ def concerns(
     """
     posture = robot.posture(pitch)
     found = [
+        *_angle_units(robot),
         *_floating(robot, posture),
         *_steering(robot),
         *_reaching(robot, posture, pitch),
@@ -62,7 +68,8 @@ def summary(robot: Robot) -> dict[str, Any]:
     }
     return {
         "name": robot.name,
-        "mass": hull.mass - robot.arm_lift(robot.ready, density=0).amount,
+        "mass": hull.mass + _arm_mass(robot),
+        "arm_mass": _arm_mass(robot),
         "size": robot.size.tolist(),
         "net_buoyancy": balance.lift,
         "resting_trim": {"roll": balance.roll, "pitch": balance.pitch},
@@ -80,6 +87,37 @@ def summary(robot: Robot) -> dict[str, Any]:
     }
 
 
+def _arm_mass(robot: Robot) -> float:
+    """kg of the arm and the gripper."""
+    return -robot.arm_lift(robot.ready, density=0).amount
+
+
+def _angle_units(robot: Robot) -> list[str]:
+    narrow = []
+    wide = []
+    least, most = _DEGREE_LIKE
+    for name, (low, high) in zip(robot.arm.joints, robot.arm.range, strict=True):
+        if robot.slides(name):
+            continue
+        if high - low < _NARROW_RANGE:
+            narrow.append(name)
+        elif least < max(-low, high) <= most:
+            wide.append(name)
+
+    found = []
+    if narrow:
+        found.append(
+            f"can turn {', '.join(narrow)} by under 13°. MJCF's angles are degrees, unless the "
+            'model has <compiler angle="radian"/>.'
+        )
+    if wide:
+        found.append(
+            f"can turn {', '.join(wide)} by over two turns one way. If those limits are degrees, "
+            "give them in radians."
+        )
+    return found
+
+
 def _floating(robot: Robot, posture: Floats) -> list[str]:
     found = []
     balance = statics.balance(robot, posture)
@@ -87,6 +125,8 @@ def _floating(robot: Robot, posture: Floats) -> list[str]:
     verb, state, thrust, mend = ("sinks", "heavy", up, "Add foam, or raise the hull's volume.")
     if balance.lift > 0:
         verb, state, thrust, mend = ("floats up", "light", down, "Add ballast.")
+    elif -robot.arm_lift(posture).amount * STANDARD_GRAVITY > up:
+        mend = f"Its arm, of {_arm_mass(robot):.4g} kg, is too heavy for this vehicle."
     excess = abs(balance.lift)
     if excess > thrust:
         found.append(

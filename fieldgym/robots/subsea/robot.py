@@ -21,7 +21,7 @@ from fieldgym.physics.marine.water import SEA_WATER
 from fieldgym.robots.subsea import files, shapes
 from fieldgym.robots.subsea.assembly import ARM_BASE, HULL, TOOL, assemble
 from fieldgym.robots.subsea.cameras import add_cameras
-from fieldgym.robots.subsea.description import CameraTable
+from fieldgym.robots.subsea.description import LONGEST, CameraTable
 from fieldgym.robots.subsea.gripper import Gripper
 from fieldgym.robots.subsea.hull import NOTHING, Hull, Lump, ballasted
 from fieldgym.robots.subsea.immersion import immerse_links, with_drag
@@ -33,6 +33,8 @@ from fieldgym.sensors.camera import Camera
 from fieldgym.sensors.suite import SensorsConfig
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
+
+_MOST_VOLUME_IN_BOXES = 10  # a hull that displaces more of its own boxes is probably in litres
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -110,6 +112,7 @@ class Robot:
         self.cameras = tuple(model.camera(number).name for number in range(model.ncam))
         self.density = description.hull.ballasted_in or SEA_WATER
         self.sensors = self._read_sensors()
+        self._check_hull()
         self._check_postures()
         self._ballasted_hull = ballasted(description.hull)
         self._is_made = True
@@ -283,6 +286,20 @@ class Robot:
         except InputError as error:
             raise InputError(f"in [sensors]: {error}") from None
         return sensors
+
+    def _check_hull(self) -> None:
+        if self.size.max() > LONGEST:
+            raise InputError(
+                f"in [hull]: the model is {self.size.max():.0f} m long. Lengths are in metres, not "
+                "millimetres."
+            )
+        volume = self.description.hull.volume
+        box = self.size.prod()
+        if volume > _MOST_VOLUME_IN_BOXES * box:
+            raise InputError(
+                f"in [hull]: volume is {volume:g} m^3, but a box of the hull's size holds "
+                f"{box:.3g}. A litre is 0.001 m^3."
+            )
 
     def _check_postures(self) -> None:
         for posture in self.description.arm.postures:

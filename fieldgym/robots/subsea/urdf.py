@@ -99,10 +99,14 @@ def _find(robot: Element, mesh: Element, path: Path) -> Path:
 
     file = next((place for place in places if os.path.isfile(place)), None)
     if file is None and name.startswith(_PACKAGE):
-        raise InputError(
-            f"{path}: cannot find {name}: keep the URDF in or beside that package's folder, or "
-            "add the folder that holds the package to ROS_PACKAGE_PATH"
-        )
+        # Where the package is there and only the mesh is missing, name the mesh.
+        in_package = [place for place in places if package in place.parts]
+        file = next((place for place in in_package if os.path.isdir(place.parent)), None)
+        if file is None:
+            raise InputError(
+                f"{path}: cannot find {name}: keep the URDF in or beside that package's folder, "
+                "or add the folder that holds the package to ROS_PACKAGE_PATH"
+            )
     file = Path(os.path.abspath(file or places[0]))
     check_asset(file, path)
     return file

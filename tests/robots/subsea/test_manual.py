@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fieldgym.io.config import Config
 from fieldgym.robots.subsea import description
+from fieldgym.sensors.camera import CameraConfig
 from fieldgym.validate.subsea import bluerov2
 
 PAGE = (Path(__file__).parents[3] / "docs/robots.md").read_text(encoding="utf-8")
@@ -13,6 +14,8 @@ def test_every_key_is_in_the_manual():
     tables = [each for name, each in vars(description).items() if name.endswith("Table")]
     assert all(issubclass(table, Config) for table in tables)
     keys = {field.name for table in tables for field in dataclasses.fields(table)} - {"name"}
+    keys -= {field.name for field in dataclasses.fields(CameraConfig)}  # cameras.md has their table
+    assert "parts/cameras.md#settings" in PAGE
     assert [key for key in sorted(keys) if f"`{key}`" not in PAGE] == []
 
 

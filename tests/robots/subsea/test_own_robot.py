@@ -97,7 +97,16 @@ def test_five_lines_and_a_urdf_make_a_robot(urdf_robot):
     assert concerns(robot, force=50, bar=0.043) == []
     assert [file.name for file in robot_files(urdf_robot)] == ["mine.toml", "arm.urdf", "link.stl"]
     said = " ".join(robot.derived())
-    for what in ("servo", "ready posture", "displace", "added mass", "Trimmed", "gripper", "j4"):
+    for what in (
+        "servo",
+        "ready posture",
+        "displace",
+        "added mass",
+        "Trimmed",
+        "gripper",
+        "j4",
+        "1.3",
+    ):
         assert what in said
 
 
@@ -328,6 +337,7 @@ def test_a_bar_that_the_jaws_cannot_hold_is_named():
         ("[hull]\nmass = nan", "mass must be a finite number"),
         ("[hull]\ninertia = [1, 1, 5]", "no real body"),
         ("[hull]\nsize = [2560, 1500, 1600]", "size must be at most 50"),
+        ("[hull]\nvolume = 1838", "volume is 1838 m.3, .*A litre is"),
         ("[hull]\nballast = [1]", r"each written \[hull.ballast.NAME\]"),
         ("[hull.ballast.x]\nposition = [0, 0, 0]\nlift = -1e6", "displace"),
         ('[hull]\nmodel = "none.xml"', "none.xml: cannot be read"),
@@ -360,6 +370,8 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, complaint):
         ({"joints": SIX[:3]}, "4 to 8 joints, but the chain to 'tool0' has 3: j1, j2, j3"),
         ({"joints": SIX + SIX[:3]}, "has 9"),
         ({"mesh": "package://other/a.stl"}, "cannot find package://other/a.stl.*ROS_PACKAGE_PATH"),
+        ({"mesh": "package://my_arm/meshes/a.stl"}, "my_arm/meshes/a.stl, which does not exist"),
+        ({"joints": [*SIX[:4], ("revolute", "0 1 0", 80)]}, "'tool0' is 80 m from.*millimetres"),
         ({"mesh": "gone.stl"}, "gone.stl, which does not exist"),
         ({"mesh": "link.dae"}, "convert that mesh"),
         ({"extra": "<link"}, "not valid XML"),
@@ -371,6 +383,34 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, complaint):
 def test_a_mistake_in_the_arm_is_named(tmp_path, options, complaint):
     with pytest.raises(InputError, match=complaint):
         load_robot(write_urdf(tmp_path, **options))
+
+
+def test_a_mesh_in_millimetres_is_refused(tmp_path):
+    path = write_urdf(tmp_path)
+    trimesh.creation.box((60, 60, 1000)).export(tmp_path / "my_arm/meshes/link.stl")
+    with pytest.raises(InputError, match="a shape of link 'link1' is 120 m long.*scale="):
+        load_robot(path)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ('lower="-2.5" upper="2.5"', 'lower="-150" upper="150"', "j1, j2, j3, j5, j6 by over two"),
+        ('lower="-2.5" upper="2.5"', 'lower="-0.04" upper="0.04"', "j1, j2, j3, j5, j6 by under"),
+        (f'mass value="{MASS}"', f'mass value="{1000 * MASS}"', "Its arm, of 1.2"),
+    ],
+)
+def test_angles_or_masses_in_the_wrong_unit_get_a_sentence(tmp_path, right, wrong, complaint):
+    path = write_urdf(tmp_path)
+    urdf = tmp_path / "my_arm/urdf/arm.urdf"
+    urdf.write_text(urdf.read_text().replace(right, wrong))
+    assert complaint in concerns(load_robot(path))[0]
+
+
+def test_a_circle_of_bases_is_spelt_out(tmp_path):
+    write_robot(tmp_path, "", base="mine.toml", name="lab.toml")
+    with pytest.raises(InputError, match="mine.toml -> lab.toml -> mine.toml"):
+        load_robot(write_robot(tmp_path, "", base="lab.toml"))
 
 
 def test_a_broken_mesh_is_named(tmp_path):
