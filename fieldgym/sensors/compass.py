@@ -3,8 +3,10 @@
 import dataclasses
 import math
 
+import mujoco
+
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.marine.floating import ATTITUDE, FloatingBody
+from fieldgym.physics.marine.floating import ATTITUDE, FloatingBody, require_own_frame
 from fieldgym.sensors.sensor import Sensor, Settings, tick, wander
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
@@ -40,6 +42,9 @@ class Compass(Sensor[CompassConfig]):
     def __init__(self, body: str, config: CompassConfig | None = None) -> None:
         super().__init__(f"{body}.compass", config or CompassConfig())
         self.body = body
+
+    def attach(self, spec: mujoco.MjSpec) -> None:
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
         super().bind(worlds)

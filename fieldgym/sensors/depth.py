@@ -3,11 +3,12 @@
 import dataclasses
 import math
 
+import mujoco
 import numpy as np
 
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
-from fieldgym.physics.marine.floating import FloatingBody
+from fieldgym.physics.marine.floating import FloatingBody, require_own_frame
 from fieldgym.physics.marine.waves import WaveFlow
 from fieldgym.sensors.sensor import Sensor, Settings, quantise, tick
 from fieldgym.sim import kernels as k
@@ -49,6 +50,9 @@ class DepthGauge(Sensor[DepthConfig]):
         super().__init__(f"{body}.depth", config or DepthConfig())
         self.body = body
         self._flow = flow
+
+    def attach(self, spec: mujoco.MjSpec) -> None:
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
         super().bind(worlds)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
-from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, FloatingBody
+from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, FloatingBody, require_own_frame
 from fieldgym.sensors import sight
 from fieldgym.sensors.rays import RayCaster
 from fieldgym.sensors.rays.meshes import STACK_SIZE, Meshes
@@ -86,6 +86,7 @@ class Dvl(Sensor[DvlConfig]):
         self.mounting = np.vstack([np.column_stack([forward, left, up]), self.config.position])
 
     def attach(self, spec: mujoco.MjSpec) -> None:
+        require_own_frame(spec, self.body)
         self._caster.attach(spec)
 
     def bind(self, worlds: Worlds) -> None:

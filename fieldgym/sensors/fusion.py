@@ -18,8 +18,6 @@ from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.streams import next_normal
 from fieldgym.sim.worlds import Worlds
 
-__all__ = ["FilterConfig"]
-
 _UP = (0.0, 0.0, 1.0)
 _WEAKEST_GRAVITY = 1.0  # m/s^2, below which accelerometers cannot find the vertical
 _HEIGHT_ERROR = kalman.POSITION_ERROR + 2

@@ -3,8 +3,17 @@
 import dataclasses
 import math
 
+import mujoco
+
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.marine.floating import ANGULAR, ATTITUDE, FloatingBody, Gravity, gravity_in
+from fieldgym.physics.marine.floating import (
+    ANGULAR,
+    ATTITUDE,
+    FloatingBody,
+    Gravity,
+    gravity_in,
+    require_own_frame,
+)
 from fieldgym.sensors.sensor import Sensor, Settings, quantise, tick, wander
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
@@ -53,6 +62,9 @@ class Imu(Sensor[ImuConfig]):
     def __init__(self, body: str, config: ImuConfig | None = None) -> None:
         super().__init__(f"{body}.imu", config or ImuConfig())
         self.body = body
+
+    def attach(self, spec: mujoco.MjSpec) -> None:
+        require_own_frame(spec, self.body)
 
     def bind(self, worlds: Worlds) -> None:
         super().bind(worlds)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import Config, setting
-from fieldgym.physics.marine.floating import require_own_frame
 from fieldgym.physics.marine.waves import WaveFlow
 from fieldgym.sensors.compass import Compass, CompassConfig
 from fieldgym.sensors.depth import DepthConfig, DepthGauge
@@ -59,7 +58,6 @@ class Navigation(Part):
         self._members: Sequence[Sensor] = (*instruments, self.filter)
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        require_own_frame(spec, self.body)
         for member in self._members:
             member.attach(spec)
 

@@ -7,8 +7,6 @@ from fieldgym.sensors.navigation import NavigationConfig
 from fieldgym.sensors.tracking import TrackerConfig
 from fieldgym.sensors.wrist import WristConfig
 
-__all__ = ["SensorsConfig"]
-
 
 @dataclasses.dataclass(frozen=True)
 class SensorsConfig(NavigationConfig):

@@ -101,6 +101,9 @@ def laid_over(base: Tables, layer: Mapping[str, Any], folder: Path) -> Tables:
 
 def describe(tables: Tables) -> Description:
     """The checked description in some tables."""
+    if "hull" not in tables:
+        names = " or ".join(f'"{name}"' for name in shipped_names())
+        raise InputError(f"hull is missing: describe it, or begin with base = {names}")
     values = copy.deepcopy(tables)
     for name in (*OPEN_TABLES, "presets"):
         values.pop(name, None)

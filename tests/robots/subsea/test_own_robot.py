@@ -425,6 +425,9 @@ def test_a_wrong_name_or_base_is_named(tmp_path):
         load_robot("bluerov")
     with pytest.raises(InputError, match="a robot is a TOML file"):
         load_robot("arm.urdf")
+    (tmp_path / "bare.toml").write_text("format = 1\n[thrusters]\nscale = 0.9")
+    with pytest.raises(InputError, match='hull is missing.*base = "bluerov2"'):
+        load_robot(tmp_path / "bare.toml")
     with pytest.raises(InputError, match="is its own base"):
         load_robot(write_robot(tmp_path, "", base="mine.toml"))
     with pytest.raises(InputError, match="mine.toml: base: unknown robot 'rex'"):
