@@ -65,12 +65,12 @@ def test_the_grasp_holds_125_newtons_for_10_seconds_and_drops_the_plug_when_open
 def test_a_missed_grasp_is_tried_again():
     env = gym.make("fieldgym/PlugMission-v0", difficulty="easy").unwrapped
     task = env.engine.task
-    policy, observation = scripted_until(env, lambda: task.jaws.angle[0] < 0.39)
+    policy, observation = scripted_until(env, lambda: task.jaws.position[0] < 0.39)
     plug = task.plugs.poses.position[0, 0].copy()
     task.plugs.poses.position[0, 0, 1] = 3.2
     task.bias[0, 0, 1] = plug[1] - 3.2  # the estimate stays where the plug was
     policy, observation = scripted_until(
-        env, lambda: task.jaws.angle[0] < 0.07, policy, observation
+        env, lambda: task.jaws.position[0] < 0.07, policy, observation
     )
     task.bias[:] = 0
     scripted_until(env, lambda: task.plugs.held[0, 0], policy, observation)
