@@ -14,7 +14,9 @@ def test_an_old_path_gives_the_very_objects_of_the_new(old):
     first = importlib.import_module(f"fieldgym.{places if isinstance(places, str) else places[0]}")
     assert module.__name__ == f"fieldgym.{old}"
     for name, value in vars(first).items():
-        if not name.startswith("_") and name not in _moved.NAMES.get(old, {}):
+        renamed = name in _moved.NAMES.get(old, {})
+        has_own_path = f"{old}.{name}" in _moved.MODULES  # a package's module, which has its case
+        if not (name.startswith("_") or renamed or has_own_path):
             assert getattr(module, name) is value
     for name in _moved.NAMES.get(old, {}):
         assert getattr(module, name) is not None

@@ -204,6 +204,7 @@ def test_an_edit_that_a_step_overwrites_is_refused():
 
 
 @pytest.mark.parametrize("compiler", ["", '<compiler inertiafromgeom="true" settotalmass="9"/>'])
+@pytest.mark.filterwarnings("ignore:.*'settotalmass' is deprecated")
 def test_visual_geoms_keep_their_mass_and_their_uses(compiler):
     class Cart(Bench):
         xml = f"""<mujoco>{compiler}<default><geom group="2" contype="0" conaffinity="0"/></default>

@@ -129,6 +129,7 @@ def test_a_report_scores_within_five_metres_and_a_repeat_is_free(miss, score):
     assert task.known.finds[0, 2, 2, SCORED if score else REFUSED] > 0
 
 
+@pytest.mark.filterwarnings("ignore:.*success needs 4 scored reports")
 def test_the_run_fails_when_attempts_run_out_and_succeeds_at_the_deadline_with_enough():
     env, task = make(attempts=2)
     for kind in range(3):
