@@ -200,3 +200,11 @@ def test_mistakes_get_a_message(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "minari", None)
     refused(collect(*CRANE), "needs the `data` extra")
     assert not Path("run/run.json").exists()
+
+
+def test_cloning_a_dataset_of_another_control_mode_names_the_setting_to_add(capsys):
+    settings = ["--set", "control=joint", "--set", "time_limit=0.2"]
+    line = ["PlugInsert-v0", "--policy", "idle", "--episodes", "1", "--out", "./joint-v0"]
+    assert run(["collect", *line, *settings]) == 0
+    assert run(["train", "PlugInsert-v0", "--from-dataset", "./joint-v0", "--out", "run"]) == 2
+    assert 'add --set control="joint"' in capsys.readouterr().err

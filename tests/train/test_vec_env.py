@@ -1,7 +1,10 @@
+import warnings
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from stable_baselines3.common.env_util import make_vec_env as plain_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from fieldgym import agents
@@ -82,3 +85,24 @@ def test_staggering_cuts_only_the_first_episodes_and_does_not_count_them():
         [(6, False), (14, True)],
         [(8, True), (16, True)],
     ]
+
+
+def test_stable_baselines_own_evaluation_reads_whole_episodes():
+    class Idle:
+        def predict(self, observation, **_):
+            return np.zeros((len(observation), *env.action_space.shape)), None
+
+    env = make_vec_env(ID, 2, seed=0, time_limit=0.3)
+    with warnings.catch_warnings(action="error"):  # it warns unless it finds a `Monitor`
+        _, lengths = evaluate_policy(Idle(), env, 4, return_episode_rewards=True)
+    assert lengths == [3, 3, 3, 3]
+
+
+def test_the_worlds_are_rendered_side_by_side():
+    env = make_vec_env(ID, 2, seed=0, render_mode="rgb_array", render_size=(64, 36))
+    env.reset()
+    first, second = env.get_images()
+    assert first.shape == (36, 64, 3)
+    assert (first != second).any()
+    np.testing.assert_array_equal(env.render(), np.vstack([first, second]))
+    env.close()

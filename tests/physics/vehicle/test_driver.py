@@ -85,3 +85,13 @@ def test_steering_builds_up_and_centres_and_nothing_sticks():
     )
     assert keys.command(["space"], 0.1) == pytest.approx([0, 0.1, 1, 1])
     assert keys.command([], 0.1) == pytest.approx([0, 0, 1, 0])
+
+
+def test_it_reports_the_car_and_its_controls_in_webots_units():
+    driver = Driver("leaf")
+    assert driver.getWheelbase() == pytest.approx(2.7)  # m, Nissan's figure
+    assert (driver.getType(), driver.getEngineType()) == (Driver.TRACTION, Driver.ELECTRIC_ENGINE)
+    driver.setCruisingSpeed(30)
+    assert driver.getTargetCruisingSpeed() == 30
+    driver.setBrakeIntensity(0.25)
+    assert driver.getBrakeIntensity() == 0.25
