@@ -10,6 +10,9 @@ from gymnasium import wrappers
 
 import fieldgym
 
+# Gymnasium compares float32 bounds with the largest float64 in `DtypeObservation`.
+pytestmark = pytest.mark.filterwarnings("ignore:overflow:RuntimeWarning:gymnasium.spaces.box")
+
 PICTURES = {"render_mode": "rgb_array", "render_size": (32, 32), "overlay": False}
 CANNOT_APPLY = {
     "AtariPreprocessing",
