@@ -42,7 +42,7 @@ class Part:
 class KernelPart(Part):
     """A part whose update is kernels on live arrays, which are handed their arguments only once."""
 
-    def calls(self) -> Sequence[Call]:
+    def kernel_calls(self) -> Sequence[Call]:
         """What an update runs, in order, each from `fieldgym.sim.calls.prepare`."""
         raise NotImplementedError
 
@@ -52,7 +52,7 @@ class KernelPart(Part):
 
     @functools.cached_property
     def _prepared(self) -> Sequence[Call]:
-        return self.calls()
+        return self.kernel_calls()
 
     def __setattr__(self, name: str, value: object) -> None:
         """A new value of any attribute may be an argument, so the calls are prepared afresh."""

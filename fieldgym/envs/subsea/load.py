@@ -55,7 +55,7 @@ class RobotLoad(KernelPart):
         self.force = worlds.array("robot_load.force")
         self.peak = worlds.array("robot_load.peak")
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             prepare(
                 _follow,

@@ -71,7 +71,7 @@ class WristSensor(KernelPart):
         centres = tool_at_rest.locate(data.xipos[self._carried_bodies])
         self._payload_per_kg = np.column_stack([np.ones(len(centres)), centres])
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             prepare(_follow, *self._measured, self._tare, self._blend, self._smoothed, self._peaks)
         ]

@@ -106,7 +106,7 @@ class Autopilot(KernelPart):
         self._integral[ids] = trim
         self._thrusters.spin_up(ids, trim)
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             prepare(
                 _steer,

@@ -92,7 +92,7 @@ class Current(Flow, KernelPart):
         self._value[ids] = self._mean[ids]
         _restart(ids, self._gusts, self._value, self.velocity)
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             prepare(
                 _gust,

@@ -105,7 +105,7 @@ class Lead(KernelPart):
         spring = (lead.length, lead.stiffness, lead.damping)
         self._cable = np.array([*spring, drag, lead.wet_weight, lead.max_tension, inertia])
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             *self._gravity.refreshing(),
             prepare(

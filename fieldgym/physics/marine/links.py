@@ -121,7 +121,7 @@ class LinkWater(KernelPart):
         self._applied = worlds.forces_on(*self._owners[:, 0])
         self._all = worlds.all
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         not_wanted = np.zeros((0, self._qvel.shape[1]))
         return [
             *self._gravity.refreshing(),

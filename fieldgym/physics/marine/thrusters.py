@@ -111,7 +111,7 @@ class Thrusters(KernelPart):
         speed = np.sqrt(np.abs(wanted) / self.layout.coefficient)
         self.rotor_speed[chosen] = np.sign(wanted) * speed
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [
             prepare(
                 _push,

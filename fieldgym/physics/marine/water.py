@@ -170,7 +170,7 @@ class Water(KernelPart):
             self.reset(np.arange(len(self._mass)))
         super().update()
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         push = prepare(
             fossen.push,
             self._body.pose,

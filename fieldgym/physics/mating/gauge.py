@@ -56,7 +56,7 @@ class ImpactGauge(KernelPart):
         self.force = worlds.array(f"{self._name}.force")
         self.peak = worlds.array(f"{self._name}.peak")
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [prepare(_follow, self._readings, self._weight, self.force, self.peak)]
 
 

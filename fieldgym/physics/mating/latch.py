@@ -151,7 +151,7 @@ class Mating(KernelPart):
     def reset(self, ids: Ints) -> None:
         self._numbers[ids, :, columns.WAIT] = self.setting("start_hold_off")[ids]
 
-    def calls(self) -> list[Call]:
+    def kernel_calls(self) -> list[Call]:
         return [prepare(machine.advance, *self._arguments)]
 
     def configure(
