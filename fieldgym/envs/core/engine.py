@@ -329,7 +329,9 @@ class Engine:
         self._keeps_whole = True
         if isinstance(self._open, Shards):
             self._put_away()
-        return cast(Runner, self._driver)
+        runner = cast(Runner, self._driver)
+        runner.expose()
+        return runner
 
     def _put_away(self) -> None:
         """Keep the worlds' state, and let go of threads and processes."""
@@ -345,7 +347,8 @@ class Engine:
                 driver.close()
 
     def _restore(self, driver: Runner | Shards, saved: _Saved) -> None:
-        if isinstance(driver, Runner):
+        if isinstance(driver, Runner) and saved.edits:
+            driver.expose()
             driver.edits.restore(saved.edits)
         driver.load(saved.arrays, self._every_world)
 

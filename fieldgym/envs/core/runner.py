@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
+from fieldgym.envs.core.head_start import FEWEST_WORLDS, HeadStart
 from fieldgym.envs.core.layout import Layout
 from fieldgym.envs.core.referee import Referee
 from fieldgym.envs.core.registry import Entry
@@ -102,6 +103,9 @@ class Runner:
             task, self.observations, self.episode_seed, self.ended, self.observation
         )
         self._term_keys = {name: f"reward_{name}" for name in task.reward_terms}
+        self._head_start: HeadStart | None = None
+        if task.runs_in_workers and count >= FEWEST_WORLDS:
+            self._head_start = HeadStart(worlds, self.episode_seed)
         task.setup()
         worlds.forward()
 
@@ -115,12 +119,17 @@ class Runner:
         """Whether it has lost its threads to a fork, and can only be saved."""
         return self.worlds.lost_its_threads
 
+    def expose(self) -> None:
+        """Others may now write to the task or its worlds, so no start can be made in advance."""
+        self._head_start = None
+
     def save(self, ids: Ints) -> dict[str, np.ndarray]:
         """The arrays of a snapshot of these worlds."""
         return self.worlds.save(ids)
 
     def load(self, arrays: Mapping[str, np.ndarray], ids: Ints, seeds: Ints | None = None) -> None:
         """Restore these worlds. With `seeds`, each draws its future noise afresh."""
+        self._forget_starts()
         self.worlds.load(arrays, ids)
         if seeds is not None:
             self.worlds.random.seed(ids, hashed(seeds))
@@ -136,6 +145,7 @@ class Runner:
     def configure(self, config: TaskConfig) -> None:
         """Take the settings of the episodes to come."""
         self.settings.configure(config)
+        self._forget_starts()
         self.setup.config = config
         self.task.config = config.drawn({})
 
@@ -156,8 +166,9 @@ class Runner:
         task = self.task
         with np.errstate(all="ignore"):
             if len(ids):
-                self.start(ids, seeds)
-                self.worlds.forward(ids)
+                stock = self._head_start
+                if stock is None or not stock.take(ids, seeds, self._start_and_derive):
+                    self._start_and_derive(ids, seeds)
                 task.sense(ids)
             observation = self._referee.observe()
             terms = dict.fromkeys(task.reward_terms, np.zeros(self.worlds.count))
@@ -210,6 +221,14 @@ class Runner:
         if edited_before:
             self._require_edits_kept(edited_before)
         return Step(observation, reward, terminated, truncated, info)
+
+    def _start_and_derive(self, ids: Ints, seeds: Ints) -> None:
+        self.start(ids, seeds)
+        self.worlds.forward(ids)
+
+    def _forget_starts(self) -> None:
+        if self._head_start is not None:
+            self._head_start.forget()
 
     def _start(self, ids: Ints, seeds: Ints) -> None:
         self.worlds.random.seed(ids, seeds)

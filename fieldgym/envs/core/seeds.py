@@ -30,6 +30,12 @@ def evaluation_seed(seed: int) -> int:
     return _first(_EVALUATION, seed, 0)
 
 
+def successors(seeds: Ints) -> Ints:
+    """The seed that follows each of these, unless a user gives another."""
+    low_bits = (1 << SEED_BITS) - 1
+    return (seeds & ~low_bits) | (hashed(seeds).view(np.int64) & low_bits)
+
+
 def next_seeds(last_seeds: Ints, ids: Ints, seed: Seed) -> Ints:
     """(len(ids),), the seeds of some worlds' next episodes.
 
@@ -39,8 +45,7 @@ def next_seeds(last_seeds: Ints, ids: Ints, seed: Seed) -> Ints:
         seed: world i takes `seed + i`, or `seed[i]`. Without one, it takes its last's successor.
     """
     last = last_seeds[ids]
-    low_bits = (1 << SEED_BITS) - 1
-    seeds = (last & ~low_bits) | (hashed(last).view(np.int64) & low_bits)
+    seeds = successors(last)
     is_first = last < 0
     seeds[is_first] = [secrets.randbits(SEED_BITS) for _ in range(is_first.sum())]
     if seed is None:

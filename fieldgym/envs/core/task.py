@@ -94,8 +94,9 @@ class Task(Generic[ConfigT]):
     metric_conditions: ClassVar[Mapping[str, str]] = {}
     #: The settings that say what the task is done with. A policy made for other values is refused.
     embodiment: ClassVar[tuple[str, ...]] = ()
-    #: Whether a large batch may be shared out among forked processes, which uses cores better.
-    #: That needs a task that changes nothing outside `worlds`, and calls no threaded library.
+    #: Whether a large batch may be shared out among forked processes, and may make its starts in
+    #: advance. That needs a task that changes nothing outside `worlds`, whose start follows from
+    #: the seed and the settings alone, and that calls no threaded library.
     runs_in_workers: ClassVar[bool] = False
     #: The camera whose image the `pixels` keyword adds to a single agent's observation.
     observation_camera: ClassVar[str] = ""

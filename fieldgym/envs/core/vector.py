@@ -89,7 +89,7 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
             self._restart(step, ended_before)
         self._show()
 
-        everywhere = {f"_{name}": np.ones(self.num_envs, bool) for name in step.info}
+        everywhere = _masks(step.info, np.ones(self.num_envs, bool))
         info = {**step.info, **everywhere, **final}
         return self._present(step.observation), step.reward, step.terminated, step.truncated, info
 
@@ -105,9 +105,10 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
     def _restart(self, step: Step, worlds: Bools) -> None:
         """Reset some worlds, and put their first observation and `info` into `step`."""
         fresh = self.engine.reset(worlds)
-        step.observation[worlds] = fresh.observation[worlds]
+        ids = np.flatnonzero(worlds)
+        step.observation[ids] = fresh.observation[ids]
         for name, values in step.info.items():
-            values[worlds] = fresh.info[name][worlds]
+            values[ids] = fresh.info[name][ids]
 
     def _final(self, step: Step, ended: Bools) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
@@ -139,9 +140,15 @@ def _mode(given: AutoresetMode | str) -> AutoresetMode:
 
 def _masked(info: dict[str, np.ndarray], mask: Bools) -> dict[str, Any]:
     """Gymnasium's layout: each key's `_key` says which worlds have it, and the others hold zero."""
+    ids = np.flatnonzero(mask)
     masked = {}
     for name, values in info.items():
-        masked[name] = values.copy()
-        masked[name][~mask] = 0
-        masked[f"_{name}"] = mask.copy()
-    return masked
+        masked[name] = np.zeros(values.shape, values.dtype)
+        masked[name][ids] = values[ids]
+    return masked | _masks(info, mask)
+
+
+def _masks(info: dict[str, np.ndarray], mask: Bools) -> dict[str, Bools]:
+    """A copy of the mask for each key of `info`, under `_key`."""
+    copies = mask[None].repeat(len(info), axis=0)
+    return {f"_{name}": copy for name, copy in zip(info, copies, strict=True)}
