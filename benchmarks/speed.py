@@ -19,7 +19,7 @@ from pathlib import Path
 
 from pages import publish, table
 
-SECONDS = 4.0
+SECONDS = 3.0
 ROUNDS = 3
 WORLDS = 256
 FETCH = "FetchPickAndPlace-v4"
@@ -30,7 +30,6 @@ PEERS = {
     "EVTrack-v0": "racetrack-v0",
     "TunnelSearch-v0": "simple_spread",
 }
-PREDICTED_CORES = (16, 64)
 
 Round = dict[str, float]
 
@@ -44,9 +43,9 @@ def side_by_side(command: list[str], copies: int) -> list[dict[str, float]]:
     return [json.loads(process.communicate()[0]) for process in processes]
 
 
-def ours(id: str, threads: int) -> dict[str, float]:
+def ours(id: str, threads: int, copies: int = 1) -> list[dict[str, float]]:
     flags = ["--worlds", str(WORLDS), "--threads", str(threads), "--seconds", str(SECONDS)]
-    return side_by_side([sys.executable, "-m", "fieldgym", "bench", id, *flags, "--json"], 1)[0]
+    return side_by_side([sys.executable, "-m", "fieldgym", "bench", id, *flags, "--json"], copies)
 
 
 def peer(python: str, name: str) -> float:
@@ -56,8 +55,9 @@ def peer(python: str, name: str) -> float:
 
 
 def one_round(id: str, python: str) -> Round:
-    one_core = ours(id, threads=1)
-    two_cores = ours(id, threads=2)
+    (one_core,) = ours(id, threads=1)
+    (two_cores,) = ours(id, threads=2)
+    separate = sum(result["realtime_factor"] for result in ours(id, threads=1, copies=2))
     peers_factor = peer(python, PEERS[id])
     figures = {
         "one_core": one_core["realtime_factor"],
@@ -66,6 +66,7 @@ def one_round(id: str, python: str) -> Round:
         "in_mujoco": two_cores["engine_fraction"],
         "peer": peers_factor,
         "ratio": two_cores["realtime_factor"] / peers_factor,
+        "separate_gain": separate / one_core["realtime_factor"],
         "gain": two_cores["realtime_factor"] / one_core["realtime_factor"],
     }
     print(id, {name: round(value, 2) for name, value in figures.items()}, flush=True)
@@ -91,17 +92,9 @@ def beside_peers(results: dict[str, Round]) -> Iterator[list[str]]:
 
 
 def by_cores(results: dict[str, Round]) -> Iterator[list[str]]:
-    """The serial share is the one for which Amdahl's law gives the gain measured on two cores."""
     for id, figures in results.items():
-        serial = max(2 / figures["gain"] - 1, 0.0)
-        predicted = [1 / (serial + (1 - serial) / cores) for cores in PREDICTED_CORES]
-        yield [
-            id,
-            f"{figures['one_core']:,.0f}",
-            f"{figures['gain']:.2f}",
-            f"{serial:.0%}",
-            *(f"{gain:.0f}" for gain in predicted),
-        ]
+        gains = [f"{figures[name]:.2f}" for name in ("gain", "separate_gain")]
+        yield [id, f"{figures['one_core']:,.0f}", *gains]
 
 
 def main() -> None:
@@ -114,8 +107,7 @@ def main() -> None:
 
     header = ["Task", "Steps/s", "x real time", "In MuJoCo", "Peer", "Its x real time", "Ratio"]
     publish("docs/speed.md", "peers", table(header, beside_peers(results)))
-    header = ["Task", "One core, x real time", "Gain on 2", "Serial share"]
-    header += [f"Predicted on {cores}" for cores in PREDICTED_CORES]
+    header = ["Task", "One core, x real time", "Gain with 2 threads", "With 2 separate programs"]
     publish("docs/speed.md", "cores", table(header, by_cores(results)))
 
 

@@ -21,6 +21,8 @@ from fieldgym.sim.workers import CAN_FORK, Worker, shared_array
 
 # With fewer worlds for each core, a task's fixed cost per step outweighs the gain.
 _FEWEST_WORLDS = 8
+# On two cores, MuJoCo's threads do as well or better: they balance the load, which shards do not.
+_FEWEST_SHARDS = 3
 
 #: A shard's `info`. `None` stands for values that it has written to the shared arrays.
 _Info = dict[str, np.ndarray | None]
@@ -29,7 +31,7 @@ _Info = dict[str, np.ndarray | None]
 def worth_sharding(setup: Setup, count: int, threads: int) -> bool:
     """Whether `count` worlds run faster as `threads` shards than on MuJoCo's threads."""
     is_allowed = CAN_FORK and setup.entry.task_class().runs_in_workers
-    return is_allowed and threads > 1 and count >= _FEWEST_WORLDS * threads
+    return is_allowed and threads >= _FEWEST_SHARDS and count >= _FEWEST_WORLDS * threads
 
 
 class _Board:

@@ -130,12 +130,12 @@ def test_a_forked_copy_and_its_parent_both_go_on():
 
 def test_a_dead_worker_is_named_and_troubles_no_later_fork(monkeypatch):
     before = children()
-    envs = gym.make_vec(ID, 16, num_threads=2)
+    envs = gym.make_vec(ID, 24, num_threads=3)
     envs.reset(seed=0)
-    (worker,) = children() - before
+    worker = min(children() - before)
     os.kill(worker, signal.SIGKILL)
     with pytest.raises(ChildProcessError, match=f"process {worker}.* has died"):
-        envs.step(np.zeros((16, 6)))
+        envs.step(np.zeros((24, 6)))
 
     complaints = []
     monkeypatch.setattr(sys, "unraisablehook", complaints.append)
@@ -151,9 +151,9 @@ def test_training_and_evaluation_keep_their_shards(monkeypatch):
         raise AssertionError("the worlds were brought home")
 
     monkeypatch.setattr("fieldgym.envs.core.engine.Engine._runner", property(refuse))
-    venv = make_vec_env(ID, 16, num_threads=2, time_limit=0.1)
+    venv = make_vec_env(ID, 24, num_threads=3, time_limit=0.1)
     venv.reset()
-    assert venv.step(np.zeros((16, 6)))[2].all()
-    assert measure(ID, "scripted", 16, 2, seconds=0)["engine_fraction"] > 0
-    result = evaluate(ID, "scripted", 16, num_threads=2, config={"time_limit": 0.2})
-    assert len(result.episodes) == 16
+    assert venv.step(np.zeros((24, 6)))[2].all()
+    assert measure(ID, "scripted", 24, 3, seconds=0)["engine_fraction"] > 0
+    result = evaluate(ID, "scripted", 24, num_threads=3, config={"time_limit": 0.2})
+    assert len(result.episodes) == 24
