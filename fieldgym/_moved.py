@@ -30,7 +30,7 @@ MODULES: dict[str, str | tuple[str, ...]] = {
     "agents.tunnel_search": "agents.tunnel.search",
     "config": "io.config",
     "envs.comms_limited": "envs.wrappers.comms_limited",
-    "envs.engine": ("envs.core.engine", "envs.core.seeds"),
+    "envs.engine": ("envs.core.engine", "envs.core.seeds", "envs.core.actions"),
     "envs.face": ("envs.core.environment", "envs.core.info"),
     "envs.layout": "envs.core.layout",
     "envs.painter": "envs.core.painter",

@@ -120,7 +120,7 @@ def _require_workers(train: bool, workers: int | None, ray: str | None) -> None:
 
 def _finish(folder: "SweepFolder", jobs: "list[Job]", workers: int | None, ray: str | None) -> None:
     """Run and store the jobs that the folder lacks."""
-    from fieldgym.envs.core.engine import available_cores
+    from fieldgym.envs.core.capacity import available_cores
     from fieldgym.sweeps.cluster import run_on_ray
     from fieldgym.sweeps.workers import run_here
 

@@ -3,9 +3,6 @@
 import contextlib
 import gc
 import math
-import numbers
-import os
-import sys
 import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple, cast
@@ -14,6 +11,8 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fieldgym.envs.core.actions import clipped_action
+from fieldgym.envs.core.capacity import available_cores, require_count, require_room
 from fieldgym.envs.core.migration import upgraded_arrays
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.runner import Runner, Setup, Step
@@ -25,14 +24,9 @@ from fieldgym.io.held_files import HeldFiles
 from fieldgym.io.identity import agree, described, identify
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
-from fieldgym.sim.kernels import kernel
 from fieldgym.sim.mirror import Mirror
 from fieldgym.sim.snapshot import Snapshot
 from fieldgym.sim.worlds import select
-
-MOST_WORLDS = 1_000_000
-_WEIGH_ABOVE = 4096  # worlds, above which one is built first, to see whether all would fit
-_WORKING_COPIES = 2  # a step's temporary arrays take about as much again as the state
 
 
 class _Saved(NamedTuple):
@@ -69,11 +63,11 @@ class Engine:
         privileged: bool = False,
         max_steps: int | None = None,
     ) -> None:
-        _require_count("num_envs", count)
-        _require_count("num_threads", threads)
-        _require_count("max_episode_steps", max_steps)
+        require_count("num_envs", count)
+        require_count("num_threads", threads)
+        require_count("max_episode_steps", max_steps)
         self._setup = Setup(entry, config, privileged, max_steps)
-        _require_room(self._setup, count)
+        require_room(self._setup, count)
         self.entry = entry
         self.count = count
         self.threads = min(threads or available_cores(), count)
@@ -190,10 +184,7 @@ class Engine:
 
     def step(self, action: ArrayLike) -> Step:
         """One agent step in every world. `action` is (*lead, size), and is clipped to [-1, 1]."""
-        values = as_action(action, (*self.lead, self.actions.size))
-        clipped = np.array(values, order="C")
-        if not _clip_if_finite(clipped.reshape(-1)):
-            raise InputError("the action is not finite")
+        clipped = clipped_action(action, (*self.lead, self.actions.size))
         if not self._all_started:
             if self.episode_seed.min() < 0:
                 raise InputError("call reset() before step()")
@@ -376,55 +367,6 @@ class Engine:
             warnings.warn(f"{self.entry.name} cannot be won: {sentence}{scope}", stacklevel=3)
 
 
-def as_action(action: Any, shape: tuple[int, ...]) -> Floats:
-    """An action as a float array of exactly this shape."""
-    try:
-        values = np.asarray(action, float)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"the action must be numbers of shape {shape}, got {action!r:.80}"
-        ) from None
-    if values.shape != shape:
-        raise InputError(f"the action must have shape {shape}, got {values.shape}")
-    return values
-
-
-@kernel
-def _clip_if_finite(values: Floats) -> bool:
-    for index, value in enumerate(values):
-        if not math.isfinite(value):
-            return False
-        values[index] = min(max(value, -1.0), 1.0)
-    return True
-
-
-def available_cores() -> int:
-    """How many cores this process may use."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def _save(driver: Runner | Shards) -> _Saved:
     edits = dict(driver.edits.values) if isinstance(driver, Runner) else {}
     return _Saved(edits, driver.save(np.arange(len(driver.ended))))
-
-
-def _require_count(name: str, value: object) -> None:
-    if value is not None and (not isinstance(value, numbers.Integral) or int(value) < 1):
-        raise InputError(f"{name} must be a whole number of at least 1, got {value!r}")
-
-
-def _require_room(setup: Setup, count: int) -> None:
-    if count > MOST_WORLDS:
-        raise InputError(f"num_envs must be at most {MOST_WORLDS:,}, got {count:,}")
-    if count <= _WEIGH_ABOVE or sys.platform == "win32":
-        return
-    one_world = _save(Runner(setup, 1, 1)).arrays
-    needed = count * _WORKING_COPIES * sum(values.nbytes for values in one_world.values())
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    if needed > installed:
-        raise InputError(
-            f"num_envs={count:,} needs about {needed / 1e9:.0f} GB of memory, "
-            f"and this machine has {installed / 1e9:.0f} GB"
-        )

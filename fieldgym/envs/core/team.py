@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from pettingzoo import ParallelEnv
 
-from fieldgym.envs.core.engine import as_action
+from fieldgym.envs.core.actions import as_action
 from fieldgym.envs.core.environment import Environment
 from fieldgym.envs.core.info import world_info
 from fieldgym.io.errors import InputError, unknown

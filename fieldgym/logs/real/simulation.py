@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import mujoco
 import numpy as np
 
-from fieldgym.envs.core.engine import available_cores
+from fieldgym.envs.core.capacity import available_cores
 from fieldgym.envs.core.runner import keep_log_out_of_working_directory
 from fieldgym.io.errors import InputError
 from fieldgym.logs.real import quantities

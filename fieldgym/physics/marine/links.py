@@ -131,7 +131,8 @@ class LinkWater(KernelPart):
     def generalised_loads(self, ids: Ints) -> Floats:
         """(len(ids), nv): what `update` would add now, as forces on the model's freedoms."""
         generalised = np.zeros((len(ids), self._qvel.shape[1]))
-        _push(ids, *self._inputs(), np.zeros_like(self._applied), generalised)
+        arguments = (ids, *self._inputs(), np.zeros_like(self._applied), generalised)
+        _push(*arguments)
         return generalised
 
     def _inputs(self) -> tuple[Any, ...]:
