@@ -131,7 +131,8 @@ class LinkWater(KernelPart):
     def generalised_loads(self, ids: Ints) -> Floats:
         """(len(ids), nv): what `update` would add now, as forces on the model's freedoms."""
         generalised = np.zeros((len(ids), self._qvel.shape[1]))
-        arguments = (ids, *self._inputs(), np.zeros_like(self._applied), generalised)
+        unused = np.zeros_like(self._applied)
+        arguments: tuple[Any, ...] = (ids, *self._inputs(), unused, generalised)
         _push(*arguments)
         return generalised
 
