@@ -217,7 +217,7 @@ READERS = {
         lambda path: [dataclasses.astuple(check)[1:] for check in from_file(path)], CASES, 32
     ),
     "positions.txt": Reader(taxels, POSITIONS, 8),
-    "graph.dot": Reader(comms.TileGraph.load, DOT, 1),
+    "graph.dot": Reader(comms.TileGraph.load, DOT, 4),
     "panel.sdf": Reader(read_sdf, SDF, 8),
     "scan.obj": Reader(triangles, OBJ, 256),
     "text.stl": Reader(triangles, STL, 256),
