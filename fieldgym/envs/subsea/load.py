@@ -1,11 +1,10 @@
 """How hard the robot presses on the panel and the shelf, among plugs that rest on them."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from fieldgym.physics.mating.gauge import ImpactGauge
+from fieldgym.physics.mating.gauge import ImpactGauge, smoothing_share
 from fieldgym.robots.subsea import Robot
 from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import kernels as k
@@ -16,7 +15,6 @@ from fieldgym.sim.worlds import KernelPart, Worlds
 
 #: The name of the gauge whose sensors `RobotLoad` reads.
 GAUGE = "impact"
-_SMOOTHING = 0.05  # s, as the gauge's
 
 
 class RobotLoad(KernelPart):
@@ -51,7 +49,7 @@ class RobotLoad(KernelPart):
 
         heaviest = max(model.body(plug).mass[0] for plug in self._plugs)
         self._plug_weight = float(heaviest * np.linalg.norm(model.opt.gravity))
-        self._blend = 1 - math.exp(-worlds.timestep / _SMOOTHING)
+        self._blend = smoothing_share(worlds.timestep)
         self.force = worlds.array("robot_load.force")
         self.peak = worlds.array("robot_load.peak")
 

@@ -5,6 +5,7 @@ import math
 import mujoco
 import numpy as np
 
+from fieldgym.physics.mating.gauge import smoothing_share
 from fieldgym.robots.subsea.assembly import PALM, TOOL
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
@@ -15,7 +16,6 @@ from fieldgym.sim.streams import next_normal
 from fieldgym.sim.worlds import KernelPart, Worlds
 
 _FORCE_NOISE_PER_TORQUE_NOISE = 20  # 1/m, assumed
-_SMOOTHING = 0.05  # s, as an impact gauge's
 _SIDE_FORCE, _TORQUE = range(2)
 _SENSORS = {
     "wrist_force": mujoco.mjtSensor.mjSENS_FORCE,
@@ -52,7 +52,7 @@ class WristSensor(KernelPart):
         self._smoothed = worlds.array("wrist_load", (6,))
         self._peaks = worlds.array("wrist_peaks", (2,))
         self.peak_side_force, self.peak_torque = self._peaks.T
-        self._blend = 1 - math.exp(-worlds.timestep / _SMOOTHING)
+        self._blend = smoothing_share(worlds.timestep)
         self._measured = (
             self._tool.attitude,
             model.opt.gravity,

@@ -17,6 +17,11 @@ from fieldgym.sim.worlds import KernelPart, Worlds
 _SMOOTHING = 0.05  # s
 
 
+def smoothing_share(timestep: float) -> float:
+    """The share of the way to a new load that its average moves in a step of `timestep` s."""
+    return 1 - math.exp(-timestep / _SMOOTHING)
+
+
 class ImpactGauge(KernelPart):
     """The net contact force between some bodies and an obstacle, each with all its descendants.
 
@@ -52,7 +57,7 @@ class ImpactGauge(KernelPart):
         requirements.require_flags(worlds, "ImpactGauge", "sensor")
         requirements.require_one_timestep(worlds, "ImpactGauge")
         self._readings = worlds.field("sensordata")[:, first : first + 3 * len(self._bodies)]
-        self._weight = 1 - math.exp(-worlds.timestep / _SMOOTHING)
+        self._weight = smoothing_share(worlds.timestep)
         self.force = worlds.array(f"{self._name}.force")
         self.peak = worlds.array(f"{self._name}.peak")
 
