@@ -9,7 +9,7 @@ from fieldgym.envs.core.registry import register, register_view
 from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
-    from fieldgym.envs.core.layout import Channel
+    from fieldgym.envs.core.layout import Channel, ImageChannel
     from fieldgym.envs.core.task import Outcome, Task, TaskConfig
     from fieldgym.envs.core.vector import TaskVectorEnv
     from fieldgym.envs.core.view import View
@@ -24,6 +24,7 @@ __all__ = [
     "Channel",
     "CommsLimited",
     "Config",
+    "ImageChannel",
     "InputError",
     "Outcome",
     "Snapshot",
@@ -41,6 +42,7 @@ _LAZY = {
     "Channel": "envs.core.layout",
     "CommsLimited": "envs.wrappers.comms_limited",
     "Config": "io.config",
+    "ImageChannel": "envs.core.layout",
     "Outcome": "envs.core.task",
     "Snapshot": "sim.snapshot",
     "Task": "envs.core.task",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.form import Pictures, split
 from fieldgym.io.errors import InputError
 from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
@@ -31,6 +32,8 @@ class Policy:
         action_slices: where each channel lies in a row of actions.
         agents: the names of a team's agents, and empty for a single one.
         rows: the number of worlds times that of agents.
+        pictures: the images of the observation that `act` is being given, by name, each
+            (rows, ...). It is empty if that observation has none.
     """
 
     def __init__(self, engine: Engine) -> None:
@@ -42,6 +45,7 @@ class Policy:
         self.action_size = engine.actions.size
         self.agents = engine.agents
         self.rows = math.prod(engine.lead)
+        self.pictures: Pictures = {}
         self._memories: list[tuple[NDArray[Any], ArrayLike]] = []
         self.setup()
 
@@ -58,6 +62,7 @@ class Policy:
 
         Args:
             observation: (rows, observation size). A team's agents are consecutive rows.
+                It is the flat vector, also where the environment gives a dict.
 
         Returns:
             (rows, action size).
@@ -98,20 +103,22 @@ class Policy:
 
     def __call__(self, observation: Any) -> Any:
         """The action for an observation, both in the form of the environment's interface."""
-        if isinstance(observation, Mapping):
-            return self._for_dict(observation)
+        if self.agents and isinstance(observation, Mapping):
+            return self._for_team(observation)
         if isinstance(observation, tuple) and isinstance(observation[-1], Mapping):
             raise InputError("pass the observation alone, not all that reset() or step() returns")
-        values = np.asarray(observation, np.float32)
+        values, pictures = split(observation)
         self._check_shape(values)
+        lead = values.shape[:-1]
+        self.pictures = {
+            name: picture.reshape(-1, *picture.shape[len(lead) :])
+            for name, picture in pictures.items()
+        }
         action = self.act(values.reshape(-1, self.observation_size))
         clipped = np.clip(action, -1.0, 1.0).astype(np.float32)
-        return clipped.reshape(*values.shape[:-1], self.action_size)
+        return clipped.reshape(*lead, self.action_size)
 
-    def _for_dict(self, observation: Mapping[str, Any]) -> Any:
-        """A single agent's dict has an image beside the numbers, and a team's has its agents."""
-        if not self.agents:
-            return self(observation["state"])
+    def _for_team(self, observation: Mapping[str, Any]) -> dict[str, Floats]:
         actions = self(np.stack([observation[name] for name in self.agents]))
         return dict(zip(self.agents, actions, strict=True))
 

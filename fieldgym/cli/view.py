@@ -92,7 +92,7 @@ def _show_episode(env: "Environment", agent: "Policy", seed: int, speed: float) 
     step = engine.reset(seed=seed)
     agent.reset()
     while env.screen.show(speed) and not engine.ended[0]:
-        step = engine.step(agent(step.observation))
+        step = engine.step(agent(engine.present(step)))
     if not engine.ended[0]:
         return False
 

@@ -65,11 +65,11 @@ def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> 
     numbers = np.arange(engine.count)
     returns = np.zeros(engine.count)
     remaining = count
-    observation = engine.reset(seed=first_seed).observation
+    observation = engine.present(engine.reset(seed=first_seed))
 
     while remaining:
         step = engine.step(agent(observation))
-        observation = step.observation
+        observation = engine.present(step)
         returns += step.reward.reshape(engine.count, -1).mean(axis=1)
         ended = step.terminated | step.truncated
         if not ended.any():
@@ -82,7 +82,7 @@ def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> 
             numbers[world] = numbers.max() + 1
             returns[world] = 0.0
         restart = engine.reset(ended, (first_seed + numbers).tolist())
-        observation[ended] = restart.observation[ended]
+        observation = engine.present(restart)
         agent.reset(ended)
 
 

@@ -64,7 +64,7 @@ class Recording:
 
         while not engine.ended[0]:
             before = qpos.copy()
-            step = engine.step(self._policy(step.observation))
+            step = engine.step(self._policy(engine.present(step)))
             self._note_step()
             if step.info["sim_error"][0]:
                 break

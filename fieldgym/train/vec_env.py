@@ -20,6 +20,9 @@ from fieldgym.sim.arrays import Bools, Floats
 
 Info = dict[str, Any]
 
+# They concern no world, so they may be asked of any: `HerReplayBuffer` asks the first.
+_GOAL_METHODS = ("compute_reward", "compute_terminated", "compute_truncated")
+
 
 class _AgentEnvironment(Environment):
     """The batch, with the attributes that `gym.make` would give the environment of one row."""
@@ -48,6 +51,13 @@ class TaskVecEnv(VecEnv):
         task_id: the task's id.
         n_envs: the number of worlds.
         keywords: those of `gym.make`.
+
+    Attributes:
+        true_state: with `privileged=True`, (rows, size) `float32`: the state that goes with the
+            observation that was last returned, and so a new episode's where one has just ended.
+            Each step makes a new array. Without `privileged` it has no columns.
+        terminal_true_state: the same before the last step's autoreset. Where an episode ended,
+            it goes with `terminal_observation`.
     """
 
     def __init__(self, task_id: str, n_envs: int, **keywords: Any) -> None:
@@ -64,6 +74,8 @@ class TaskVecEnv(VecEnv):
         self._next_seed: int | None = None
         self._cut_steps = np.full(n_envs, np.inf)
         self._made_at = time.monotonic()
+        self.true_state = np.zeros((self.num_envs, self._true_state_size()), np.float32)
+        self.terminal_true_state = self.true_state
 
     def stagger(self) -> None:
         """Truncate the worlds' next episodes at evenly spread times.
@@ -88,7 +100,8 @@ class TaskVecEnv(VecEnv):
         self._next_seed = None
         self._returns[:] = 0.0
         self.reset_infos = self._infos(start.info)
-        return self._rows(start.observation)
+        self._note_true_state(start, start)
+        return self._rows(start)
 
     def step_async(self, actions: Floats) -> None:
         shape = (self.num_envs, self.engine.actions.size)
@@ -107,9 +120,9 @@ class TaskVecEnv(VecEnv):
         infos = self._infos({**step.info, "TimeLimit.truncated": ended & ~step.terminated})
         for row in np.flatnonzero(done).tolist():
             infos[row].update(self._ending(step, row))
-        if ended.any():
-            self._restart(ended, step.observation)
-        return self._rows(step.observation), rewards.astype(np.float32), done, infos
+        latest = self._restart(ended) if ended.any() else step
+        self._note_true_state(step, latest)
+        return self._rows(latest), rewards.astype(np.float32), done, infos
 
     def close(self) -> None:
         self.environment.screen.close()
@@ -135,9 +148,10 @@ class TaskVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        self._require_all(indices)
-        method = getattr(self.environment, method_name)
-        return [method(*args, **kwargs)] * self.num_envs
+        if method_name not in _GOAL_METHODS:
+            self._require_all(indices)
+        result = getattr(self.environment, method_name)(*args, **kwargs)
+        return [result for _ in self._get_indices(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None
@@ -148,8 +162,8 @@ class TaskVecEnv(VecEnv):
     def _ending(self, step: Step, row: int) -> Info:
         """What the info of a row gains when its episode ends."""
         world, agent = divmod(row, self._team_size)
-        final = step.observation[world].reshape(self._team_size, -1)[agent]
-        ending = {"terminal_observation": self.environment.with_image(final.copy(), world)}
+        final = self.environment.observation_of(world, step.observation, step.pictures)
+        ending = {"terminal_observation": final[agent] if self.engine.agents else final}
         if step.terminated[world] or step.truncated[world]:
             ending["episode"] = {
                 "r": self._returns.item(row),
@@ -158,16 +172,27 @@ class TaskVecEnv(VecEnv):
             }
         return ending
 
-    def _restart(self, worlds: Bools, observation: Floats) -> None:
-        """Reset some worlds, and put their first observations into `observation`."""
+    def _restart(self, worlds: Bools) -> Step:
+        """Reset some worlds, and describe all of them."""
         start = self.engine.reset(worlds)
-        observation[worlds] = start.observation[worlds]
         self._cut_steps[worlds] = np.inf
         rows = np.flatnonzero(np.repeat(worlds, self._team_size))
         self._returns[rows] = 0.0
         infos = self._infos({name: values[worlds] for name, values in start.info.items()})
         for row, info in zip(rows.tolist(), infos, strict=True):
             self.reset_infos[row] = info
+        return start
+
+    def _true_state_size(self) -> int:
+        if not self.engine.privileged:
+            return 0
+        with np.errstate(all="ignore"):  # no world has started
+            return self.engine.blueprint.true_state().shape[1]
+
+    def _note_true_state(self, before_reset: Step, latest: Step) -> None:
+        if self.engine.privileged:
+            self.terminal_true_state = before_reset.info["state"].repeat(self._team_size, axis=0)
+            self.true_state = latest.info["state"].repeat(self._team_size, axis=0)
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if len(set(self._get_indices(indices))) != self.num_envs:
@@ -175,8 +200,9 @@ class TaskVecEnv(VecEnv):
                 "the worlds of a batch share their attributes and methods: leave out `indices`"
             )
 
-    def _rows(self, observation: Floats) -> Any:
-        return self.environment.with_image(observation.reshape(self.num_envs, -1))
+    def _rows(self, step: Step) -> Any:
+        rows = step.observation.reshape(self.num_envs, -1)
+        return self.environment.observation_of_all(rows, step.pictures)
 
     def _infos(self, info: dict[str, NDArray[Any]]) -> list[Info]:
         """A dict for each row, from arrays over worlds."""

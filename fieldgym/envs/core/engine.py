@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from fieldgym.envs.core.actions import clipped_action
 from fieldgym.envs.core.capacity import available_cores, require_count, require_room
+from fieldgym.envs.core.form import Pictures
 from fieldgym.envs.core.migration import upgraded_arrays
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.runner import Runner, Setup, Step
@@ -52,6 +53,8 @@ class Engine:
     Attributes:
         identity: every setting by dotted name, a file as its content was when it was read.
         lead: the leading shape of observations and actions: (N,), or for a team (N, agents).
+        image_channels: the pictures that the task adds to its observation.
+        form: how the interfaces give an observation, with its `space()`.
     """
 
     def __init__(
@@ -83,6 +86,8 @@ class Engine:
         if self.threads > 1 and config.files():  # for workers, and after `close` or a fork
             self._setup.files = HeldFiles(config, self.identity)
         self.observations = driver.observations
+        self.form = driver.form
+        self.image_channels = driver.form.images
         self.actions = driver.actions
         self.agents = driver.blueprint.agents
         self.lead = (count, len(self.agents)) if self.agents else (count,)
@@ -162,6 +167,19 @@ class Engine:
         """For each setting that was given as a range, (N,): its value in each world's episode."""
         return self._driver.drawn()
 
+    def true_state(self) -> Floats:
+        """(N, size), what a critic or an oracle may know. Worker processes go on."""
+        self.apply_edits()
+        return self._driver.true_state()
+
+    def pictures(self) -> Pictures:
+        """For each image channel, a copy of every world's latest picture."""
+        return {name: values.copy() for name, values in self._driver.pictures.items()}
+
+    def present(self, step: Step) -> Any:
+        """A step's observation of all worlds as a vector environment gives it, for a policy."""
+        return self.form.join(step.observation, step.pictures)
+
     def engine_seconds(self) -> float:
         """The wall time spent in MuJoCo's own steps so far, in the mean over processes."""
         return self._driver.engine_seconds()
@@ -225,7 +243,7 @@ class Engine:
     def set_state(
         self, state: Snapshot, worlds: ArrayLike | None = None, seed: int | None = None
     ) -> Floats:
-        """Restore worlds, and return the observation of all.
+        """Restore worlds, and return the flat observation of all.
 
         Args:
             state: a snapshot of as many worlds, or of one, which is then copied to each.

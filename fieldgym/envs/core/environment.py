@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -11,6 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.form import ACHIEVED, ObservationForm, Pictures
+from fieldgym.envs.core.goals import Goals
+from fieldgym.envs.core.layout import ImageChannel
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.screen import Screen
 from fieldgym.envs.core.task import TaskConfig
@@ -20,6 +24,7 @@ from fieldgym.sim.snapshot import Snapshot
 
 RENDER_MODES = ["rgb_array", "human"]
 _FEWEST_PIXELS = 8
+_WHITE = 255
 
 
 class Environment:
@@ -67,8 +72,11 @@ class Environment:
         resolved = entry.make_config(difficulty, config, **settings)
         self.engine = Engine(entry, resolved, num_envs, num_threads, privileged, max_episode_steps)
         self.screen = Screen(self.engine, render_size, camera, overlay)
+        self._form = self.engine.form
         if pixels is not None:
             self._check_pixels(pixels, min(render_size))
+            image = ImageChannel("image", (pixels, pixels, 3), np.uint8, _WHITE, "colour")
+            self._form = ObservationForm(self.engine.observations, [image], self._form.has_goals)
         self.pixels = pixels
         self.render_mode = render_mode
         self.metadata = {
@@ -107,6 +115,23 @@ class Environment:
         """The first world. Edits to its state take effect at the next call."""
         return self.engine.mirror.data
 
+    # These three are properties so that only a task with goals has them: Stable-Baselines3 takes
+    # whatever has a `compute_reward` for a goal environment.
+    @property
+    def compute_reward(self) -> Callable[..., Any]:
+        """`(achieved_goal, desired_goal, info)` to the reward, for one step or arrays of them."""
+        return self._goals().reward
+
+    @property
+    def compute_terminated(self) -> Callable[..., Any]:
+        """The same arguments to whether the goal is reached, or the episode has failed."""
+        return self._goals().terminated
+
+    @property
+    def compute_truncated(self) -> Callable[..., Any]:
+        """The same arguments to whether time has run out, and nothing else ends the episode."""
+        return self._goals().truncated
+
     def configure(self, config: Any) -> None:
         """Lay settings over the current ones. Each world takes them at its next reset.
 
@@ -133,32 +158,42 @@ class Environment:
             worlds: an index, several of them or a mask; by default all.
             seed: if given, the future noise is drawn afresh, and differently in each world.
         """
-        return self._present(self.engine.set_state(state, worlds, seed))
+        observation = self.engine.set_state(state, worlds, seed)
+        return self._present(observation, self.engine.pictures())
 
     def agent_observation_space(self) -> gym.Space[Any]:
         """What one agent of one world observes."""
-        numbers = self.engine.observations.space()
-        if not self.pixels:
-            return numbers
-        image = gym.spaces.Box(0, 255, (self.pixels, self.pixels, 3), np.uint8)
-        return gym.spaces.Dict({"image": image, "state": numbers})
+        return self._form.space()
 
-    def with_image(self, observation: Floats, world: int | None = None) -> Any:
-        """The observation of one world or of all, with the image if `pixels` asks for one."""
-        if not self.pixels:
-            return observation
-        camera = self.engine.task.observation_camera
-        size = (self.pixels, self.pixels)
-        if world is None:
-            worlds = range(self.engine.count)
-            image = np.stack([self.screen.camera_image(each, camera, size) for each in worlds])
+    def observation_of_all(self, vector: Floats, pictures: Pictures) -> Any:
+        """What agents are given, from the engine's observation of all worlds and its pictures."""
+        if self.pixels:
+            images = [self._camera_image(world, self.pixels) for world in range(self.engine.count)]
+            pictures = {"image": np.stack(images)}
+        return self._form.join(vector, pictures)
+
+    def observation_of(self, world: int, vector: Floats, pictures: Pictures) -> Any:
+        """One world's part of `observation_of_all`, in arrays of its own."""
+        if self.pixels:
+            own = {"image": self._camera_image(world, self.pixels)}
         else:
-            image = self.screen.camera_image(world, camera, size)
-        return {"image": image, "state": observation}
+            own = {name: values[world].copy() for name, values in pictures.items()}
+        return self._form.join(vector[world].copy(), own)
+
+    def _camera_image(self, world: int, side: int) -> np.ndarray:
+        return self.screen.camera_image(world, self.engine.task.observation_camera, (side, side))
+
+    def _goals(self) -> Goals:
+        if not self._form.has_goals:
+            raise AttributeError(f"{self.engine.entry.id} has no goals in its observation here")
+        where = self._form.parts[ACHIEVED]
+        return Goals(self.engine.blueprint, where.stop - where.start)
 
     def _check_pixels(self, pixels: object, most: int) -> None:
+        task_id = self.engine.entry.id
+        if self.engine.image_channels:
+            raise InputError(f"{task_id} observes pictures of its own here: leave out `pixels`")
         if not self.engine.task.observation_camera:
-            task_id = self.engine.entry.id
             raise InputError(f"{task_id} has no camera to observe through: leave out `pixels`")
         if type(pixels) is not int or not _FEWEST_PIXELS <= pixels <= most:
             raise InputError(
@@ -177,9 +212,9 @@ class Environment:
             if name not in own and nearest and nearest[0] not in own:
                 raise unknown("keyword", name, [*keywords, *own])
 
-    def _present(self, observation: Floats) -> Any:
+    def _present(self, observation: Floats, pictures: Pictures) -> Any:
         """The engine's observation of all worlds, in this interface's form."""
-        return self.with_image(observation)
+        return self.observation_of_all(observation, pictures)
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import DTypeLike
 
 
 class Channel(NamedTuple):
@@ -21,6 +22,27 @@ class Channel(NamedTuple):
     size: int
     doc: str
     bound: float = 1.0
+
+
+class ImageChannel(NamedTuple):
+    """One picture of an observation.
+
+    Attributes:
+        name: its key in `images` and in the observation.
+        shape: of one world's picture, such as (height, width, 3).
+        dtype: of its values, such as `np.uint8` or `np.float32`.
+        high: each value is clipped to [0, high].
+        doc: their unit and meaning, for the docs' tables.
+    """
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: DTypeLike
+    high: float
+    doc: str
+
+    def space(self) -> gym.spaces.Box:
+        return gym.spaces.Box(0, self.high, self.shape, np.dtype(self.dtype).type)
 
 
 class Layout:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.form import ACHIEVED, DESIRED, ObservationForm
 from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.calls import Call, prepare
@@ -13,7 +13,7 @@ from fieldgym.sim.kernels import helper, kernel
 _CLOCK_ROUNDING = 1e-9  # s
 _NO_LIMIT = np.iinfo(np.int64).max
 # The rows of the flags. One for each cause of failure follows.
-_TERMINATED, _TRUNCATED, _SUCCESS, _SIM_ERROR, _FIRST_CAUSE = range(5)
+_TERMINATED, _TRUNCATED, _SUCCESS, _SIM_ERROR, _FAILED, _OUT_OF_TIME, _FIRST_CAUSE = range(7)
 
 
 class Referee:
@@ -22,25 +22,38 @@ class Referee:
     A world whose reward or observation is not finite has diverged. It fails, with no reward and no
     cause of its own, and repeats its last good observation.
 
+    A task with goals is paid for the goals as they are observed, so that `compute_reward` gives
+    the very same number.
+
     Args:
         task: the running task.
-        layout: of one agent's observation.
+        form: of one agent's observation.
         episode_seed: (N,), which is negative for a world that has not started.
         ended: (N,), where it notes the episodes that are over.
         observation: (N, ...), where it keeps the last good observation.
     """
 
     def __init__(
-        self, task: Task, layout: Layout, episode_seed: Ints, ended: Bools, observation: Floats
+        self,
+        task: Task,
+        form: ObservationForm,
+        episode_seed: Ints,
+        ended: Bools,
+        observation: Floats,
     ) -> None:
         count = task.worlds.count
         self._task = task
+        layout = form.layout
         self._layout = layout
+        self._has_goals = form.has_goals
         self._ended = ended
         self._observation = observation
         self._lead = observation.shape[:-1]
-        self._flag_names = ["is_success", "sim_error"]
-        self._flag_names += [f"failure_{cause}" for cause in task.failure_causes]
+        self._flag_rows = {"is_success": _SUCCESS, "sim_error": _SIM_ERROR}
+        for row, cause in enumerate(task.failure_causes, _FIRST_CAUSE):
+            self._flag_rows[f"failure_{cause}"] = row
+        if form.has_goals:
+            self._flag_rows.update(failed=_FAILED, out_of_time=_OUT_OF_TIME)
 
         self._flags = np.zeros((_FIRST_CAUSE + len(task.failure_causes), count), bool)
         self._reward = np.zeros(self._lead)
@@ -80,15 +93,22 @@ class Referee:
         self._add_up()
         observation = self.observe()
         self._rule()
-        terminated, truncated, *others = self._flags.copy()
-        flags = dict(zip(self._flag_names, others, strict=True))
-        return observation, self._reward.copy(), terminated, truncated, flags
+        rows = self._flags.copy()
+        flags = {name: rows[row] for name, row in self._flag_rows.items()}
+        reward = self._goal_reward() if self._has_goals else self._reward.copy()
+        return observation, reward, rows[_TERMINATED], rows[_TRUNCATED], flags
 
     def flags_at_start(self) -> dict[str, Bools]:
         """The flags for the `info` of a reset."""
-        flags = {name: np.zeros_like(self._ended) for name in self._flag_names}
+        flags = {name: np.zeros_like(self._ended) for name in self._flag_rows}
         flags["sim_error"] = self._task.worlds.diverged.copy()
         return flags
+
+    def _goal_reward(self) -> Floats:
+        achieved = self._observation[:, self._layout.slices[ACHIEVED]].astype(float)
+        desired = self._observation[:, self._layout.slices[DESIRED]].astype(float)
+        reward = self._task.goal_reward(achieved, desired, self._flags[_FAILED].copy())
+        return np.where(self._flags[_SIM_ERROR], 0.0, reward).astype(float)
 
     def _prepare(self, term_count: int) -> Call:
         task = self._task
@@ -163,11 +183,13 @@ def _end_episodes(
         if diverged[world]:
             reward[world] = 0.0
         flags[_SIM_ERROR, world] = diverged[world]
+        flags[_FAILED, world] = failed
         flags[_SUCCESS, world] &= not failed
 
         terminated = failed or flags[_SUCCESS, world]
         is_late = steps[world] * dt >= time_limit[world] - _CLOCK_ROUNDING
         out_of_time = is_late or steps[world] >= max_steps[0]
+        flags[_OUT_OF_TIME, world] = out_of_time
         flags[_TERMINATED, world] = terminated
         flags[_TRUNCATED, world] = out_of_time and not terminated
         ended[world] = terminated or out_of_time

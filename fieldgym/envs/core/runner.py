@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 import mujoco
 import numpy as np
 
+from fieldgym.envs.core.form import ACHIEVED, DESIRED, ObservationForm, Pictures
 from fieldgym.envs.core.head_start import FEWEST_WORLDS, HeadStart
 from fieldgym.envs.core.layout import Layout
+from fieldgym.envs.core.pictures import LatestPictures
 from fieldgym.envs.core.referee import Referee
 from fieldgym.envs.core.registry import Entry
-from fieldgym.envs.core.settings import EpisodeSettings
+from fieldgym.envs.core.settings import EpisodeSettings, is_among
 from fieldgym.envs.core.task import Task, TaskConfig
+from fieldgym.io.errors import InputError
 from fieldgym.io.held_files import HeldFiles
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.batch import BatchWorlds
@@ -20,11 +23,14 @@ from fieldgym.sim.edits import ModelEdits, refusal
 from fieldgym.sim.scenery import without_scenery
 from fieldgym.sim.streams import hashed
 
+_GOAL_TERM = "goal"  # the only term of the reward of a task with goals
+
 
 class Step(NamedTuple):
     """What a reset or a step gives. Each array is new, and has the worlds on its first axis.
 
-    In a team, `observation` and `reward` also have an agent axis.
+    In a team, `observation` and `reward` also have an agent axis. `observation` is always the flat
+    vector: `Engine.present` joins it with `pictures`, in the form of the interfaces.
     """
 
     observation: Floats
@@ -32,6 +38,7 @@ class Step(NamedTuple):
     terminated: Bools
     truncated: Bools
     info: dict[str, np.ndarray]
+    pictures: Pictures
 
 
 @dataclasses.dataclass
@@ -60,6 +67,7 @@ class Runner:
         episode_seed: (N,), the seed of each world's episode, or -1 before its first.
         ended: (N,), whether that episode is over.
         observation: (N, ...), the last that was given out.
+        pictures: those that went with it, each (N, ...).
     """
 
     def __init__(self, setup: Setup, count: int, threads: int) -> None:
@@ -99,10 +107,16 @@ class Runner:
         self.ended = worlds.array("ended", dtype=bool)
         shape = (*agent_axis, self.observations.size)
         self.observation = worlds.array("observation", shape, np.float32)
-        self._referee = Referee(
-            task, self.observations, self.episode_seed, self.ended, self.observation
-        )
-        self._term_keys = {name: f"reward_{name}" for name in task.reward_terms}
+        self._latest = LatestPictures(task)
+        self.pictures = self._latest.arrays
+        has_goals = _has_goals(task, self.observations)
+        self.form = ObservationForm(self.observations, self._latest.channels, has_goals)
+        if task.agents and self.form.parts:
+            raise InputError("image channels and goals are for one agent, and this task is a team")
+        self._referee = Referee(task, self.form, self.episode_seed, self.ended, self.observation)
+        terms = [_GOAL_TERM] if self.form.has_goals else task.reward_terms
+        self._term_keys = {name: f"reward_{name}" for name in terms}
+        self._starts_together = self._can_start_together()
         self._head_start: HeadStart | None = None
         if task.runs_in_workers and count >= FEWEST_WORLDS:
             self._head_start = HeadStart(worlds, self.episode_seed)
@@ -138,6 +152,13 @@ class Runner:
         """For each range, (N,): its value in each world's episode."""
         return self.settings.drawn()
 
+    def true_state(self) -> Floats:
+        """A new array, (N, size), of what a critic may know: zeros where a world has diverged."""
+        with np.errstate(all="ignore"):
+            state = np.array(self.task.true_state(), float)
+        state[self.worlds.diverged] = 0.0
+        return state
+
     def engine_seconds(self) -> float:
         """The wall time spent in MuJoCo's own steps so far."""
         return self.worlds.engine_seconds
@@ -145,6 +166,7 @@ class Runner:
     def configure(self, config: TaskConfig) -> None:
         """Take the settings of the episodes to come."""
         self.settings.configure(config)
+        self._starts_together = self._can_start_together()
         self._forget_starts()
         self.setup.config = config
         self.task.config = config.drawn({})
@@ -171,10 +193,13 @@ class Runner:
                     self._start_and_derive(ids, seeds)
                 task.sense(ids)
             observation = self._referee.observe()
-            terms = dict.fromkeys(task.reward_terms, np.zeros(self.worlds.count))
+            self._latest.draw(ids)
+            terms = dict.fromkeys(self._term_keys, np.zeros(self.worlds.count))
             info = self._info(self._referee.flags_at_start(), terms)
         never = np.zeros(self.worlds.count, bool)
-        return Step(observation, np.zeros(self._lead), never, never.copy(), info | self.drawn())
+        info.update(self.drawn())
+        reward = np.zeros(self._lead)
+        return Step(observation, reward, never, never.copy(), info, self._latest.copies())
 
     def start(self, ids: Ints, seeds: Ints) -> None:
         """Write the first state of these worlds. Refuses an edit of the model that this undoes."""
@@ -215,12 +240,14 @@ class Runner:
             observation, reward, terminated, truncated, flags = self._referee.rule(
                 outcome, self.setup.max_steps
             )
-            info = self._info(flags, outcome.rewards)
+            self._latest.draw(self.worlds.all)
+            terms = {_GOAL_TERM: reward} if self.form.has_goals else outcome.rewards
+            info = self._info(flags, terms)
         if self.settings.ranges:
             info = self.drawn() | info
         if edited_before:
             self._require_edits_kept(edited_before)
-        return Step(observation, reward, terminated, truncated, info)
+        return Step(observation, reward, terminated, truncated, info, self._latest.copies())
 
     def _start_and_derive(self, ids: Ints, seeds: Ints) -> None:
         self.start(ids, seeds)
@@ -230,12 +257,16 @@ class Runner:
         if self._head_start is not None:
             self._head_start.forget()
 
+    def _can_start_together(self) -> bool:
+        """Whether `Task.start` needs no world's own values in `config`."""
+        return all(is_among(name, self.task.read_per_world) for name in self.settings.ranges)
+
     def _start(self, ids: Ints, seeds: Ints) -> None:
         self.worlds.random.seed(ids, seeds)
         self.worlds.reset(ids, forward=False)
         self.episode_seed[ids] = seeds
         shares = self.settings.draw(ids)
-        if not shares:
+        if self._starts_together:
             self.task.start(ids)
             return
         # Each world has settings of its own, so each is started by itself.
@@ -265,6 +296,12 @@ class Runner:
                 values[self.worlds.diverged] = 0
         first = {"is_success": flags["is_success"], "episode_seed": self.episode_seed.copy()}
         return {**first, **flags, **measured}
+
+
+def _has_goals(task: Task[Any], layout: Layout) -> bool:
+    """Without a `goal_reward`, channels with the names of goals are channels like any other."""
+    pays_for_goals = type(task).goal_reward is not Task.goal_reward
+    return pays_for_goals and (ACHIEVED in layout.slices or DESIRED in layout.slices)
 
 
 def _mean_over_agents(term: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import math
 import types
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -61,6 +61,11 @@ class EpisodeSettings:
     def drawn(self) -> dict[str, Floats]:
         """For each range, (N,): a copy of every world's value."""
         return {name: self._columns[name].copy() for name in self.ranges}
+
+
+def is_among(name: str, settings: Collection[str]) -> bool:
+    """Whether a dotted name is one of `settings`, or lies in a table that is."""
+    return any(name == each or name.startswith(f"{each}.") for each in settings)
 
 
 def _numbers(config: Config) -> dict[str, float]:

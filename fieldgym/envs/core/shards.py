@@ -54,6 +54,7 @@ class _Shard:
         self._rows = rows
         self._board = whole.board
         self._clocks = (whole.episode_seed, whole.ended, whole.steps, whole.observation)
+        self._pictures = whole.pictures
 
     def reset(self, ids: Ints, seeds: Ints) -> _Info:
         return self._post(self._runner.reset(ids, seeds))
@@ -75,6 +76,9 @@ class _Shard:
 
     def drawn(self) -> dict[str, Floats]:
         return self._runner.drawn()
+
+    def true_state(self) -> Floats:
+        return self._runner.true_state()
 
     def engine_seconds(self) -> float:
         return self._runner.engine_seconds()
@@ -98,6 +102,8 @@ class _Shard:
         own = (runner.episode_seed, runner.ended, runner.steps, runner.observation)
         for shared, values in zip(self._clocks, own, strict=True):
             shared[self._rows] = values
+        for name, shared in self._pictures.items():
+            shared[self._rows] = runner.pictures[name]
 
 
 class Shards:
@@ -119,12 +125,17 @@ class Shards:
         self.blueprint: Task[Any] = self._first.task
         self.observations = self._first.observations
         self.actions = self._first.actions
+        self.form = self._first.form
 
         self.episode_seed = shared_array((count,), np.int64)
         self.episode_seed[:] = -1
         self.ended = shared_array((count,), bool)
         self.steps = shared_array((count,), np.int64)
         self.observation = shared_array((count, *self._first.observation.shape[1:]), np.float32)
+        self.pictures = {
+            name: shared_array((count, *values.shape[1:]), values.dtype)
+            for name, values in self._first.pictures.items()
+        }
 
         self.is_forked_copy = False
         self._at_fork: dict[str, np.ndarray] | None = None
@@ -176,6 +187,9 @@ class Shards:
             return {}
         pieces = self._call_all("drawn")
         return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+
+    def true_state(self) -> Floats:
+        return np.concatenate(self._call_all("true_state"))
 
     def engine_seconds(self) -> float:
         return float(np.mean(self._call_all("engine_seconds")))
@@ -260,7 +274,8 @@ class Shards:
                     ]
                 )
         observation, reward, terminated, truncated = (each.copy() for each in self.board.results)
-        return Step(observation, reward, terminated, truncated, info)
+        pictures = {name: values.copy() for name, values in self.pictures.items()}
+        return Step(observation, reward, terminated, truncated, info, pictures)
 
 
 class _Forking(threading.local):

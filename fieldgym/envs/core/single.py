@@ -9,6 +9,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from fieldgym.envs.core.actions import as_action
 from fieldgym.envs.core.environment import Environment
+from fieldgym.envs.core.form import Pictures
 from fieldgym.envs.core.info import world_info
 from fieldgym.sim.arrays import Floats
 
@@ -43,14 +44,14 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
         step = self.engine.reset(seed=seed)
         gym.Env.reset(self, seed=None if seed is None else int(seed))
         self._show()
-        return self._present(step.observation), world_info(step.info, 0)
+        return self._present(step.observation, step.pictures), world_info(step.info, 0)
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         one_row = as_action(action, (self.engine.actions.size,))[None]
         step = self.engine.step(one_row)
         self._show()
         return (
-            self._present(step.observation),
+            self._present(step.observation, step.pictures),
             step.reward.item(),
             step.terminated.item(),
             step.truncated.item(),
@@ -63,5 +64,5 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
     def close(self) -> None:
         self.screen.close()
 
-    def _present(self, observation: Floats) -> Any:
-        return self.with_image(observation[0], 0)
+    def _present(self, observation: Floats, pictures: Pictures) -> Any:
+        return self.observation_of(0, observation, pictures)

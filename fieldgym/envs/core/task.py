@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import mujoco
 import numpy as np
 
-from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.layout import Channel, ImageChannel
 from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
@@ -69,7 +69,8 @@ class Task(Generic[ConfigT]):
 
     Attributes:
         config: the settings for episodes that start now. In `start`, a setting that was given as a
-            range has the value drawn for those worlds; elsewhere it has the middle of the range.
+            range has the value drawn for those worlds, unless it is in `read_per_world`;
+            elsewhere it has the middle of the range.
         episode: the same tree of settings, each number an (N,) array of the value with which each
             world's episode began.
         dt: s per agent step.
@@ -98,6 +99,9 @@ class Task(Generic[ConfigT]):
     #: advance. That needs a task that changes nothing outside `worlds`, whose start follows from
     #: the seed and the settings alone, and that calls no threaded library.
     runs_in_workers: ClassVar[bool] = False
+    #: The dotted settings, or whole tables, that `start` reads from `episode` and never from
+    #: `config`. While only these have ranges, worlds start together, and not one by one.
+    read_per_world: ClassVar[frozenset[str]] = frozenset()
     #: The camera whose image the `pixels` keyword adds to a single agent's observation.
     observation_camera: ClassVar[str] = ""
 
@@ -116,8 +120,16 @@ class Task(Generic[ConfigT]):
         raise NotImplementedError
 
     def observation_channels(self) -> Sequence[Channel]:
-        """The named pieces of one agent's observation, in order."""
+        """The named pieces of one agent's observation, in order.
+
+        If the last two are "achieved_goal" and "desired_goal", and the task writes `goal_reward`
+        and `goal_reached`, it is a goal environment.
+        """
         raise NotImplementedError
+
+    def image_channels(self) -> Sequence[ImageChannel]:
+        """The pictures of a single agent's observation, which they make a dict."""
+        return ()
 
     def action_channels(self) -> Sequence[Channel]:
         """The named pieces of one agent's action, in order."""
@@ -159,6 +171,32 @@ class Task(Generic[ConfigT]):
 
     def observe(self) -> Mapping[str, np.ndarray]:
         """(N, size) for each observation channel. It must change nothing and draw nothing."""
+        raise NotImplementedError
+
+    def images(self, ids: Ints) -> Mapping[str, np.ndarray]:
+        """(len(ids), *shape) for each image channel. It is called once for each reset or step.
+
+        Args:
+            ids: the worlds that have just stepped or started, but for those that have diverged.
+        """
+        raise NotImplementedError
+
+    def goal_reached(self, achieved: Floats, desired: Floats) -> Bools:
+        """(rows,), whether each achieved goal meets the desired one. Both are (rows, size).
+
+        The rows are any past steps, not the worlds, so it may read only constants of the task.
+        """
+        raise NotImplementedError
+
+    def goal_reward(self, achieved: Floats, desired: Floats, failed: Bools) -> Floats:
+        """(rows,), the reward of a task with goals. It takes the place of `judge`'s terms.
+
+        Args:
+            achieved: (rows, size), as observed after each step. The rows are any past steps, not
+                the worlds, so it may read only constants of the task.
+            desired: (rows, size).
+            failed: (rows,), whether that step ended its episode with a failure.
+        """
         raise NotImplementedError
 
     def metrics(self) -> Mapping[str, np.ndarray]:

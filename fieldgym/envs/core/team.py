@@ -9,6 +9,7 @@ from pettingzoo import ParallelEnv
 
 from fieldgym.envs.core.actions import as_action
 from fieldgym.envs.core.environment import Environment
+from fieldgym.envs.core.form import Pictures
 from fieldgym.envs.core.info import world_info
 from fieldgym.io.errors import InputError, unknown
 
@@ -62,18 +63,18 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
         step = self.engine.reset(seed=seed)
         self._show()
-        return self._present(step.observation), self._infos(step.info)
+        return self._present(step.observation, step.pictures), self._infos(step.info)
 
     def step(self, actions: Mapping[str, np.ndarray]) -> tuple[Any, Any, Any, Any, Any]:
-        observation, reward, terminated, truncated, info = self.engine.step(self._stacked(actions))
+        step = self.engine.step(self._stacked(actions))
         self._show()
         everyone = self.possible_agents
         return (
-            self._present(observation),
-            dict(zip(everyone, reward[0].tolist(), strict=True)),
-            dict.fromkeys(everyone, terminated.item()),
-            dict.fromkeys(everyone, truncated.item()),
-            self._infos(info),
+            self._present(step.observation, step.pictures),
+            dict(zip(everyone, step.reward[0].tolist(), strict=True)),
+            dict.fromkeys(everyone, step.terminated.item()),
+            dict.fromkeys(everyone, step.truncated.item()),
+            self._infos(step.info),
         )
 
     def state(self) -> np.ndarray:
@@ -111,7 +112,7 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
         shape = (self.engine.actions.size,)
         return np.array([[as_action(actions[agent], shape) for agent in self.agents]])
 
-    def _present(self, observation: np.ndarray) -> dict[str, np.ndarray]:
+    def _present(self, observation: np.ndarray, pictures: Pictures) -> dict[str, np.ndarray]:
         # Every reset, step and restored snapshot passes here, so `agents` follows all three.
         running = self.engine.episode_seed[0] >= 0 and not self.engine.ended[0]
         self.agents = list(self.possible_agents) if running else []

@@ -67,7 +67,7 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         if isinstance(seed, int):
             gym.vector.VectorEnv.reset(self, seed=seed)
         self._show()
-        return self._present(step.observation), _masked(step.info, mask)
+        return self._present(step.observation, step.pictures), _masked(step.info, mask)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         mode = self.autoreset_mode
@@ -91,7 +91,8 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
 
         everywhere = _masks(step.info, np.ones(self.num_envs, bool))
         info = {**step.info, **everywhere, **final}
-        return self._present(step.observation), step.reward, step.terminated, step.truncated, info
+        observation = self._present(step.observation, step.pictures)
+        return observation, step.reward, step.terminated, step.truncated, info
 
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
@@ -107,13 +108,15 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         fresh = self.engine.reset(worlds)
         ids = np.flatnonzero(worlds)
         step.observation[ids] = fresh.observation[ids]
+        for name, values in step.pictures.items():
+            values[ids] = fresh.pictures[name][ids]
         for name, values in step.info.items():
             values[ids] = fresh.info[name][ids]
 
     def _final(self, step: Step, ended: Bools) -> dict[str, Any]:
         observations = np.full(self.num_envs, None, object)
         for world in np.flatnonzero(ended).tolist():
-            observations[world] = self.with_image(step.observation[world].copy(), world)
+            observations[world] = self.observation_of(world, step.observation, step.pictures)
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

@@ -1,0 +1,423 @@
+"""Pictures, goals, the true state and starts in bulk, on a puck that slides to a target."""
+
+import dataclasses
+import sys
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+
+import fieldgym
+from fieldgym import Channel, ImageChannel, InputError, Outcome, agents, setting
+from fieldgym.envs.core import registry
+from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.sensors.camera import Camera, CameraConfig
+from fieldgym.train import evaluate, make_vec_env
+
+ID = "test/Puck-v0"
+WIDTH, HEIGHT = 40, 36  # pixels
+FAR = 3.0  # m
+NEAR_ENOUGH = 0.05  # m
+EDGE = 0.6  # m
+MODEL = """
+<mujoco>
+  <worldbody>
+    <light pos="0 0 2"/>
+    <camera name="top" pos="0 0 1.5" fovy="60"/>
+    <geom type="box" size=".7 .7 .01" pos="0 0 -.1" rgba=".3 .3 .6 1"/>
+    <body>
+      <joint name="x" type="slide" axis="1 0 0"/>
+      <joint name="y" type="slide" axis="0 1 0"/>
+      <geom size=".08" mass="1" rgba="1 0 0 1"/>
+    </body>
+  </worldbody>
+  <actuator><velocity joint="x" kv="50"/><velocity joint="y" kv="50"/></actuator>
+</mujoco>
+"""
+
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="shards are forked on Linux only")
+
+
+@dataclasses.dataclass(frozen=True)
+class Spread(fieldgym.Config):
+    puck: float = setting(0.3, "m", least=0)
+    target: float = setting(0.3, "m", least=0)
+
+
+@dataclasses.dataclass(frozen=True)
+class PuckConfig(fieldgym.TaskConfig):
+    time_limit: float = setting(2.0, "s", above=0)
+    observation: str = setting("state", "or vision, goal or both", fixed=True)
+    spread: Spread = setting(Spread())
+    push: float = setting(0.0, "m/s at the start")
+
+
+class Puck(fieldgym.Task):
+    config_class = PuckConfig
+    reward_terms = {"distance": "m to the target"}
+    failure_causes = {"fell": "off the table"}
+    runs_in_workers = True
+    read_per_world = frozenset({"spread", "time_limit"})
+    observation_camera = "top"
+
+    def build(self):
+        self.started = []
+        self.drawn = []
+        self.camera = Camera("top", CameraConfig((WIDTH, HEIGHT), far=FAR, depth_noise=0.01))
+        self.parts.append(self.camera)
+        return mujoco.MjSpec.from_string(MODEL)
+
+    def observation_channels(self):
+        has_goals = self.config.observation in ("goal", "both")
+        puck, target = ("achieved_goal", "desired_goal") if has_goals else ("puck", "target")
+        speed = Channel("speed", 2, "m/s", 2)
+        return [speed, Channel(puck, 2, "m", 2), Channel(target, 2, "m")]
+
+    def image_channels(self):
+        if self.config.observation not in ("vision", "both"):
+            return ()
+        return [
+            ImageChannel("image", (HEIGHT, WIDTH, 3), np.uint8, 255, "colour"),
+            ImageChannel("depth", (HEIGHT, WIDTH, 1), np.float32, FAR, "m"),
+        ]
+
+    def action_channels(self):
+        return [Channel("velocity", 2, "m/s")]
+
+    def setup(self):
+        self.place = self.worlds.field("qpos")
+        self.speed = self.worlds.field("qvel")
+        self.target = self.worlds.array("target", (2,))
+
+    def start(self, ids):
+        self.started.append(ids.tolist())
+        spread = self.episode.spread
+        self.place[ids] = spread.puck[ids, None] * self.worlds.random.uniform(ids, -1, 1, (2,))
+        self.target[ids] = spread.target[ids, None] * self.worlds.random.uniform(ids, -1, 1, (2,))
+        self.speed[ids] = self.config.push
+
+    def act(self, action):
+        self.worlds.field("ctrl")[:] = action
+
+    def judge(self):
+        distance = np.linalg.norm(self.place - self.target, axis=1)
+        fell = np.abs(self.place).max(axis=1) > EDGE
+        return Outcome({"distance": -distance}, distance < NEAR_ENOUGH, {"fell": fell})
+
+    def observe(self):
+        names = [channel.name for channel in self.observation_channels()]
+        return dict(zip(names, [self.speed, self.place, self.target], strict=True))
+
+    def images(self, ids):
+        self.drawn.append(ids.tolist())
+        frames = self.camera.frames(ids)
+        return {"image": frames.colour, "depth": frames.depth[..., None]}
+
+    def goal_reached(self, achieved, desired):
+        return np.linalg.norm(achieved - desired, axis=1) < NEAR_ENOUGH
+
+    def goal_reward(self, achieved, desired, failed):
+        return -np.linalg.norm(achieved - desired, axis=1) - 10 * failed
+
+
+class Steer(agents.Policy):
+    def act(self, observation):
+        return 5 * (observation[:, 4:] - observation[:, 2:4])
+
+
+class SteerBySight(agents.Policy):
+    """Takes the puck's place from the picture alone."""
+
+    def act(self, observation):
+        colour = self.pictures["image"].astype(int)
+        is_puck = colour[..., 0] > colour[..., 2] + 20
+        rows, columns = np.indices((HEIGHT, WIDTH)) + 0.5
+        pixel = 2 * 1.5 * np.tan(np.radians(30)) / HEIGHT  # m
+        places = pixel * np.stack([columns - WIDTH / 2, HEIGHT / 2 - rows], axis=-1)
+        puck = np.array([places[mask].mean(axis=0) for mask in is_puck])
+        return 5 * (observation[:, 4:] - puck)
+
+
+@pytest.fixture(autouse=True)
+def register(monkeypatch):
+    """Registers a task as `ID` for one test."""
+    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+
+    def register(task, scripted=Steer):
+        gym.registry.pop(ID, None)
+        fieldgym.register(ID, task, scripted=scripted)
+
+    register(Puck)
+    yield register
+    del gym.registry[ID]
+
+
+def actions(count, steps):
+    return np.random.default_rng(0).uniform(-1, 1, (steps, count, 2)).astype(np.float32)
+
+
+def row(observation, world):
+    return {name: values[world] for name, values in observation.items()}
+
+
+def assert_same(first, second):
+    assert data_equivalence(first, second, exact=True)
+
+
+@pytest.mark.parametrize(
+    ("observation", "keys"),
+    [
+        ("vision", {"image", "depth", "state"}),
+        ("goal", {"observation", "achieved_goal", "desired_goal"}),
+        ("both", {"image", "depth", "observation", "achieved_goal", "desired_goal"}),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:It seems that your observation.*depth")  # a float image
+def test_the_checkers_pass(observation, keys):
+    from stable_baselines3.common.env_checker import check_env as check_for_sb3
+
+    env = gym.make(ID, observation=observation).unwrapped
+    assert env.reset(seed=0)[0].keys() == keys
+    check_env(env, skip_render_check=True)
+    check_for_sb3(env)
+
+
+@pytest.mark.parametrize("mode", list(gym.vector.AutoresetMode)[:2])
+@pytest.mark.parametrize("others", ["sync", "async"])
+def test_a_batch_gives_what_lone_environments_give(mode, others):
+    keywords = {"observation": "both", "time_limit": (0.1, 0.4)}
+    batch = gym.make_vec(ID, 2, autoreset_mode=mode, num_threads=1, **keywords)
+    lone = gym.make_vec(ID, 2, others, vector_kwargs={"autoreset_mode": mode}, **keywords)
+    assert batch.observation_space == lone.observation_space
+    assert_same(batch.reset(seed=3)[0], dict(lone.reset(seed=3)[0]))
+    for action in actions(2, 8):
+        ours, theirs = batch.step(action), lone.step(action)
+        assert_same(ours[:4], theirs[:4])
+        np.testing.assert_equal(
+            list(ours[4].get("final_obs", ())), [*theirs[4].get("final_obs", ())]
+        )
+    lone.close()
+
+
+def test_only_the_worlds_concerned_are_drawn():
+    envs = TaskVectorEnv(ID, 8, "disabled", observation="vision", num_threads=1)
+    drawn = envs.engine.blueprint.drawn
+    envs.reset(seed=0)
+    stepped = envs.step(np.zeros((8, 2)))[0]
+    restarted, _ = envs.reset(options={"reset_mask": np.isin(np.arange(8), [2, 5])})
+    assert_same(envs.set_state(envs.get_state()), restarted)
+    assert drawn == [list(range(8)), list(range(8)), [2, 5]]
+    changed = (stepped["image"] != restarted["image"]).any(axis=(1, 2, 3))
+    assert np.flatnonzero(changed).tolist() == [2, 5]
+
+
+def test_a_diverged_world_repeats_its_pictures_and_has_no_reward():
+    envs = TaskVectorEnv(ID, 2, observation="both", num_threads=1)
+    first, _ = envs.reset(seed=0)
+    envs.engine.worlds.field("qvel")[0] = np.nan
+    observation, reward, _, _, info = envs.step(np.zeros((2, 2)))
+    assert_same(row(observation, 0), row(first, 0))
+    assert envs.engine.blueprint.drawn[-1] == [1]
+    goals = (observation["achieved_goal"], observation["desired_goal"], info)
+    assert reward[0] == 0
+    assert_same(envs.compute_reward(*goals), reward)
+    assert envs.compute_terminated(*goals).tolist() == [True, False]
+
+
+def test_pictures_are_clipped_and_finite(register):
+    class Glaring(Puck):
+        def images(self, ids):
+            pictures = super().images(ids)
+            pictures["depth"][:, 0, :3, 0] = np.nan, np.inf, -1
+            return pictures
+
+    register(Glaring)
+    observation, _ = gym.make(ID, observation="vision").reset(seed=0)
+    assert observation["depth"][0, :3, 0].tolist() == [0, FAR, 0]
+
+
+@needs_fork
+def test_shards_give_the_same_pictures_true_state_and_new_ranges():
+    keywords = {"observation": "both", "time_limit": (0.1, 0.5)}
+    sharded = TaskVectorEnv(ID, 25, "same_step", num_threads=3, **keywords)
+    whole = TaskVectorEnv(ID, 25, "same_step", num_threads=1, **keywords)
+    assert_same(sharded.reset(seed=0), whole.reset(seed=0))
+    snapshot = whole.get_state([4])
+    for number, action in enumerate(actions(25, 6)):
+        for envs in (sharded, whole):
+            envs.configure({"spread.puck": (0, 0.1 * (1 + number // 3))})
+        assert_same(sharded.step(action), whole.step(action))
+        assert_same(sharded.engine.true_state(), whole.engine.true_state())
+    assert_same(sharded.set_state(snapshot, [24]), whole.set_state(snapshot, [24]))
+    assert sharded.engine.is_sharded
+    sharded.close()
+
+
+def test_the_stable_baselines3_batch_keeps_the_ends_of_episodes():
+    keywords = {"observation": "vision", "time_limit": (0.1, 0.4), "privileged": True}
+    ours = make_vec_env(ID, 3, num_threads=1, **keywords)
+    plain = TaskVectorEnv(ID, 3, "same_step", num_threads=1, **keywords)
+    assert ours.true_state.shape == (3, 4)
+    ours.seed(0)
+    observation, info = plain.reset(seed=0)
+    assert_same(ours.reset(), observation)
+    assert_same(ours.true_state, info["state"])
+    endings = 0
+    for action in actions(3, 8):
+        seen, _, done, infos = ours.step(action)
+        observation, _, _, _, info = plain.step(action)
+        assert_same(seen, observation)
+        assert_same(ours.true_state, info["state"])
+        for world in np.flatnonzero(done):
+            endings += 1
+            assert_same(infos[world]["terminal_observation"], info["final_obs"][world])
+            assert_same(ours.terminal_true_state[world], info["final_info"]["state"][world])
+    assert endings > 3
+
+
+def test_the_goal_functions_give_back_each_steps_results():
+    env = gym.make(ID, observation="goal", time_limit=1.0).unwrapped
+    steer = agents.load("scripted", env)
+    steps = []
+    for policy in (steer, lambda _: np.ones(2), lambda _: np.zeros(2)):
+        observation, _ = env.reset(seed=1)
+        while not env.engine.ended[0]:
+            observation, *results, info = env.step(policy(observation))
+            steps.append((observation["achieved_goal"], observation["desired_goal"], info, results))
+    achieved, desired, infos, results = map(np.array, zip(*steps, strict=True))
+    for ending in ("is_success", "failure_fell", "out_of_time"):
+        assert sum(info[ending] for info in infos) == 1
+
+    functions = (env.compute_reward, env.compute_terminated, env.compute_truncated)
+    for function, expected in zip(functions, results.T, strict=True):
+        np.testing.assert_array_equal(function(achieved, desired, infos), expected)
+        assert [function(*step[:3]) for step in steps] == expected.tolist()
+
+    in_hindsight = env.compute_reward(achieved, achieved, infos)
+    assert in_hindsight.tolist() == [-10 * info["failure_fell"] for info in infos]
+    assert not env.compute_reward(achieved, achieved, [{}] * len(steps)).any()
+    with pytest.raises(InputError, match="one shape"):
+        env.compute_reward(achieved[:, :1], desired, infos)
+    with pytest.raises(InputError, match="one for each goal"):
+        env.compute_reward(achieved, desired, infos[1:])
+
+
+def test_hindsight_replay_relabels_with_our_reward():
+    from stable_baselines3 import HerReplayBuffer
+
+    envs = make_vec_env(ID, 2, observation="goal", time_limit=0.3, num_threads=1)
+    spaces = (envs.observation_space, envs.action_space)
+    buffer = HerReplayBuffer(100, *spaces, envs, "cpu", n_envs=2, copy_info_dict=True)
+    envs.seed(0)
+    observation = envs.reset()
+    for action in actions(2, 3):
+        following, reward, done, infos = envs.step(action)
+        if done.all():
+            finals = [info["terminal_observation"] for info in infos]
+            following = {key: np.stack([each[key] for each in finals]) for key in following}
+        buffer.add(observation, following, action, reward, done, infos)
+        observation = following
+    batch = buffer.sample(40)
+    miss = batch.next_observations["achieved_goal"] - batch.observations["desired_goal"]
+    np.testing.assert_allclose(batch.rewards[:, 0], -miss.norm(dim=1), atol=1e-6)
+    assert (batch.rewards == 0).any()
+
+
+def test_a_task_without_goals_is_not_taken_for_a_goal_environment(register):
+    assert not hasattr(gym.make(ID).unwrapped, "compute_reward")
+
+    class OnlyTheNames(Puck):
+        goal_reward = fieldgym.Task.goal_reward
+
+    register(OnlyTheNames)
+    assert gym.make(ID, observation="goal").observation_space.shape == (6,)
+
+
+@pytest.mark.parametrize("observation", ["state", "vision", "goal", "both"])
+def test_a_policy_takes_every_form(observation):
+    env = gym.make(ID, observation=observation)
+    policy = agents.load("scripted", env)
+    flat, _ = gym.make(ID).reset(seed=0)
+    action = policy(env.reset(seed=0)[0])
+    shapes = {name: values.shape for name, values in policy.pictures.items()}
+    seen = {"image": (1, HEIGHT, WIDTH, 3), "depth": (1, HEIGHT, WIDTH, 1)}
+    assert shapes == (seen if observation in ("vision", "both") else {})
+    assert_same(action, policy(flat))
+    assert not policy.pictures
+    with pytest.raises(InputError, match="this one has .'image'"):
+        policy({"image": flat})
+
+
+def test_evaluation_shows_a_policy_the_pictures_of_each_new_episode(register):
+    register(Puck, SteerBySight)
+    result = evaluate(ID, "scripted", 70, config={"observation": "vision"}, num_threads=1)
+    assert result.success_rate == 1
+
+
+def test_pixels_join_goals_and_are_refused_beside_the_tasks_pictures():
+    env = gym.make(ID, observation="goal", pixels=16)
+    observation, _ = env.reset(seed=0)
+    assert observation in env.observation_space
+    assert observation.keys() == {"image", "observation", "achieved_goal", "desired_goal"}
+    env.close()
+    with pytest.raises(InputError, match="leave out `pixels`"):
+        gym.make(ID, observation="vision", pixels=16)
+
+
+class GoalsFirst(Puck):
+    def observation_channels(self):
+        return super().observation_channels()[::-1]
+
+
+class FlatDepth(Puck):
+    def images(self, ids):
+        return {**super().images(ids), "depth": self.camera.frames(ids).depth}
+
+
+class TakenName(Puck):
+    def image_channels(self):
+        return [ImageChannel("state", (2, 2), np.uint8, 255, "")]
+
+
+class Pair(Puck):
+    agents = ("one", "other")
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        (GoalsFirst, "ends its observation channels with 'achieved_goal'"),
+        (FlatDepth, r"'depth' the shape \(1, 36, 40, 1\)"),
+        (TakenName, "cannot be called 'state'"),
+        (Pair, "are for one agent"),
+    ],
+)
+def test_an_authors_slips_are_named(register, task, message):
+    register(task)
+    with pytest.raises(InputError, match=message):
+        TaskVectorEnv(ID, observation="both").reset(seed=0)
+
+
+def test_worlds_start_together_while_their_ranges_are_read_per_world(register):
+    class OneByOne(Puck):
+        read_per_world = frozenset()
+
+    config = {"spread": {"puck": (0, 0.3), "target": (0.1, 0.2)}, "time_limit": (0.1, 0.9)}
+    together = TaskVectorEnv(ID, 16, "same_step", config=config, num_threads=1)
+    register(OneByOne)
+    apart = TaskVectorEnv(ID, 16, "same_step", config=config, num_threads=1)
+    assert_same(together.reset(seed=0), apart.reset(seed=0))
+    for action in actions(16, 3):
+        assert_same(together.step(action), apart.step(action))
+        together.engine.true_state()
+    started = together.engine.blueprint.started
+    assert started[:2] == [list(range(16))] * 2  # the second is the head start's
+    assert {len(ids) for ids in apart.engine.blueprint.started} == {1}
+
+    started.clear()
+    for envs in (together, apart):
+        envs.configure({"push": (0, 1)})
+    assert_same(together.reset(seed=0), apart.reset(seed=0))
+    assert len(started) == 16
