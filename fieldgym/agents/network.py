@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fieldgym.agents.embodiment import embodiment_differences, training_command
+from fieldgym.agents.history import OLDEST_AGE, History, Recall
 from fieldgym.agents.policy import Policy
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.layout import Layout
@@ -30,7 +31,9 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Network:
-    """A multilayer perceptron on `clip((observation - mean) / std, -clip, clip)`.
+    """A multilayer perceptron on `clip((inputs - mean) / std, -clip, clip)`.
+
+    Its inputs are an observation or, if it has a `recall`, what a `History` makes of one.
 
     Attributes:
         mean: (inputs,).
@@ -41,6 +44,7 @@ class Network:
         activations: "tanh", "relu" or "linear" for each layer.
         about: the task's id, its channels, the settings that the network was trained with, and
             the command that trained it. docs/formats.md lists the keys.
+        recall: the earlier observations that it is given beside the newest.
     """
 
     mean: Floats
@@ -50,10 +54,16 @@ class Network:
     biases: list[Floats]
     activations: list[str]
     about: dict[str, Any]
+    recall: Recall = Recall()
 
-    def __call__(self, observation: Floats) -> Floats:
+    @property
+    def observation_size(self) -> int:
+        """How many of its inputs are the newest observation."""
+        return len(self.mean) - self.recall.size
+
+    def __call__(self, inputs: Floats) -> Floats:
         """(rows, outputs) from (rows, inputs)."""
-        normalised = np.clip((observation - self.mean) / self.std, -self.clip, self.clip)
+        normalised = np.clip((inputs - self.mean) / self.std, -self.clip, self.clip)
         # One product for each row: that of whole matrices rounds differently for each batch size.
         values: Floats = normalised.astype(np.float32)[:, None]
         layers = zip(self.weights, self.biases, self.activations, strict=True)
@@ -69,6 +79,8 @@ class Network:
             "activations": self.activations,
             "about": self.about,
         }
+        if self.recall.ages:
+            header["history"] = self.recall._asdict()
         arrays = {"mean": self.mean, "std": self.std}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays[f"weight_{layer}"] = weight
@@ -81,6 +93,7 @@ class Network:
         header, arrays = read_arrays(path, "policy", FORMAT)
         try:
             layers = range(len(header["activations"]))
+            history = header.get("history", Recall()._asdict())
             network = cls(
                 mean=arrays["mean"],
                 std=arrays["std"],
@@ -89,8 +102,10 @@ class Network:
                 biases=[arrays[f"bias_{layer}"] for layer in layers],
                 activations=header["activations"],
                 about={"files": {}, "embodiment": {}, **header["about"]},  # format 1 has neither
+                recall=Recall(tuple(history["ages"]), tuple(history["columns"])),
             )
             network._check_about()
+            network._check_recall()
             network._check_arrays()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
@@ -110,8 +125,16 @@ class Network:
             if activation not in _ACTIVATIONS:
                 raise unknown("activation", activation, _ACTIVATIONS)
 
+    def _check_recall(self) -> None:
+        observed = sum(size for _, size in self.about["observations"])
+        ages, columns = self.recall
+        if not all(type(age) is int and 1 <= age <= OLDEST_AGE for age in ages):
+            raise ValueError(f"the ages of its history must be 1 to {OLDEST_AGE} steps")
+        if not all(type(column) is int and 0 <= column < observed for column in columns):
+            raise ValueError("the columns of its history must lie in an observation")
+
     def _check_arrays(self) -> None:
-        inputs = sum(size for _, size in self.about["observations"])
+        inputs = sum(size for _, size in self.about["observations"]) + self.recall.size
         actions = sum(size for _, size in self.about["actions"])
         outputs = actions or len(self.about["objects"])  # a classifier has no actions
         widths = [inputs, *(len(bias) for bias in self.biases[:-1]), outputs]
@@ -159,9 +182,16 @@ class NetworkPolicy(Policy):
         _check_embodiment(engine, network.about, source)
         _check_channels(engine, network.about, source)
         self.network = network
+        # A policy without memory takes any number of rows.
+        self._history = None
+        if network.recall.ages:
+            self._history = History(network.recall, self.rows, self.memory)
 
     def act(self, observation: Floats) -> Floats:
-        return self.network(observation[:, : len(self.network.mean)])
+        inputs = observation[:, : self.network.observation_size]
+        if self._history:
+            inputs = self._history.extend(inputs)
+        return self.network(inputs)
 
 
 def _check_embodiment(engine: Engine, about: dict[str, Any], source: PathLike) -> None:

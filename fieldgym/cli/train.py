@@ -71,6 +71,10 @@ def command(
     from_dataset: Annotated[
         str | None, typer.Option(help="Clone this dataset first: a Minari id or a folder.")
     ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(help="Go on from this run's weights, critic and normalisation."),
+    ] = None,
     config: options.ConfigFile = None,
     settings: options.Settings = None,
     robot: options.Robot = None,
@@ -91,7 +95,7 @@ def command(
         settings=options.with_robot(settings, robot, connector),
         recipe_file=recipe,
         tuning=tune,
-        recipe_flags=_recipe_flags(algo, from_policy, from_dataset),
+        recipe_flags=_recipe_flags(algo, from_policy, from_dataset, start_from),
         steps=steps,
     )
     run = Run(out or Path("runs") / f"{entry.name}-{difficulty or _DEFAULT_DIFFICULTY}-{seed or 0}")
@@ -107,12 +111,17 @@ def command(
     print(f"Next: {_evaluation_command(id, run, description, request)}")
 
 
-def _recipe_flags(algo: str | None, teacher: str | None, dataset: str | None) -> dict[str, Any]:
+def _recipe_flags(
+    algo: str | None, teacher: str | None, dataset: str | None, start_from: str | None
+) -> dict[str, Any]:
     if teacher is not None and dataset is not None:
         raise InputError("give --from-policy or --from-dataset, not both")
     flags: dict[str, Any] = {}
     if algo:
         flags["algorithm"] = algo.lower()
+    if start_from is not None:
+        flags["start_from"] = start_from
+        flags["clone"] = {"teacher": ""}  # cloning a task's default teacher would undo the start
     if teacher is not None:
         flags["clone"] = {"teacher": "" if teacher == "none" else teacher}
     if dataset is not None:
@@ -161,12 +170,17 @@ def _resumed_run(entry: Entry, request: _Request, run: "Run") -> "tuple[Descript
 
 
 def _recipe_differences(saved: "Recipe", asked: "Recipe") -> list[tuple[str, Any, Any]]:
-    """A teacher or a dataset is the same one however its path is spelled."""
+    """A teacher, a dataset or a run is the same one however its path is spelled."""
     return [
         (name, old, new)
         for name, old, new in asked.differences(saved.to_dict())
-        if not (isinstance(old, str) and os.path.realpath(old) == os.path.realpath(new))
+        if not _is_same_path(old, new)
     ]
+
+
+def _is_same_path(old: Any, new: Any) -> bool:
+    are_text = isinstance(old, str) and isinstance(new, str)
+    return are_text and os.path.realpath(old) == os.path.realpath(new)
 
 
 def _train(

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 
 from fieldgym.agents.embodiment import embodiment_differences
+from fieldgym.agents.history import History, Recall
 from fieldgym.agents.network import interface
 from fieldgym.envs.core.engine import Engine
 from fieldgym.io.errors import InputError
@@ -22,7 +23,9 @@ _CLONING_LIMIT = 8192 * MEGABYTE
 _BYTES_PER_NUMBER = 4
 
 
-def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tuple[Floats, Floats]:
+def read_demonstrations(
+    name: str, engine: Engine, successes_only: bool, recall: Recall | None = None
+) -> tuple[Floats, Floats]:
     """Observations and the actions taken on them, with one row for each agent and step.
 
     Args:
@@ -30,7 +33,9 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
         engine: that of the environment to train in. The dataset must be of its task, its robot
             and its channels.
         successes_only: whether to leave out the episodes that failed.
+        recall: the earlier observations to put beside each; by default none.
     """
+    recall = recall or Recall()
     folder = locate(name)
     data = folder / "data"
     if not is_used(data):
@@ -40,8 +45,9 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
 
     observation_size = engine.observations.size
     action_size = engine.actions.size
-    rows = metadata["total_steps"] * max(len(engine.agents), 1)
-    if rows * (observation_size + action_size) * _BYTES_PER_NUMBER > _CLONING_LIMIT:
+    team_size = max(len(engine.agents), 1)
+    rows = metadata["total_steps"] * team_size
+    if rows * (observation_size + recall.size + action_size) * _BYTES_PER_NUMBER > _CLONING_LIMIT:
         limit = _CLONING_LIMIT // MEGABYTE
         raise InputError(f"{name} is larger than the {limit} MB that cloning loads")
 
@@ -53,7 +59,8 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
             for number in range(metadata["total_episodes"]):
                 episode = index[episode_name(number)]
                 if not successes_only or episode["infos/is_success"][-1]:
-                    observations.append(episode["observations"][:-1].reshape(-1, observation_size))
+                    steps = episode["observations"][:-1].reshape(-1, team_size, observation_size)
+                    observations.append(_with_history(steps, recall))
                     actions.append(episode["actions"][()].reshape(-1, action_size))
     except HDF5_ERRORS as error:
         raise InputError(f"{folder}: an episode is damaged ({error})") from None
@@ -61,6 +68,14 @@ def read_demonstrations(name: str, engine: Engine, successes_only: bool) -> tupl
         kind = "successful episodes" if successes_only else "episodes"
         raise InputError(f"{name} has no {kind}")
     return np.concatenate(observations), np.concatenate(actions)
+
+
+def _with_history(steps: Floats, recall: Recall) -> Floats:
+    """(steps * agents, size + recall.size), from an episode's (steps, agents, size)."""
+    if not recall.ages:
+        return steps.reshape(-1, steps.shape[-1])
+    history = History(recall, steps.shape[1])
+    return np.concatenate([history.extend(step) for step in steps])
 
 
 def _require_fit(name: str, path: Path, recorded: dict[str, Any], engine: Engine) -> None:

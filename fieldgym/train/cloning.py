@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from fieldgym.agents import Policy
+from fieldgym.agents.history import History
 from fieldgym.envs.core.engine import Engine
 from fieldgym.sim.arrays import Floats
 from fieldgym.train.learner import Learner
@@ -34,6 +35,7 @@ class _Classroom:
         self._learner = learner
         self._engine = engine
         self._teacher = teacher
+        self._history = History(learner.recall, teacher.rows)
         self._generator = np.random.default_rng(seed)
         self._observation = engine.reset(seed=seed).observation
 
@@ -45,11 +47,12 @@ class _Classroom:
         for _ in range(math.ceil(recipe.samples / rows)):
             observation = self._observation.reshape(rows, -1)
             label = self._teacher(observation)
-            lesson.observations.append(observation)
+            inputs = self._history.extend(observation)
+            lesson.observations.append(inputs)
             lesson.labels.append(label)
 
             teacher_acts = self._generator.random((rows, 1)) < teacher_share
-            action = np.where(teacher_acts, label, student(observation))
+            action = np.where(teacher_acts, label, student(inputs))
             action += recipe.noise * self._generator.standard_normal(action.shape)
             lesson.successes.extend(self._step(action))
         return lesson
@@ -62,6 +65,7 @@ class _Classroom:
         if ended.any():
             self._observation[ended] = self._engine.reset(ended).observation[ended]
             self._teacher.reset(ended)
+            self._history.reset(np.repeat(ended, self._teacher.rows // len(ended)))
         return step.info["is_success"][ended].tolist()
 
 
@@ -103,7 +107,7 @@ def imitate(learner: Learner, observations: Floats, actions: Floats) -> float:
 
     Args:
         learner: whose actor learns.
-        observations: (samples, observation size).
+        observations: (samples, size), each with its history.
         actions: (samples, action size), those taken on them.
     """
     recipe = learner.recipe.clone
@@ -122,7 +126,7 @@ def _fit(
     losses = []
     for _ in range(updates):
         picked = torch.randint(len(actions), (learner.recipe.clone.batch_size,)).numpy()
-        normalised = learner.env.normalize_obs(observations[picked])
+        normalised = learner.normalised(observations[picked])
         loss = _loss(actor(torch.from_numpy(normalised)), torch.from_numpy(actions[picked]))
         optimiser.zero_grad()
         loss.backward()

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from fieldgym.io.errors import InputError
-from fieldgym.train.curve import Row, write_curve
-from fieldgym.train.learner import Learner
+from fieldgym.train.curriculum import Curriculum
+from fieldgym.train.curve import LEVEL, Row, write_curve
+from fieldgym.train.learner import Learner, Progress
 from fieldgym.train.run import Run
 
 #: Is told the phase, how much of it is done, its size, and a remark.
@@ -24,30 +26,41 @@ class DivergedError(InputError):
     """The learner's numbers are no longer finite. The first line of the message names no folder."""
 
 
+class _Episode(NamedTuple):
+    success: bool
+    total_reward: float
+    level: float  # of the curriculum, when it began
+
+
 class Monitor(BaseCallback):
     """Keeps the learning curve, writes checkpoints, and holds back what must not learn yet.
 
     Args:
         run: the folder to write to.
         learner: the learner, restored from the last checkpoint if there is one.
+        curriculum: moves the task's settings between rollouts.
         rows: the learning curve so far.
         report: is told of the progress.
     """
 
-    def __init__(self, run: Run, learner: Learner, rows: list[Row], report: Report) -> None:
+    def __init__(
+        self, run: Run, learner: Learner, curriculum: Curriculum, rows: list[Row], report: Report
+    ) -> None:
         super().__init__()
         self.rows = rows
         self.interrupted = False
         self._run = run
         self._learner = learner
+        self._curriculum = curriculum
         self._report = report
+        self._levels = np.full(learner.env.num_envs, curriculum.level)  # of the running episodes
+        self._rollout_step = learner.steps
         self._first_step = learner.steps
         self._last_row_step = learner.steps
         self._saved_at = time.monotonic()
         earlier_seconds = rows[-1]["seconds"] if rows else 0.0
         self._started_at = self._saved_at - earlier_seconds
-        # The success and the return of each episode since the last row.
-        self._episodes: list[tuple[bool, float]] = []
+        self._episodes: list[_Episode] = []  # since the last row
 
     def interrupt(self) -> None:
         """Stop learning at the next step."""
@@ -71,18 +84,20 @@ class Monitor(BaseCallback):
         self.require_finite()
         if self._run.saved_steps() != self._learner.steps:
             with self._run.new_checkpoint(self._learner.steps) as folder:
-                self._learner.save(folder, self.rows)
+                self._learner.save(folder, Progress(self.rows, self._curriculum.steps))
         write_curve(self._run.folder / "progress.csv", self.rows)
         self._saved_at = time.monotonic()
 
     def finish(self) -> None:
         """Close the curve and save, after the last update."""
+        self._advance_curriculum()
         if self._episodes:
             self._add_row()
         self.checkpoint()
         self._report_progress()
 
     def _on_rollout_start(self) -> None:
+        self._advance_curriculum()
         steps_since_row = self._learner.steps - self._last_row_step
         if steps_since_row >= _STEPS_PER_ROW and len(self._episodes) >= _EPISODES_PER_ROW:
             self._add_row()
@@ -98,8 +113,15 @@ class Monitor(BaseCallback):
         for row in np.flatnonzero(self.locals["dones"]):
             info = self.locals["infos"][row]
             if "episode" in info:  # one that staggering cut short has none
-                self._episodes.append((info["is_success"], info["episode"]["r"]))
+                success = info["is_success"]
+                self._episodes.append(_Episode(success, info["episode"]["r"], self._levels[row]))
+                self._curriculum.record(success)
+            self._levels[row] = self._curriculum.level
         return not self.interrupted
+
+    def _advance_curriculum(self) -> None:
+        self._curriculum.advance(self._learner.steps - self._rollout_step)
+        self._rollout_step = self._learner.steps
 
     def _wait_for_replay_buffer(self) -> None:
         sac = self._learner.recipe.sac
@@ -114,7 +136,8 @@ class Monitor(BaseCallback):
             parameter.requires_grad_(critic_is_ready)
 
     def _add_row(self) -> None:
-        success_rate, mean_return = np.mean(self._episodes, axis=0).round(4).tolist()
+        success_rate, mean_return, _ = np.mean(self._episodes, axis=0).round(4).tolist()
+        level = float(min(episode.level for episode in self._episodes))
         steps = self._learner.steps
         row = {
             "steps": steps,
@@ -123,16 +146,25 @@ class Monitor(BaseCallback):
             "success_rate": success_rate,
             "mean_return": mean_return,
         }
+        if self._curriculum.is_used:
+            row[LEVEL] = level
+            self.logger.record("curriculum/level", level)
         self.rows.append(row)
         self._last_row_step = steps
         self._episodes.clear()
-        self.logger.record("rollout/success_rate", success_rate)
-        self.logger.record("rollout/ep_rew_mean", mean_return)
+        section = "rollout" if level == 1 else "curriculum"
+        self.logger.record(f"{section}/success_rate", success_rate)
+        self.logger.record(f"{section}/ep_rew_mean", mean_return)
         self.logger.dump(steps)
 
     def _report_progress(self) -> None:
-        remark = ""
-        if self.rows:
-            remark = "success {success_rate:.0%}, return {mean_return:.1f}".format(**self.rows[-1])
+        remark = _remark(self.rows[-1]) if self.rows else ""
         total = self._learner.recipe.learner.steps
         self._report("training", min(self._learner.steps, total), total, remark)
+
+
+def _remark(row: Row) -> str:
+    success = f"success {row['success_rate']:.0%}"
+    if row.get(LEVEL, 1) < 1:
+        success += f" at level {row[LEVEL]:.2f}"
+    return f"{success}, return {row['mean_return']:.1f}"

@@ -1,17 +1,18 @@
 """A trained policy as an ONNX graph."""
 
 import json
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
 
 import fieldgym
+from fieldgym.agents.history import Recall
 from fieldgym.agents.network import Network
 from fieldgym.io.atomic import write_bytes
 from fieldgym.io.text import PathLike
-from fieldgym.sim.arrays import Floats
 
 FORMAT = 1
 
@@ -21,20 +22,56 @@ _IR_VERSION = 7
 _OPERATORS = {"tanh": "Tanh", "relu": "Relu"}
 
 
-class _Operation(NamedTuple):
-    """An ONNX operator, which takes the result of the one before and these constants."""
+class _Graph:
+    """A graph that is being built. A wire is known by its name, and has the rows as first axis."""
 
-    operator: str
-    constants: tuple[Floats | float, ...] = ()
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._outputs: list[onnx.ValueInfoProto] = []
+
+    def input(self, name: str, *shape: int, kind: int = TensorProto.FLOAT) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, kind, ["rows", *shape]))
+        return name
+
+    def output(self, name: str, wire: str, *shape: int) -> None:
+        self._nodes.append(helper.make_node("Identity", [wire], [name]))
+        port = helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", *shape])
+        self._outputs.append(port)
+
+    def floats(self, values: ArrayLike) -> str:
+        return self._constant(np.asarray(values, np.float32))
+
+    def integers(self, values: ArrayLike) -> str:
+        return self._constant(np.asarray(values, np.int64))
+
+    def apply(self, operator: str, *wires: str, **attributes: Any) -> str:
+        result = f"x{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, wires, [result], **attributes))
+        return result
+
+    def clip(self, wire: str, low: float, high: float) -> str:
+        return self.apply("Clip", wire, self.floats(low), self.floats(high))
+
+    def finished(self) -> onnx.GraphProto:
+        nodes = self._nodes
+        return helper.make_graph(nodes, "policy", self._inputs, self._outputs, self._constants)
+
+    def _constant(self, values: np.ndarray) -> str:
+        name = f"c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(values, name))
+        return name
 
 
 def write_onnx(network: Network, path: PathLike) -> None:
     """Write a graph from `observation`, as the environment gives it, to `action` in [-1, 1].
 
-    Both are (rows, size), in single precision.
+    Both are (rows, size), in single precision. docs/formats.md has the further inputs and outputs
+    of a policy with a history or with pictures.
     """
     model = helper.make_model(
-        _graph(network),
+        _policy_graph(network),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="fieldgym",
@@ -45,37 +82,39 @@ def write_onnx(network: Network, path: PathLike) -> None:
     write_bytes(path, model.SerializeToString())
 
 
-def _operations(network: Network) -> list[_Operation]:
-    operations = [
-        _Operation("Sub", (network.mean,)),
-        _Operation("Div", (network.std,)),
-        _Operation("Clip", (-network.clip, network.clip)),
-    ]
+def _policy_graph(network: Network) -> onnx.GraphProto:
+    graph = _Graph()
+    recall = network.recall
+    values = graph.input("observation", network.observation_size)
+    next_memory = None
+    if recall.ages:
+        values, next_memory = _with_history(graph, values, recall)
+
+    values = graph.apply("Sub", values, graph.floats(network.mean))
+    values = graph.apply("Div", values, graph.floats(network.std))
+    values = graph.clip(values, -network.clip, network.clip)
     layers = zip(network.weights, network.biases, network.activations, strict=True)
     for weight, bias, activation in layers:
-        operations.append(_Operation("Gemm", (weight, bias)))
+        values = graph.apply("Gemm", values, graph.floats(weight), graph.floats(bias))
         if activation != "linear":
-            operations.append(_Operation(_OPERATORS[activation]))
-    return [*operations, _Operation("Clip", (-1.0, 1.0))]
+            values = graph.apply(_OPERATORS[activation], values)
+
+    graph.output("action", graph.clip(values, -1.0, 1.0), len(network.biases[-1]))
+    if next_memory:
+        graph.output("next_memory", next_memory, max(recall.ages), len(recall.columns))
+    return graph.finished()
 
 
-def _graph(network: Network) -> onnx.GraphProto:
-    operations = _operations(network)
-    inner_wires = [f"x{number}" for number in range(1, len(operations))]
-    wires = ["observation", *inner_wires, "action"]
-    nodes = []
-    tensors = []
-    for number, operation in enumerate(operations):
-        inputs = [wires[number]]
-        for position, constant in enumerate(operation.constants):
-            name = f"c{number}_{position}"
-            tensors.append(numpy_helper.from_array(np.asarray(constant, np.float32), name))
-            inputs.append(name)
-        nodes.append(helper.make_node(operation.operator, inputs, [wires[number + 1]]))
-    observation = _port("observation", len(network.mean))
-    action = _port("action", len(network.biases[-1]))
-    return helper.make_graph(nodes, "policy", [observation], [action], tensors)
+def _with_history(graph: _Graph, observation: str, recall: Recall) -> tuple[str, str]:
+    """The observation with its past, and the next step's memory, whose slot k has age k + 1."""
+    depth = max(recall.ages)
+    memory = graph.input("memory", depth, len(recall.columns))
+    is_first = graph.input("is_first", kind=TensorProto.BOOL)
 
-
-def _port(name: str, size: int) -> onnx.ValueInfoProto:
-    return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["rows", size])
+    newest = graph.apply("Gather", observation, graph.integers([recall.columns]), axis=1)
+    is_first = graph.apply("Unsqueeze", is_first, graph.integers([1, 2]))
+    earlier = graph.apply("Where", is_first, newest, memory)
+    by_age = graph.apply("Concat", newest, earlier, axis=1)
+    past = graph.apply("Gather", by_age, graph.integers(recall.ages), axis=1)
+    extended = graph.apply("Concat", observation, graph.apply("Flatten", past), axis=1)
+    return extended, graph.apply("Gather", by_age, graph.integers(np.arange(depth)), axis=1)

@@ -2,10 +2,12 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
+from fieldgym.agents.history import OLDEST_AGE
 from fieldgym.envs.core.registry import Entry
 from fieldgym.io.config import Config, setting
+from fieldgym.io.errors import InputError
 
 _RECIPES = Path(__file__).parent / "recipes"
 
@@ -34,6 +36,9 @@ class PPORecipe(Config):
     log_std_init: float = setting(-0.7, "log of the exploration noise at the start")
     stagger: bool = setting(
         False, "whether to cut the first episodes short, so that the worlds are out of step"
+    )
+    privileged_critic: bool = setting(
+        False, "whether the critic also sees the task's true state; the actor never does"
     )
 
 
@@ -82,18 +87,60 @@ class CloneRecipe(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class CurriculumRecipe(Config):
+    """Task settings that move from an easier start to the run's own."""
+
+    start: str | dict = setting(  # type: ignore[type-arg]
+        "", "a difficulty, or a table of task settings, to start from; empty for no curriculum"
+    )
+    steps: int = setting(500_000, "agent steps over which they move to the run's own", least=1)
+    success: float | None = setting(
+        None, "steps count only while the recent success rate is above this", least=0, most=1
+    )
+
+
+@dataclasses.dataclass(frozen=True)
 class Recipe(Config):
     """All that a learner does. `--recipe` and `--tune` change it."""
 
     algorithm: Literal["ppo", "sac"] = setting("ppo", "the learner")
     layers: tuple[int, ...] = setting((128, 128), "hidden layer widths", least=1, most=16_384)
+    critic_layers: tuple[int, ...] | None = setting(
+        None, "those of the critic; by default as `layers`", least=1, most=16_384
+    )
     activation: Literal["tanh", "relu"] = setting(
         "tanh", "of the hidden layers; SAC always uses relu"
     )
     gamma: float = setting(0.99, "discount per agent step", above=0, most=1)
+    history: tuple[int, ...] = setting(
+        (),
+        "ages in steps of earlier observations given beside the newest",
+        least=1,
+        most=OLDEST_AGE,
+    )
+    history_channels: tuple[str, ...] = setting((), "the channels that those hold; empty for all")
+    start_from: str = setting(
+        "",
+        "a run whose weights, critic and normalisation to go on from, as `--start-from` gives it",
+    )
     ppo: PPORecipe = setting(PPORecipe())
     sac: SACRecipe = setting(SACRecipe())
     clone: CloneRecipe = setting(CloneRecipe())
+    curriculum: CurriculumRecipe = setting(CurriculumRecipe())
+
+    def check(self) -> None:
+        if len(set(self.history)) < len(self.history):
+            raise InputError(f"history has an age twice: {list(self.history)}")
+
+    @property
+    def critic_widths(self) -> tuple[int, ...]:
+        """Those of the critic's hidden layers."""
+        return self.layers if self.critic_layers is None else self.critic_layers
+
+    @property
+    def has_privileged_critic(self) -> bool:
+        """Whether the chosen algorithm's critic sees the true state."""
+        return self.algorithm == "ppo" and self.ppo.privileged_critic
 
     @property
     def clones(self) -> bool:
@@ -104,6 +151,18 @@ class Recipe(Config):
     def learner(self) -> PPORecipe | SACRecipe:
         """The settings of the chosen algorithm."""
         return self.ppo if self.algorithm == "ppo" else self.sac
+
+    def network_settings(self) -> dict[str, Any]:
+        """The settings that give the networks' weights their meaning, by dotted name."""
+        return {
+            "algorithm": self.algorithm,
+            "layers": self.layers,
+            "critic_layers": self.critic_widths,
+            "activation": self.activation,
+            "history": self.history,
+            "history_channels": sorted(self.history_channels),
+            "ppo.privileged_critic": self.has_privileged_critic,
+        }
 
     def with_steps(self, steps: int | None) -> "Recipe":
         """This recipe with another number of agent steps, if one is given."""

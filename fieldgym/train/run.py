@@ -16,6 +16,7 @@ from fieldgym.io.atomic import write_bytes
 from fieldgym.io.errors import InputError, NewerFormatError
 from fieldgym.io.folders import (
     atomic_folder,
+    check_shape,
     is_used,
     locked,
     read_json,
@@ -56,6 +57,8 @@ class Description:
     recipe: Recipe
     command: str
     versions: dict[str, str] = dataclasses.field(default_factory=_installed_versions)
+    #: The run that `recipe.start_from` names, then those that it started from.
+    started_from: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -67,6 +70,7 @@ class Description:
             "recipe": self.recipe.to_dict(),
             "command": self.command,
             "versions": self.versions,
+            "started_from": self.started_from,
         }
 
 
@@ -96,19 +100,22 @@ class Run:
         if content["task"] != entry.id:
             raise InputError(f"{path} describes a run of {content['task']}, not of {entry.id}")
         settings = StoredSettings.from_json(path, content)
-        try:
-            recipe = Recipe().merged(content["recipe"])
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+        started_from = content.get("started_from", [])
+        check_shape(path, started_from, [dict], "started_from")
         return Description(
             task=content["task"],
             seed=content["seed"],
             difficulty=content["difficulty"],
             settings=settings,
-            recipe=recipe,
+            recipe=self._recipe(content),
             command=content["command"],
             versions=content["versions"],
+            started_from=started_from,
         )
+
+    def read_recipe(self) -> Recipe:
+        """Read the recipe in `run.json`, whatever the task."""
+        return self._recipe(read_json(self.description_path, FORMAT, _SHAPE))
 
     def task_config(self, entry: Entry, description: Description) -> TaskConfig:
         """The run's task settings, with its own copies of files. Newer ones have their defaults."""
@@ -156,6 +163,12 @@ class Run:
         kept = self.folder / f"policy-{steps}.npz"
         write_bytes(kept, self._policy.read_bytes())
         return kept
+
+    def _recipe(self, content: dict[str, Any]) -> Recipe:
+        try:
+            return Recipe().merged(content["recipe"])
+        except InputError as error:
+            raise InputError(f"{self.description_path}: {error}") from None
 
     def _require_new(self) -> None:
         if is_used(self.folder):

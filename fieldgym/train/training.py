@@ -1,6 +1,7 @@
 """Training a run to its end, from the start or from its last checkpoint."""
 
 import contextlib
+import dataclasses
 import functools
 import sys
 from collections.abc import Callable
@@ -21,12 +22,14 @@ from fieldgym.io.extras import require
 from fieldgym.io.interrupts import on_interrupt
 from fieldgym.sim.arrays import Floats
 from fieldgym.train.cloning import dagger, imitate
-from fieldgym.train.curve import Row, draw_curve
+from fieldgym.train.curriculum import Curriculum
+from fieldgym.train.curve import draw_curve
 from fieldgym.train.event_log import EventLog
-from fieldgym.train.learner import Learner
+from fieldgym.train.learner import Learner, Progress
 from fieldgym.train.monitor import Monitor, Report
 from fieldgym.train.run import Description, Run
 from fieldgym.train.vec_env import TaskVecEnv
+from fieldgym.train.warm_start import start_from
 
 _MOST_TORCH_THREADS = 4  # small networks gain nothing from more
 _LIBRARY_SEEDS = 2**32  # NumPy's global generator takes no larger one
@@ -47,18 +50,32 @@ def train(
         report: is told of the progress.
     """
     recipe = description.recipe
-    env = TaskVecEnv(description.task, recipe.learner.worlds, num_threads=threads, config=config)
+    env = TaskVecEnv(
+        description.task,
+        recipe.learner.worlds,
+        num_threads=threads,
+        config=config,
+        privileged=recipe.has_privileged_critic,
+    )
     with contextlib.closing(env):
         learner = _make_learner(env, description)
         # All that can be refused comes before the first write.
+        curriculum = Curriculum(env.engine, recipe.curriculum, description.difficulty)
         checkpoints = run.checkpoints()
-        curve = _restore(learner, checkpoints) if checkpoints else []
+        progress = _restore(learner, checkpoints) if checkpoints else Progress([])
+        if recipe.start_from and not checkpoints:
+            sources = start_from(learner, recipe.start_from)
+            description = dataclasses.replace(description, started_from=sources)
+        if description.started_from:
+            learner.about["started_from"] = description.started_from
         clone = None if checkpoints else _prepare_cloning(learner, env.engine, description, report)
 
         run.write_description(description)
         if checkpoints:
             _publish_last_checkpoint(run)
-        monitor = Monitor(run, learner, curve, report)
+        curriculum.steps = progress.curriculum_steps
+        curriculum.advance(0)
+        monitor = Monitor(run, learner, curriculum, progress.curve, report)
         try:
             if clone:
                 clone()
@@ -71,6 +88,12 @@ def train(
     draw_curve(run.folder / "curve.png", title, monitor.rows)
     if monitor.interrupted:
         raise KeyboardInterrupt
+    if curriculum.level < 1:
+        print(
+            f"The curriculum reached only level {curriculum.level:.2f} of 1: "
+            "the policy has not trained at the run's own settings.",
+            file=sys.stderr,
+        )
 
 
 def _make_learner(env: TaskVecEnv, description: Description) -> Learner:
@@ -87,7 +110,7 @@ def _make_learner(env: TaskVecEnv, description: Description) -> Learner:
     return Learner(env, recipe, description.seed % _LIBRARY_SEEDS, about)
 
 
-def _restore(learner: Learner, checkpoints: list[Path]) -> list[Row]:
+def _restore(learner: Learner, checkpoints: list[Path]) -> Progress:
     last = checkpoints[-1]
     try:
         return learner.load(last)
@@ -117,7 +140,9 @@ def _prepare_cloning(
         require("data", "--from-dataset")
         from fieldgym.logs.demonstrations import read_demonstrations
 
-        observations, actions = read_demonstrations(recipe.dataset, engine, recipe.successes_only)
+        observations, actions = read_demonstrations(
+            recipe.dataset, engine, recipe.successes_only, learner.recall
+        )
         return functools.partial(_clone_dataset, learner, observations, actions, report)
     if recipe.teacher:
         classroom = Engine(engine.entry, engine.config, recipe.worlds, engine.threads)

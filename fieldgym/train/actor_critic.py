@@ -1,0 +1,65 @@
+"""PPO's networks, where the actor and the critic are given different inputs."""
+
+import gymnasium as gym
+import torch
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+
+from fieldgym.train.inputs import NUMBERS, TRUE_STATE
+
+
+class Features(BaseFeaturesExtractor):
+    """The parts of the inputs side by side.
+
+    Attributes:
+        for_actor: the columns that the actor is given.
+        for_critic: those that the critic is given.
+    """
+
+    def __init__(self, space: gym.spaces.Dict) -> None:
+        numbers = gym.spaces.flatdim(space[NUMBERS])
+        true_state = gym.spaces.flatdim(space[TRUE_STATE])
+        super().__init__(space, numbers + true_state)
+        self.for_actor = slice(0, numbers)
+        self.for_critic = slice(0, numbers + true_state)
+
+    def forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return torch.cat([inputs[NUMBERS], inputs[TRUE_STATE]], dim=1)
+
+
+class _Branches(torch.nn.Module):
+    """Stable-Baselines3's `MlpExtractor`, with each branch on its own columns of the features."""
+
+    def __init__(
+        self, features: Features, layers: dict[str, list[int]], activation: type[torch.nn.Module]
+    ) -> None:
+        super().__init__()
+        self._for_actor = features.for_actor
+        self._for_critic = features.for_critic
+        actor_inputs = self._for_actor.stop - self._for_actor.start
+        critic_inputs = self._for_critic.stop - self._for_critic.start
+        no_output = -1
+        actor = create_mlp(actor_inputs, no_output, layers["pi"], activation)
+        critic = create_mlp(critic_inputs, no_output, layers["vf"], activation)
+        self.policy_net = torch.nn.Sequential(*actor)
+        self.value_net = torch.nn.Sequential(*critic)
+        self.latent_dim_pi = [actor_inputs, *layers["pi"]][-1]
+        self.latent_dim_vf = [critic_inputs, *layers["vf"]][-1]
+
+    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.forward_actor(features), self.forward_critic(features)
+
+    def forward_actor(self, features: torch.Tensor) -> torch.Tensor:
+        return self.policy_net(features[:, self._for_actor])
+
+    def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
+        return self.value_net(features[:, self._for_critic])
+
+
+class AsymmetricPolicy(ActorCriticPolicy):
+    """An actor and a critic on `Features`, after Pinto and others (2018)."""
+
+    def _build_mlp_extractor(self) -> None:
+        features = self.features_extractor
+        assert isinstance(features, Features) and isinstance(self.net_arch, dict)
+        self.mlp_extractor = _Branches(features, self.net_arch, self.activation_fn)  # type: ignore[assignment]

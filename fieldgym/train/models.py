@@ -1,0 +1,72 @@
+"""From a recipe to a model of Stable-Baselines3."""
+
+from typing import Any
+
+import gymnasium as gym
+import torch
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from fieldgym.train.actor_critic import AsymmetricPolicy, Features
+from fieldgym.train.recipe import Recipe
+
+_ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
+
+
+def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
+    """PPO on a batch of normalised `Inputs`, with the first weights that `seed` gives."""
+    ppo = recipe.ppo
+    rate = recipe.clone.tuning_rate if recipe.clones else ppo.learning_rate
+    log_std = recipe.clone.tuning_log_std if recipe.clones else ppo.log_std_init
+    policy_class = ActorCriticPolicy
+    policy_settings: dict[str, Any] = {
+        "net_arch": {"pi": list(recipe.layers), "vf": list(recipe.critic_widths)},
+        "activation_fn": _ACTIVATIONS[recipe.activation],
+        "log_std_init": log_std,
+        "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+    }
+    if isinstance(env.observation_space, gym.spaces.Dict):
+        policy_class = AsymmetricPolicy
+        policy_settings["features_extractor_class"] = Features
+    return PPO(
+        policy_class,
+        env,
+        learning_rate=LinearSchedule(rate, rate * ppo.final_rate_share, 1.0),
+        n_steps=ppo.n_steps,
+        batch_size=min(ppo.batch_size, ppo.n_steps * env.num_envs),
+        n_epochs=ppo.n_epochs,
+        gamma=recipe.gamma,
+        gae_lambda=ppo.gae_lambda,
+        clip_range=ppo.clip_range,
+        ent_coef=ppo.ent_coef,
+        target_kl=ppo.target_kl,
+        policy_kwargs=policy_settings,
+        seed=seed,
+        device="cpu",
+    )
+
+
+def make_sac(env: VecEnv, recipe: Recipe, seed: int) -> SAC:
+    """SAC on a batch of normalised `Inputs`, with the first weights that `seed` gives."""
+    sac = recipe.sac
+    return SAC(
+        "MlpPolicy",
+        env,
+        learning_rate=sac.learning_rate,
+        buffer_size=sac.buffer_size,
+        # `Monitor` holds updates back instead, which also serves a resumed run.
+        learning_starts=0,
+        batch_size=sac.batch_size,
+        tau=sac.tau,
+        gamma=recipe.gamma,
+        gradient_steps=sac.gradient_steps,
+        ent_coef=f"auto_{sac.entropy_weight}",
+        policy_kwargs={
+            "net_arch": {"pi": list(recipe.layers), "qf": list(recipe.critic_widths)},
+            "optimizer_kwargs": {"fused": True},
+        },
+        seed=seed,
+        device="cpu",
+    )
