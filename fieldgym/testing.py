@@ -4,10 +4,11 @@
     def test_contract(check):
         check("mine/Reach-v0")
 
-Each check takes an id, and raises `AssertionError`. They use the vector environment, so they serve
-teams too.
+Each check takes an id, and raises `AssertionError`. Further keywords are top-level settings, as in
+`check(id, observation="vision")`. They use the vector environment, so they serve teams too.
 """
 
+import contextlib
 import copy
 import pickle
 import tempfile
@@ -21,8 +22,13 @@ from gymnasium.vector import AutoresetMode
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fieldgym import agents
+from fieldgym.envs.core.form import ACHIEVED, DESIRED
 from fieldgym.envs.core.registry import DIFFICULTIES, lookup
+from fieldgym.envs.core.settings import is_among
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.io.errors import InputError
+from fieldgym.io.values import Range
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.snapshot import Snapshot
 
@@ -34,43 +40,46 @@ _Rollout = dict[str, np.ndarray]
 _STEPS = 12  # of a rollout
 # Steps of the scripted policy before a snapshot, so that contacts, latches and queues are live.
 _WARM_UP_STEPS = 120
+_RANGE_WIDTH = 0.05  # as a share of a setting's value
 _PICTURE_SIZE = (192, 108)  # pixels
 _LEAST_CONTRAST = 5  # the standard deviation of a picture's values, which go from 0 to 255
 
 
-def seeds_decide_everything(id: str) -> None:
+def seeds_decide_everything(id: str, **settings: Any) -> None:
     """Equal seeds give equal rollouts whatever ran before, and other seeds give others."""
-    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
+    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
     first = _rollout(env, seed=5)
     _reset_and_play(env, seed=99, steps=30)
     _assert_same(first, _rollout(env, seed=5))
 
     other = _rollout(env, seed=7)
-    assert not np.array_equal(first["observation"], other["observation"]), "seeds change nothing"
+    observed = [name for name in first if name.startswith("observation")]
+    is_same = all(np.array_equal(first[name], other[name]) for name in observed)
+    assert not is_same, "seeds change nothing"
 
 
-def worlds_are_independent(id: str) -> None:
+def worlds_are_independent(id: str, **settings: Any) -> None:
     """World i of a batch with seed s is a lone world with seed s + i.
 
     That holds through autoresets, and at any number of threads.
     """
-    keywords: dict[str, Any] = {"difficulty": "hard", "max_episode_steps": _STEPS // 2}
+    keywords: dict[str, Any] = {"difficulty": "hard", "max_episode_steps": _STEPS // 2, **settings}
     batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
     _assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))
 
 
-def resets_leave_other_worlds_alone(id: str) -> None:
+def resets_leave_other_worlds_alone(id: str, **settings: Any) -> None:
     """A reset of some worlds changes nothing in the rest."""
-    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
+    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
     _reset_and_play(env, seed=2, steps=5)
     before = env.get_state([0])
     env.reset(options={"reset_mask": np.array([False, True])})
     _assert_same(before.arrays, env.get_state([0]).arrays)
 
 
-def copies_continue_exactly(id: str) -> None:
+def copies_continue_exactly(id: str, **settings: Any) -> None:
     """A snapshot's file, a deep copy and a pickle, taken mid-episode, continue bit for bit."""
-    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1)
+    env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
     observation = _reset_and_play(env, seed=3, steps=_WARM_UP_STEPS)
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
     expected = _assert_snapshot_continues(env, observation)
@@ -78,12 +87,12 @@ def copies_continue_exactly(id: str) -> None:
         _assert_same(expected, _rollout(twin))
 
 
-def ranges_keep_worlds_and_snapshots_exact(id: str) -> None:
+def ranges_keep_worlds_and_snapshots_exact(id: str, **settings: Any) -> None:
     """With a range on `time_limit`, worlds still equal lone worlds, and snapshots continue."""
-    dt = lookup(id).make_config("hard").dt
+    dt = lookup(id).make_config("hard", **settings).dt
     shortest = 2 * dt
     longest = (_STEPS // 2) * dt  # so that a rollout holds several episodes
-    keywords: dict[str, Any] = {"difficulty": "hard", "time_limit": (shortest, longest)}
+    keywords: dict[str, Any] = {"difficulty": "hard", "time_limit": (shortest, longest), **settings}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* cannot be won")  # in so short a time
         batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
@@ -97,9 +106,9 @@ def ranges_keep_worlds_and_snapshots_exact(id: str) -> None:
     _assert_snapshot_continues(batch, observation)
 
 
-def one_state_goes_to_many_worlds(id: str) -> None:
+def one_state_goes_to_many_worlds(id: str, **settings: Any) -> None:
     """Worlds that are given one snapshot and the same actions stay alike."""
-    env = TaskVectorEnv(id, 3, difficulty="hard", num_threads=1)
+    env = TaskVectorEnv(id, 3, difficulty="hard", num_threads=1, **settings)
     _reset_and_play(env, seed=4, steps=20)
     env.set_state(env.get_state([1]))
     same_for_all = _random_actions(env)[:, [0, 0, 0]]
@@ -107,19 +116,20 @@ def one_state_goes_to_many_worlds(id: str) -> None:
     _assert_same(_of_world(rollout, 0), _of_world(rollout, 2))
 
 
-def observations_are_fresh_and_declared(id: str) -> None:
+def observations_are_fresh_and_declared(id: str, **settings: Any) -> None:
     """Observations fit the space, share no memory, and are not changed by looking twice."""
-    env = TaskVectorEnv(id, 2, privileged=True, num_threads=1)
+    env = TaskVectorEnv(id, 2, privileged=True, num_threads=1, **settings)
     first, first_info = env.reset(seed=0)
-    kept = first.copy()
+    kept = copy.deepcopy(_arrays(first))
     kept_info = copy.deepcopy(first_info)
     second, reward, _, _, second_info = env.step(_random_actions(env)[0])
 
     assert env.observation_space.contains(first)
     assert env.observation_space.contains(second)
     assert np.isfinite(env.engine.observations.high).all()
-    assert not np.shares_memory(first, second)
-    assert_array_equal(first, kept)
+    for name, values in _arrays(second).items():
+        assert not np.shares_memory(_arrays(first)[name], values), name
+    _assert_same(_arrays(first), kept)
     _assert_same(first_info, kept_info)
 
     assert {"is_success", "episode_seed", "sim_error", "state"} <= first_info.keys()
@@ -135,9 +145,9 @@ def observations_are_fresh_and_declared(id: str) -> None:
     _assert_same(before.arrays, env.get_state().arrays)
 
 
-def metric_conditions_name_what_exists(id: str) -> None:
+def metric_conditions_name_what_exists(id: str, **settings: Any) -> None:
     """Each entry of `metric_conditions` ties one of the task's metrics to a key of `info`."""
-    env = TaskVectorEnv(id, 1)
+    env = TaskVectorEnv(id, 1, **settings)
     _, info = env.reset(seed=0)
     task = env.engine.task
     for metric, key in task.metric_conditions.items():
@@ -145,9 +155,9 @@ def metric_conditions_name_what_exists(id: str) -> None:
         assert key in info, f"the condition of {metric!r}, {key!r}, is not in info"
 
 
-def difficulties_share_their_spaces(id: str) -> None:
+def difficulties_share_their_spaces(id: str, **settings: Any) -> None:
     """A policy for one difficulty can be tried on the others."""
-    envs = [TaskVectorEnv(id, 1, difficulty=level) for level in DIFFICULTIES]
+    envs = [TaskVectorEnv(id, 1, difficulty=level, **settings) for level in DIFFICULTIES]
     for env in envs:
         assert env.observation_space == envs[0].observation_space
         assert env.action_space == envs[0].action_space
@@ -155,11 +165,11 @@ def difficulties_share_their_spaces(id: str) -> None:
         assert env.observation_space.contains(observation)
 
 
-def time_limits_truncate(id: str) -> None:
+def time_limits_truncate(id: str, **settings: Any) -> None:
     """Each autoreset mode keeps the final observation, and `episode_seed` replays what follows."""
     finals = []
     for mode in AutoresetMode:
-        env = TaskVectorEnv(id, 2, mode, num_threads=1, max_episode_steps=2)
+        env = TaskVectorEnv(id, 2, mode, num_threads=1, max_episode_steps=2, **settings)
         idle = np.zeros(_action_shape(env))
         env.reset(seed=8)
         _, _, _, truncated, _ = env.step(idle)
@@ -168,23 +178,23 @@ def time_limits_truncate(id: str) -> None:
         assert truncated.all() and not terminated.any()
 
         if mode == AutoresetMode.SAME_STEP:
-            finals.append(np.stack(info["final_obs"]))
+            finals.append(_stacked([_arrays(each) for each in info["final_obs"]]))
         elif mode == AutoresetMode.NEXT_STEP:
-            finals.append(observation)
+            finals.append(_arrays(observation))
             observation, reward, terminated, truncated, info = env.step(idle)
             assert not (reward.any() or terminated.any() or truncated.any())
         else:
-            finals.append(observation)
+            finals.append(_arrays(observation))
             observation, info = env.reset(options={"reset_mask": truncated})
 
         replayed, _ = env.reset(seed=info["episode_seed"].tolist())
-        assert_array_equal(replayed, observation)
-        assert_array_equal(finals[-1], finals[0])
+        _assert_same(_arrays(replayed), _arrays(observation))
+        _assert_same(finals[-1], finals[0])
 
 
-def bad_actions_change_nothing(id: str) -> None:
+def bad_actions_change_nothing(id: str, **settings: Any) -> None:
     """Non-finite and wrongly shaped actions are refused, and those out of range are clipped."""
-    env = TaskVectorEnv(id, 2, num_threads=1)
+    env = TaskVectorEnv(id, 2, num_threads=1, **settings)
     env.reset(seed=0)
     before = env.get_state()
     good = _random_actions(env)[0]
@@ -206,9 +216,9 @@ def bad_actions_change_nothing(id: str) -> None:
     _assert_same(beyond, _rollout(env, actions=at_the_limits))
 
 
-def divergence_fails_one_world(id: str) -> None:
+def divergence_fails_one_world(id: str, **settings: Any) -> None:
     """A world that blows up ends with `sim_error` and recovers, and the other does not notice."""
-    env = TaskVectorEnv(id, 2, num_threads=1, privileged=True)
+    env = TaskVectorEnv(id, 2, num_threads=1, privileged=True, **settings)
     expected = _rollout(env, seed=6)
     for poison in (np.nan, 1e12):
         env.reset(seed=6)
@@ -224,9 +234,9 @@ def divergence_fails_one_world(id: str) -> None:
         _assert_same(_of_world(seen, 1), _of_world(expected, 1))
 
 
-def pictures_follow_the_state(id: str) -> None:
+def pictures_follow_the_state(id: str, **settings: Any) -> None:
     """Rendering works without a display, shows something, and changes nothing."""
-    env = TaskVectorEnv(id, 1, render_mode="rgb_array", render_size=_PICTURE_SIZE)
+    env = TaskVectorEnv(id, 1, render_mode="rgb_array", render_size=_PICTURE_SIZE, **settings)
     observation, _ = env.reset(seed=0)
     before = env.get_state()
     (first,) = env.render()
@@ -243,7 +253,50 @@ def pictures_follow_the_state(id: str) -> None:
     env.close()
 
 
-CHECKS: tuple[Callable[[str], None], ...] = (
+def goal_functions_agree_with_steps(id: str, **settings: Any) -> None:
+    """With goals, `compute_reward` and its two relatives give back what each step gave."""
+    env = TaskVectorEnv(id, 2, num_threads=1, **settings)
+    if not env.engine.form.has_goals:
+        return
+    policy = _policy(env)
+    observation, _ = env.reset(seed=0)
+    for _ in range(_WARM_UP_STEPS):
+        is_stepped = ~env.engine.ended  # the others only start anew
+        observation, reward, terminated, truncated, info = env.step(policy(observation))
+        policy.reset(~is_stepped)
+        goals = (observation[ACHIEVED], observation[DESIRED], info)
+        for name, computed, given in (
+            ("reward", env.compute_reward(*goals), reward),
+            ("terminated", env.compute_terminated(*goals), terminated),
+            ("truncated", env.compute_truncated(*goals), truncated),
+        ):
+            assert_array_equal(computed[is_stepped], given[is_stepped], f"compute_{name}")
+
+
+def starts_in_bulk_use_each_worlds_settings(id: str, **settings: Any) -> None:
+    """With ranges on all of `read_per_world`, a world starts as its plain values would have it."""
+    declared = lookup(id).task_class().read_per_world
+    if not declared:
+        return
+    config = lookup(id).make_config("hard", **settings)
+    for name in declared:
+        is_known = any(is_among(number, [name]) for number in config.episode_numbers())
+        assert is_known, f"{name!r} of read_per_world is no setting that can have a range"
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* cannot be won")
+        ranged = _with_ranges(config, declared)
+        batch = TaskVectorEnv(id, 3, config=ranged, num_threads=1)
+        lone = TaskVectorEnv(id, 1, config=ranged)
+        _, drawn = batch.reset(seed=0)
+        for world in range(batch.num_envs):
+            plain = {name: drawn[name].item(world) for name in ranged.ranges()}
+            lone.configure(plain)
+            lone.reset(seed=world)
+            _assert_same(lone.get_state().arrays, batch.get_state([world]).arrays)
+
+
+CHECKS: tuple[Callable[..., None], ...] = (
     seeds_decide_everything,
     worlds_are_independent,
     resets_leave_other_worlds_alone,
@@ -257,7 +310,24 @@ CHECKS: tuple[Callable[[str], None], ...] = (
     pictures_follow_the_state,
     ranges_keep_worlds_and_snapshots_exact,
     metric_conditions_name_what_exists,
+    goal_functions_agree_with_steps,
+    starts_in_bulk_use_each_worlds_settings,
 )
+
+
+def _with_ranges(config: TaskConfig, names: frozenset[str]) -> TaskConfig:
+    """`config` with a range on each number among `names` that will take one, and on no other."""
+    plain = config.drawn({})
+    ranged = plain
+    for name, value in plain.episode_numbers().items():
+        if not is_among(name, names) or value is None or isinstance(value, bool | Range):
+            continue
+        width = 1 if isinstance(value, int) else _RANGE_WIDTH * (abs(value) or 1)
+        for ends in ((value, value + width), (value - width, value)):
+            with contextlib.suppress(InputError):  # that end is out of the setting's bounds
+                ranged = ranged.merged({name: ends})
+                break
+    return ranged
 
 
 def _assert_worlds_equal_lone_ones(batch: TaskVectorEnv, lone: TaskVectorEnv) -> _Rollout:
@@ -271,7 +341,7 @@ def _assert_worlds_equal_lone_ones(batch: TaskVectorEnv, lone: TaskVectorEnv) ->
     return together
 
 
-def _assert_snapshot_continues(env: TaskVectorEnv, observation: Floats) -> _Rollout:
+def _assert_snapshot_continues(env: TaskVectorEnv, observation: Any) -> _Rollout:
     """Go on from the state that gave `observation`, then again from its file. Returns the way."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "snapshot.npz"
@@ -280,7 +350,7 @@ def _assert_snapshot_continues(env: TaskVectorEnv, observation: Floats) -> _Roll
     expected = _rollout(env)
 
     _reset_and_play(env, seed=50, steps=5)
-    assert_array_equal(env.set_state(snapshot), observation)
+    _assert_same(_arrays(env.set_state(snapshot)), _arrays(observation))
     _assert_same(expected, _rollout(env))
     return expected
 
@@ -294,14 +364,18 @@ def _random_actions(env: TaskVectorEnv) -> Floats:
     return np.random.default_rng(0).uniform(-1, 1, (_STEPS, *_action_shape(env)))
 
 
-def _reset_and_play(env: TaskVectorEnv, seed: int, steps: int) -> Floats:
+def _reset_and_play(env: TaskVectorEnv, seed: int, steps: int) -> Any:
     observation, _ = env.reset(seed=seed)
     return _play(env, observation, steps)
 
 
-def _play(env: TaskVectorEnv, observation: Floats, steps: int) -> Floats:
+def _policy(env: TaskVectorEnv) -> agents.Policy:
+    return agents.load("scripted" if env.engine.entry.scripted else "random", env)
+
+
+def _play(env: TaskVectorEnv, observation: Any, steps: int) -> Any:
     """Run the scripted policy, or else a random one, and return the last observation."""
-    policy = agents.load("scripted" if env.engine.entry.scripted else "random", env)
+    policy = _policy(env)
     for _ in range(steps):
         observation, _, terminated, truncated, _ = env.step(policy(observation))
         policy.reset(terminated | truncated)
@@ -322,13 +396,24 @@ def _rollout(
         observation, reward, terminated, truncated, info = env.step(action)
         rows.append(
             {
-                "observation": observation,
+                **_arrays(observation),
                 "reward": reward,
                 "terminated": terminated,
                 "truncated": truncated,
                 **info,
             }
         )
+    return _stacked(rows)
+
+
+def _arrays(observation: Any) -> dict[str, np.ndarray]:
+    """An observation's arrays by name, whether it is a dict or one array."""
+    if isinstance(observation, Mapping):
+        return {f"observation[{key}]": values for key, values in observation.items()}
+    return {"observation": observation}
+
+
+def _stacked(rows: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
 
 

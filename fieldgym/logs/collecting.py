@@ -4,6 +4,7 @@ import itertools
 import threading
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from fieldgym.io.interrupts import on_interrupt
 from fieldgym.io.text import MEGABYTE
 from fieldgym.logs.dataset import DatasetWriter
 from fieldgym.logs.recording import Recorder, Trajectory
-from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.arrays import Ints
 
 # Finished episodes wait in memory until one of these is reached.
 _COMMIT_SECONDS = 2.0
@@ -108,7 +109,7 @@ class _Collection:
         step = self._engine.step(action)
         is_recorded = self._playing != _NO_EPISODE
         self._recorder.add(action, step, np.flatnonzero(is_recorded))
-        self._observation = step.observation
+        self._observation = self._engine.present(step)
 
         ended = step.terminated | step.truncated
         for world in np.flatnonzero(ended & is_recorded).tolist():
@@ -117,7 +118,7 @@ class _Collection:
             self._finished_bytes += trajectory.size
             self._unfinished.remove(self._playing[world])
         if ended.any():
-            self._observation[ended] = self._restart(np.flatnonzero(ended))
+            self._observation = self._restart(np.flatnonzero(ended))
 
     def commit(self) -> None:
         self._writer.progress = {"started": self._started, "unfinished": sorted(self._unfinished)}
@@ -126,8 +127,8 @@ class _Collection:
         self._finished_bytes = 0
         self._committed_at = time.monotonic()
 
-    def _restart(self, worlds: Ints) -> Floats:
-        """Start the next episodes in some worlds, and return their observations."""
+    def _restart(self, worlds: Ints) -> Any:
+        """Start the next episodes in some worlds, and return the observation of all."""
         for world in worlds:
             number = next(self._queue, _NO_EPISODE)
             self._playing[world] = number
@@ -138,4 +139,4 @@ class _Collection:
         start = self._engine.reset(worlds, seeds.tolist())
         self._policy.reset(worlds)
         self._recorder.start(start, worlds)
-        return start.observation[worlds]
+        return self._engine.present(start)

@@ -61,7 +61,7 @@ def read_metadata(data: Path) -> dict[str, Any]:
 
 def new_metadata(folder: Path, engine: Engine, policy: str) -> dict[str, Any]:
     """The metadata of a dataset that has no episodes yet, without its `env_spec` and settings."""
-    observation_space: gym.Space[Any] = engine.observations.space()
+    observation_space: gym.Space[Any] = engine.form.space()
     action_space: gym.Space[Any] = engine.actions.space()
     team_size = len(engine.agents)
     if team_size:

@@ -55,11 +55,15 @@ class Recorder:
     def __init__(self, engine: Engine, spikes: bool = False, contacts: bool = False) -> None:
         self._engine = engine
         self._columns: Arrays = {}  # each (worlds, capacity, ...), where entry 0 is the reset
+        # Pictures are too large for columns, in which every world has room for the longest episode.
+        self._pictures: list[list[Arrays]] = [[] for _ in range(engine.count)]
         self._touch = _Touch(engine, spikes, contacts) if spikes or contacts else None
 
     def start(self, step: Step, worlds: Ints) -> None:
         """Note a reset of the worlds with these indices."""
         no_action = np.zeros((*self._engine.lead, self._engine.actions.size), np.float32)
+        for world in worlds.tolist():
+            self._pictures[world] = []
         self.add(no_action, step, worlds)
 
     def add(self, action: Floats, step: Step, worlds: Ints) -> None:
@@ -74,6 +78,10 @@ class Recorder:
         length = positions.max(initial=0) + 1
         for name, values in self._entries(action, step).items():
             self._column(name, values, length)[worlds, positions] = values[worlds]
+        if step.pictures:
+            for world in worlds.tolist():
+                own = {name: values[world].copy() for name, values in step.pictures.items()}
+                self._pictures[world].append(own)
         if self._touch:
             self._touch.add(worlds)
 
@@ -84,6 +92,9 @@ class Recorder:
         for name, column in self._columns.items():
             first = 1 if name in _OF_STEPS_ONLY else 0
             arrays[name] = column[world, first:end].copy()
+        for channel in self._engine.image_channels:
+            pictures = [each[channel.name] for each in self._pictures[world]]
+            arrays[f"observations/{channel.name}"] = np.stack(pictures)
         if self._touch:
             arrays.update(self._touch.take(world))
         seed = int(self._engine.episode_seed[world])
@@ -91,7 +102,7 @@ class Recorder:
 
     def _entries(self, action: Floats, step: Step) -> Arrays:
         entries: Arrays = {
-            "observations": step.observation,
+            **self._vectors(step),
             "actions": action,
             "rewards": step.reward.reshape(self._engine.count, -1).mean(axis=1),
             "terminations": step.terminated,
@@ -103,6 +114,13 @@ class Recorder:
         if self._engine.agents:
             entries["infos/agent_rewards"] = step.reward
         return entries
+
+    def _vectors(self, step: Step) -> Arrays:
+        """The observation but for its pictures. Minari keeps a dict as a group."""
+        parts = self._engine.form.parts
+        if not parts:
+            return {"observations": step.observation}
+        return {f"observations/{key}": step.observation[:, where] for key, where in parts.items()}
 
     def _column(self, name: str, like: NDArray[Any], length: int) -> NDArray[Any]:
         """The column for one kind of entry, with room for `length` of them in each world."""

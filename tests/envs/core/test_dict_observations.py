@@ -10,9 +10,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import fieldgym
-from fieldgym import Channel, ImageChannel, InputError, Outcome, agents, setting
+from fieldgym import Channel, ImageChannel, InputError, Outcome, agents, setting, testing
+from fieldgym.cli import run
 from fieldgym.envs.core import registry
 from fieldgym.envs.core.vector import TaskVectorEnv
+from fieldgym.evaluation.bench import measure
 from fieldgym.sensors.camera import Camera, CameraConfig
 from fieldgym.train import evaluate, make_vec_env
 
@@ -182,6 +184,39 @@ def test_the_checkers_pass(observation, keys):
     assert env.reset(seed=0)[0].keys() == keys
     check_env(env, skip_render_check=True)
     check_for_sb3(env)
+
+
+@pytest.mark.parametrize("check", testing.CHECKS)
+@pytest.mark.parametrize("observation", ["vision", "goal"])
+def test_the_contract_holds(check, observation):
+    check(ID, observation=observation)
+
+
+class TooGenerous(Puck):
+    def goal_reached(self, achieved, desired):
+        return np.linalg.norm(achieved - desired, axis=1) < 3 * NEAR_ENOUGH
+
+
+class ReadsConfig(Puck):
+    read_per_world = frozenset({"push"})
+
+
+class Mistyped(Puck):
+    read_per_world = frozenset({"spread.puk"})
+
+
+@pytest.mark.parametrize(
+    ("task", "check", "message"),
+    [
+        (TooGenerous, testing.goal_functions_agree_with_steps, "compute_terminated"),
+        (ReadsConfig, testing.starts_in_bulk_use_each_worlds_settings, "state"),
+        (Mistyped, testing.starts_in_bulk_use_each_worlds_settings, "spread.puk"),
+    ],
+)
+def test_the_contract_catches_a_false_declaration(register, task, check, message):
+    register(task)
+    with pytest.raises(AssertionError, match=message):
+        check(ID, observation="goal")
 
 
 @pytest.mark.parametrize("mode", list(gym.vector.AutoresetMode)[:2])
@@ -354,6 +389,34 @@ def test_evaluation_shows_a_policy_the_pictures_of_each_new_episode(register):
     register(Puck, SteerBySight)
     result = evaluate(ID, "scripted", 70, config={"observation": "vision"}, num_threads=1)
     assert result.success_rate == 1
+
+
+def test_bench_runs_a_policy_that_sees(register):
+    register(Puck, SteerBySight)
+    assert measure(ID, "scripted", 2, 1, 0.01, observation="vision")["steps_per_s"] > 0
+
+
+@pytest.mark.parametrize("observation", ["vision", "goal"])
+def test_a_dataset_holds_the_dicts_and_replays_to_them(
+    register, observation, tmp_path, monkeypatch
+):
+    minari = pytest.importorskip("minari")
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    monkeypatch.setattr("fieldgym.cli.collect._WORLDS", 2)
+    register(Puck, SteerBySight if observation == "vision" else Steer)
+    name = "mine/puck-v0"
+    flags = ["--set", f"observation={observation}", "--out", name, "--threads", "1"]
+    assert run(["collect", ID, "--policy", "scripted", "--episodes", "5", *flags]) == 0
+
+    dataset = minari.load_dataset(name)
+    env = dataset.recover_environment()
+    assert dataset.observation_space == env.observation_space
+    assert len(dataset) == 5
+    for episode in dataset:
+        replayed = [env.reset(seed=int(episode.infos["episode_seed"][0]))[0]]
+        replayed += [env.step(action)[0] for action in episode.actions]
+        for number, seen in enumerate(replayed):
+            assert_same(row(episode.observations, number), seen)
 
 
 def test_pixels_join_goals_and_are_refused_beside_the_tasks_pictures():
