@@ -11,6 +11,7 @@ from fieldgym.agents.embodiment import embodiment_differences
 from fieldgym.agents.history import History, Recall
 from fieldgym.agents.network import interface
 from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.form import ObservationForm
 from fieldgym.io.errors import InputError
 from fieldgym.io.folders import is_used
 from fieldgym.io.stored_settings import StoredSettings, as_words
@@ -27,6 +28,8 @@ def read_demonstrations(
     name: str, engine: Engine, successes_only: bool, recall: Recall | None = None
 ) -> tuple[Floats, Floats]:
     """Observations and the actions taken on them, with one row for each agent and step.
+
+    An observation is the flat vector, also where the dataset holds a dict.
 
     Args:
         name: a Minari id, or a folder.
@@ -59,7 +62,8 @@ def read_demonstrations(
             for number in range(metadata["total_episodes"]):
                 episode = index[episode_name(number)]
                 if not successes_only or episode["infos/is_success"][-1]:
-                    steps = episode["observations"][:-1].reshape(-1, team_size, observation_size)
+                    vectors = _vectors(episode, engine.form)
+                    steps = vectors[:-1].reshape(-1, team_size, observation_size)
                     observations.append(_with_history(steps, recall))
                     actions.append(episode["actions"][()].reshape(-1, action_size))
     except HDF5_ERRORS as error:
@@ -68,6 +72,13 @@ def read_demonstrations(
         kind = "successful episodes" if successes_only else "episodes"
         raise InputError(f"{name} has no {kind}")
     return np.concatenate(observations), np.concatenate(actions)
+
+
+def _vectors(episode: h5py.Group, form: ObservationForm) -> Floats:
+    """(steps + 1, ..., size), an episode's observations without their pictures."""
+    if not form.parts:
+        return episode["observations"][()]
+    return np.concatenate([episode["observations"][key][()] for key in form.parts], axis=-1)
 
 
 def _with_history(steps: Floats, recall: Recall) -> Floats:

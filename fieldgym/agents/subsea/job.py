@@ -94,6 +94,7 @@ class PlugJobPolicy(SubseaPolicy):
         mission = read_mission(path, cast(JobConfig, engine.config))
         policy = cls(engine)
         engine.configure({"goals": mission.goals, "time_limit": mission.time_limit})
+        engine.warn_of_obstacles()
         steps = [policy._numbered(step) for step in mission.steps]
         policy._mission = np.array([*steps, (REST, NONE, NONE, (0, 0, 0), 0)], STEP)
         return policy

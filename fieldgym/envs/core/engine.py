@@ -91,7 +91,7 @@ class Engine:
         self.actions = driver.actions
         self.agents = driver.blueprint.agents
         self.lead = (count, len(self.agents)) if self.agents else (count,)
-        self._warn_of_obstacles()
+        self.warn_of_obstacles()
 
     @property
     def config(self) -> TaskConfig:
@@ -214,7 +214,10 @@ class Engine:
             self._refresh_mirror()
 
     def configure(self, changes: Any) -> None:
-        """Lay settings over the current ones. Each world takes them at its next reset."""
+        """Lay settings over the current ones. Each world takes them at its next reset.
+
+        It is quick enough to call between episodes, and so leaves out `warn_of_obstacles`.
+        """
         config = self.config.merged(changes)
         before = {leaf.name: leaf.value for leaf in self.config.leaves()}
         identity = {}
@@ -231,7 +234,12 @@ class Engine:
                 )
         self._driver.configure(config)
         self.identity = identity
-        self._warn_of_obstacles()
+
+    def warn_of_obstacles(self) -> None:
+        """Warn of each reason why no policy can succeed with the current settings."""
+        scope = " (ranges are checked at their ends)" if self.config.ranges() else ""
+        for sentence in self._driver.obstacles():
+            warnings.warn(f"{self.entry.name} cannot be won: {sentence}{scope}", stacklevel=3)
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
         """A snapshot of some worlds, by default all."""
@@ -378,11 +386,6 @@ class Engine:
                     f"the snapshot was taken with {name} = {described(before)}, "
                     f"not {described(now)}"
                 )
-
-    def _warn_of_obstacles(self) -> None:
-        scope = " (ranges are checked at their ends)" if self.config.ranges() else ""
-        for sentence in self._driver.obstacles():
-            warnings.warn(f"{self.entry.name} cannot be won: {sentence}{scope}", stacklevel=3)
 
 
 def _save(driver: Runner | Shards) -> _Saved:

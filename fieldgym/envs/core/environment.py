@@ -139,6 +139,7 @@ class Environment:
             config: a dict, nested or with dotted keys, or the path of a TOML file.
         """
         self.engine.configure(config)
+        self.engine.warn_of_obstacles()
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
         """A snapshot.

@@ -1,7 +1,7 @@
 """The named parts of an observation or an action, declared once."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -42,7 +42,8 @@ class ImageChannel(NamedTuple):
     doc: str
 
     def space(self) -> gym.spaces.Box:
-        return gym.spaces.Box(0, self.high, self.shape, np.dtype(self.dtype).type)
+        dtype: np.dtype[Any] = np.dtype(self.dtype)
+        return gym.spaces.Box(0, self.high, self.shape, dtype)
 
 
 class Layout:

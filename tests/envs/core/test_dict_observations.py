@@ -13,6 +13,7 @@ import fieldgym
 from fieldgym import Channel, ImageChannel, InputError, Outcome, agents, setting, testing
 from fieldgym.cli import run
 from fieldgym.envs.core import registry
+from fieldgym.envs.core.form import split
 from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.evaluation.bench import measure
 from fieldgym.sensors.camera import Camera, CameraConfig
@@ -418,6 +419,13 @@ def test_a_dataset_holds_the_dicts_and_replays_to_them(
         for number, seen in enumerate(replayed):
             assert_same(row(episode.observations, number), seen)
 
+    from fieldgym.logs.demonstrations import read_demonstrations
+
+    vectors, taken = read_demonstrations(name, env.unwrapped.engine, successes_only=False)
+    recorded = [split(episode.observations)[0][:-1] for episode in dataset]
+    assert_same(vectors, np.concatenate(recorded))
+    assert taken.shape == (len(vectors), 2)
+
 
 def test_pixels_join_goals_and_are_refused_beside_the_tasks_pictures():
     env = gym.make(ID, observation="goal", pixels=16)
@@ -461,6 +469,19 @@ def test_an_authors_slips_are_named(register, task, message):
     register(task)
     with pytest.raises(InputError, match=message):
         TaskVectorEnv(ID, observation="both").reset(seed=0)
+
+
+def test_only_the_interfaces_look_for_obstacles_at_each_configure(register, recwarn):
+    class Hopeless(Puck):
+        def obstacles(self):
+            return ["it slides off"] if self.config.push > 100 else []
+
+    register(Hopeless)
+    envs = TaskVectorEnv(ID)
+    envs.engine.configure({"push": 200})
+    assert not recwarn.list
+    with pytest.warns(UserWarning, match="cannot be won: it slides off"):
+        envs.configure({"push": (0, 200)})
 
 
 def test_worlds_start_together_while_their_ranges_are_read_per_world(register):

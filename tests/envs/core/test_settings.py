@@ -151,8 +151,9 @@ def test_a_whole_range_gives_whole_values_within_it(low, width, share):
 def test_a_setting_that_cannot_be_won_warns_also_at_the_end_of_a_range():
     with pytest.warns(UserWarning, match="cannot be won: the push is under 1 N.*at their ends"):
         engine = slider(push=(0.5, 9))
+    engine.configure({"push": 0.2})
     with pytest.warns(UserWarning, match="under 1 N"):
-        engine.configure({"push": 0.2})
+        engine.warn_of_obstacles()
 
 
 def test_a_snapshot_outlives_new_settings_and_arrays(tmp_path):

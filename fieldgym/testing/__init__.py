@@ -11,17 +11,14 @@ Each check takes an id, and raises `AssertionError`. Further keywords are top-le
 import contextlib
 import copy
 import pickle
-import tempfile
 import warnings
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fieldgym import agents
 from fieldgym.envs.core.form import ACHIEVED, DESIRED
 from fieldgym.envs.core.registry import DIFFICULTIES, lookup
 from fieldgym.envs.core.settings import is_among
@@ -29,15 +26,24 @@ from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.io.errors import InputError
 from fieldgym.io.values import Range
-from fieldgym.sim.arrays import Floats
-from fieldgym.sim.snapshot import Snapshot
+from fieldgym.testing.rollouts import (
+    STEPS,
+    action_shape,
+    as_arrays,
+    assert_same,
+    assert_snapshot_continues,
+    assert_worlds_equal_lone_ones,
+    of_world,
+    play,
+    random_actions,
+    reset_and_play,
+    roll_out,
+    shipped_policy,
+    stacked,
+)
 
 __all__ = ["CHECKS"]
 
-#: Everything that an environment returned, by name, each as (steps, worlds, ...).
-_Rollout = dict[str, np.ndarray]
-
-_STEPS = 12  # of a rollout
 # Steps of the scripted policy before a snapshot, so that contacts, latches and queues are live.
 _WARM_UP_STEPS = 120
 _RANGE_WIDTH = 0.05  # as a share of a setting's value
@@ -48,11 +54,11 @@ _LEAST_CONTRAST = 5  # the standard deviation of a picture's values, which go fr
 def seeds_decide_everything(id: str, **settings: Any) -> None:
     """Equal seeds give equal rollouts whatever ran before, and other seeds give others."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
-    first = _rollout(env, seed=5)
-    _reset_and_play(env, seed=99, steps=30)
-    _assert_same(first, _rollout(env, seed=5))
+    first = roll_out(env, seed=5)
+    reset_and_play(env, seed=99, steps=30)
+    assert_same(first, roll_out(env, seed=5))
 
-    other = _rollout(env, seed=7)
+    other = roll_out(env, seed=7)
     observed = [name for name in first if name.startswith("observation")]
     is_same = all(np.array_equal(first[name], other[name]) for name in observed)
     assert not is_same, "seeds change nothing"
@@ -63,74 +69,74 @@ def worlds_are_independent(id: str, **settings: Any) -> None:
 
     That holds through autoresets, and at any number of threads.
     """
-    keywords: dict[str, Any] = {"difficulty": "hard", "max_episode_steps": _STEPS // 2, **settings}
+    keywords: dict[str, Any] = {"difficulty": "hard", "max_episode_steps": STEPS // 2, **settings}
     batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
-    _assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))
+    assert_worlds_equal_lone_ones(batch, TaskVectorEnv(id, 1, **keywords))
 
 
 def resets_leave_other_worlds_alone(id: str, **settings: Any) -> None:
     """A reset of some worlds changes nothing in the rest."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
-    _reset_and_play(env, seed=2, steps=5)
+    reset_and_play(env, seed=2, steps=5)
     before = env.get_state([0])
     env.reset(options={"reset_mask": np.array([False, True])})
-    _assert_same(before.arrays, env.get_state([0]).arrays)
+    assert_same(before.arrays, env.get_state([0]).arrays)
 
 
 def copies_continue_exactly(id: str, **settings: Any) -> None:
     """A snapshot's file, a deep copy and a pickle, taken mid-episode, continue bit for bit."""
     env = TaskVectorEnv(id, 2, difficulty="hard", num_threads=1, **settings)
-    observation = _reset_and_play(env, seed=3, steps=_WARM_UP_STEPS)
+    observation = reset_and_play(env, seed=3, steps=_WARM_UP_STEPS)
     twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
-    expected = _assert_snapshot_continues(env, observation)
+    expected = assert_snapshot_continues(env, observation)
     for twin in twins:
-        _assert_same(expected, _rollout(twin))
+        assert_same(expected, roll_out(twin))
 
 
 def ranges_keep_worlds_and_snapshots_exact(id: str, **settings: Any) -> None:
     """With a range on `time_limit`, worlds still equal lone worlds, and snapshots continue."""
     dt = lookup(id).make_config("hard", **settings).dt
     shortest = 2 * dt
-    longest = (_STEPS // 2) * dt  # so that a rollout holds several episodes
+    longest = (STEPS // 2) * dt  # so that a rollout holds several episodes
     keywords: dict[str, Any] = {"difficulty": "hard", "time_limit": (shortest, longest), **settings}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* cannot be won")  # in so short a time
         batch = TaskVectorEnv(id, 3, num_threads=2, **keywords)
         lone = TaskVectorEnv(id, 1, **keywords)
 
-    limits = _assert_worlds_equal_lone_ones(batch, lone)["time_limit"]
+    limits = assert_worlds_equal_lone_ones(batch, lone)["time_limit"]
     assert shortest <= limits.min() and limits.max() <= longest
     assert len(np.unique(limits)) > batch.num_envs, "each episode must draw its own time limit"
 
-    observation = _reset_and_play(batch, seed=3, steps=1)
-    _assert_snapshot_continues(batch, observation)
+    observation = reset_and_play(batch, seed=3, steps=1)
+    assert_snapshot_continues(batch, observation)
 
 
 def one_state_goes_to_many_worlds(id: str, **settings: Any) -> None:
     """Worlds that are given one snapshot and the same actions stay alike."""
     env = TaskVectorEnv(id, 3, difficulty="hard", num_threads=1, **settings)
-    _reset_and_play(env, seed=4, steps=20)
+    reset_and_play(env, seed=4, steps=20)
     env.set_state(env.get_state([1]))
-    same_for_all = _random_actions(env)[:, [0, 0, 0]]
-    rollout = _rollout(env, actions=same_for_all)
-    _assert_same(_of_world(rollout, 0), _of_world(rollout, 2))
+    same_for_all = random_actions(env)[:, [0, 0, 0]]
+    rollout = roll_out(env, actions=same_for_all)
+    assert_same(of_world(rollout, 0), of_world(rollout, 2))
 
 
 def observations_are_fresh_and_declared(id: str, **settings: Any) -> None:
     """Observations fit the space, share no memory, and are not changed by looking twice."""
     env = TaskVectorEnv(id, 2, privileged=True, num_threads=1, **settings)
     first, first_info = env.reset(seed=0)
-    kept = copy.deepcopy(_arrays(first))
+    kept = copy.deepcopy(as_arrays(first))
     kept_info = copy.deepcopy(first_info)
-    second, reward, _, _, second_info = env.step(_random_actions(env)[0])
+    second, reward, _, _, second_info = env.step(random_actions(env)[0])
 
     assert env.observation_space.contains(first)
     assert env.observation_space.contains(second)
     assert np.isfinite(env.engine.observations.high).all()
-    for name, values in _arrays(second).items():
-        assert not np.shares_memory(_arrays(first)[name], values), name
-    _assert_same(_arrays(first), kept)
-    _assert_same(first_info, kept_info)
+    for name, values in as_arrays(second).items():
+        assert not np.shares_memory(as_arrays(first)[name], values), name
+    assert_same(as_arrays(first), kept)
+    assert_same(first_info, kept_info)
 
     assert {"is_success", "episode_seed", "sim_error", "state"} <= first_info.keys()
     assert first_info.keys() == second_info.keys()
@@ -142,7 +148,7 @@ def observations_are_fresh_and_declared(id: str, **settings: Any) -> None:
     env.engine.task.observe()
     env.engine.task.metrics()
     env.engine.task.signals()
-    _assert_same(before.arrays, env.get_state().arrays)
+    assert_same(before.arrays, env.get_state().arrays)
 
 
 def metric_conditions_name_what_exists(id: str, **settings: Any) -> None:
@@ -170,7 +176,7 @@ def time_limits_truncate(id: str, **settings: Any) -> None:
     finals = []
     for mode in AutoresetMode:
         env = TaskVectorEnv(id, 2, mode, num_threads=1, max_episode_steps=2, **settings)
-        idle = np.zeros(_action_shape(env))
+        idle = np.zeros(action_shape(env))
         env.reset(seed=8)
         _, _, _, truncated, _ = env.step(idle)
         assert not truncated.any()
@@ -178,18 +184,18 @@ def time_limits_truncate(id: str, **settings: Any) -> None:
         assert truncated.all() and not terminated.any()
 
         if mode == AutoresetMode.SAME_STEP:
-            finals.append(_stacked([_arrays(each) for each in info["final_obs"]]))
+            finals.append(stacked([as_arrays(each) for each in info["final_obs"]]))
         elif mode == AutoresetMode.NEXT_STEP:
-            finals.append(_arrays(observation))
+            finals.append(as_arrays(observation))
             observation, reward, terminated, truncated, info = env.step(idle)
             assert not (reward.any() or terminated.any() or truncated.any())
         else:
-            finals.append(_arrays(observation))
+            finals.append(as_arrays(observation))
             observation, info = env.reset(options={"reset_mask": truncated})
 
         replayed, _ = env.reset(seed=info["episode_seed"].tolist())
-        _assert_same(_arrays(replayed), _arrays(observation))
-        _assert_same(finals[-1], finals[0])
+        assert_same(as_arrays(replayed), as_arrays(observation))
+        assert_same(finals[-1], finals[0])
 
 
 def bad_actions_change_nothing(id: str, **settings: Any) -> None:
@@ -197,7 +203,7 @@ def bad_actions_change_nothing(id: str, **settings: Any) -> None:
     env = TaskVectorEnv(id, 2, num_threads=1, **settings)
     env.reset(seed=0)
     before = env.get_state()
-    good = _random_actions(env)[0]
+    good = random_actions(env)[0]
 
     with_one_nan = np.where(good == good.max(), np.nan, good)
     too_short = good[..., :-1]
@@ -206,24 +212,24 @@ def bad_actions_change_nothing(id: str, **settings: Any) -> None:
         try:
             env.step(bad)
         except ValueError:
-            _assert_same(before.arrays, env.get_state().arrays)
+            assert_same(before.arrays, env.get_state().arrays)
         else:
             raise AssertionError(f"the action {bad!r} was accepted")
 
     at_the_limits = np.sign(good)[np.newaxis]
-    beyond = _rollout(env, actions=50 * at_the_limits)
+    beyond = roll_out(env, actions=50 * at_the_limits)
     env.set_state(before)
-    _assert_same(beyond, _rollout(env, actions=at_the_limits))
+    assert_same(beyond, roll_out(env, actions=at_the_limits))
 
 
 def divergence_fails_one_world(id: str, **settings: Any) -> None:
     """A world that blows up ends with `sim_error` and recovers, and the other does not notice."""
     env = TaskVectorEnv(id, 2, num_threads=1, privileged=True, **settings)
-    expected = _rollout(env, seed=6)
+    expected = roll_out(env, seed=6)
     for poison in (np.nan, 1e12):
         env.reset(seed=6)
         env.engine.worlds.field("qvel")[0] = poison
-        seen = _rollout(env)
+        seen = roll_out(env)
 
         poisoned_step = {name: values[0, 0] for name, values in seen.items()}
         assert poisoned_step["sim_error"] and poisoned_step["terminated"]
@@ -231,7 +237,7 @@ def divergence_fails_one_world(id: str, **settings: Any) -> None:
         assert not seen["sim_error"][1:].any(), "the world did not recover at its reset"
         for name, values in seen.items():
             assert np.isfinite(values).all(), f"{name} is not finite"
-        _assert_same(_of_world(seen, 1), _of_world(expected, 1))
+        assert_same(of_world(seen, 1), of_world(expected, 1))
 
 
 def pictures_follow_the_state(id: str, **settings: Any) -> None:
@@ -240,14 +246,14 @@ def pictures_follow_the_state(id: str, **settings: Any) -> None:
     observation, _ = env.reset(seed=0)
     before = env.get_state()
     (first,) = env.render()
-    _assert_same(before.arrays, env.get_state().arrays)
+    assert_same(before.arrays, env.get_state().arrays)
 
     width, height = _PICTURE_SIZE
     assert first.shape == (height, width, 3)
     assert first.dtype == np.uint8
     assert first.std() > _LEAST_CONTRAST
 
-    _play(env, observation, steps=20)
+    play(env, observation, steps=20)
     (later,) = env.render()
     assert not np.array_equal(first, later)
     env.close()
@@ -258,7 +264,7 @@ def goal_functions_agree_with_steps(id: str, **settings: Any) -> None:
     env = TaskVectorEnv(id, 2, num_threads=1, **settings)
     if not env.engine.form.has_goals:
         return
-    policy = _policy(env)
+    policy = shipped_policy(env)
     observation, _ = env.reset(seed=0)
     for _ in range(_WARM_UP_STEPS):
         is_stepped = ~env.engine.ended  # the others only start anew
@@ -293,7 +299,7 @@ def starts_in_bulk_use_each_worlds_settings(id: str, **settings: Any) -> None:
             plain = {name: drawn[name].item(world) for name in ranged.ranges()}
             lone.configure(plain)
             lone.reset(seed=world)
-            _assert_same(lone.get_state().arrays, batch.get_state([world]).arrays)
+            assert_same(lone.get_state().arrays, batch.get_state([world]).arrays)
 
 
 CHECKS: tuple[Callable[..., None], ...] = (
@@ -328,100 +334,3 @@ def _with_ranges(config: TaskConfig, names: frozenset[str]) -> TaskConfig:
                 ranged = ranged.merged({name: ends})
                 break
     return ranged
-
-
-def _assert_worlds_equal_lone_ones(batch: TaskVectorEnv, lone: TaskVectorEnv) -> _Rollout:
-    """Returns the batch's rollout."""
-    seed = 11
-    actions = _random_actions(batch)
-    together = _rollout(batch, seed, actions)
-    for world in range(batch.num_envs):
-        alone = _rollout(lone, seed + world, actions[:, [world]])
-        _assert_same(_of_world(alone, 0), _of_world(together, world))
-    return together
-
-
-def _assert_snapshot_continues(env: TaskVectorEnv, observation: Any) -> _Rollout:
-    """Go on from the state that gave `observation`, then again from its file. Returns the way."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "snapshot.npz"
-        env.get_state().save(path)
-        snapshot = Snapshot.load(path)
-    expected = _rollout(env)
-
-    _reset_and_play(env, seed=50, steps=5)
-    _assert_same(_arrays(env.set_state(snapshot)), _arrays(observation))
-    _assert_same(expected, _rollout(env))
-    return expected
-
-
-def _action_shape(env: TaskVectorEnv) -> tuple[int, ...]:
-    return env.action_space.shape or ()
-
-
-def _random_actions(env: TaskVectorEnv) -> Floats:
-    """(steps, worlds, ...), the same at every call."""
-    return np.random.default_rng(0).uniform(-1, 1, (_STEPS, *_action_shape(env)))
-
-
-def _reset_and_play(env: TaskVectorEnv, seed: int, steps: int) -> Any:
-    observation, _ = env.reset(seed=seed)
-    return _play(env, observation, steps)
-
-
-def _policy(env: TaskVectorEnv) -> agents.Policy:
-    return agents.load("scripted" if env.engine.entry.scripted else "random", env)
-
-
-def _play(env: TaskVectorEnv, observation: Any, steps: int) -> Any:
-    """Run the scripted policy, or else a random one, and return the last observation."""
-    policy = _policy(env)
-    for _ in range(steps):
-        observation, _, terminated, truncated, _ = env.step(policy(observation))
-        policy.reset(terminated | truncated)
-    return observation
-
-
-def _rollout(
-    env: TaskVectorEnv, seed: int | None = None, actions: Floats | None = None
-) -> _Rollout:
-    """Step from a reset with `seed`, or else from where it is. Actions are random by default."""
-    if seed is not None:
-        env.reset(seed=seed)
-    if actions is None:
-        actions = _random_actions(env)
-
-    rows = []
-    for action in actions:
-        observation, reward, terminated, truncated, info = env.step(action)
-        rows.append(
-            {
-                **_arrays(observation),
-                "reward": reward,
-                "terminated": terminated,
-                "truncated": truncated,
-                **info,
-            }
-        )
-    return _stacked(rows)
-
-
-def _arrays(observation: Any) -> dict[str, np.ndarray]:
-    """An observation's arrays by name, whether it is a dict or one array."""
-    if isinstance(observation, Mapping):
-        return {f"observation[{key}]": values for key, values in observation.items()}
-    return {"observation": observation}
-
-
-def _stacked(rows: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    return {name: np.stack([row[name] for row in rows]) for name in rows[0]}
-
-
-def _of_world(rollout: _Rollout, world: int) -> dict[str, np.ndarray]:
-    return {name: values[:, world] for name, values in rollout.items()}
-
-
-def _assert_same(first: Mapping[str, np.ndarray], second: Mapping[str, np.ndarray]) -> None:
-    assert first.keys() == second.keys()
-    for name in first:
-        assert_array_equal(first[name], second[name], name)
