@@ -53,7 +53,7 @@ class Streams:
         """Whole numbers from 0 to `count - 1`."""
         return (self._draw(ids, shape, normal=False) * count).astype(np.int64)
 
-    def in_ball(self, ids: Ints, radius: float, dimensions: int = 3) -> Floats:
+    def in_ball(self, ids: Ints, radius: Floats | float, dimensions: int = 3) -> Floats:
         """Points spread evenly through a ball, or a disc in two dimensions."""
         points = self.normal(ids, (dimensions,))
         reach = radius * self.uniform(ids) ** (1 / dimensions)

@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import pkgutil
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -25,6 +26,7 @@ class Entry:
     team: bool = False
     summary: str = ""
     view: Any = "fieldgym.envs.core.plain_view:PlainView"
+    baselines: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:
@@ -85,6 +87,16 @@ def register_view(id: str, view: Any) -> None:
         view: a subclass of `View`, or a "module:name" string that leads to one.
     """
     _entries[id] = dataclasses.replace(_entries[id], view=view)
+
+
+def register_baselines(id: str, baselines: Mapping[str, Any]) -> None:
+    """Give a task further shipped policies.
+
+    Args:
+        id: the id under which the task is registered.
+        baselines: by name, a subclass of `agents.Policy`, or a "module:name" string for one.
+    """
+    _entries[id] = dataclasses.replace(_entries[id], baselines=dict(baselines))
 
 
 def _inherited_view(task: Any) -> Any:

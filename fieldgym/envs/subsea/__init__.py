@@ -16,6 +16,14 @@ register(
 )
 register_view("fieldgym/PlugInsert-v0", "fieldgym.envs.subsea.view.base:SubseaView")
 
+register(
+    "fieldgym/PlugInsert-v1",
+    "fieldgym.envs.subsea.insert:PlugInsertV1",
+    scripted="fieldgym.agents.subsea.insert:PlugInsertPolicy",
+    summary="Find a socket by touch or sight, in waves, and mate a plug without damage",
+)
+register_view("fieldgym/PlugInsert-v1", "fieldgym.envs.subsea.view.base:SubseaView")
+
 for _name, _summary in _MISSIONS.items():
     register(
         f"fieldgym/{_name}-v0",

@@ -9,9 +9,11 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
-from fieldgym.envs.subsea import site, stepping
+from fieldgym.envs.subsea import markers, site, stepping
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
+from fieldgym.envs.subsea.realism import Realism
+from fieldgym.envs.subsea.realistic_config import RealisticConfig
 from fieldgym.envs.subsea.rov import Rov
 from fieldgym.physics.mating import Mating, Socket
 from fieldgym.physics.mating.connectors import MATES
@@ -37,6 +39,8 @@ class SubseaTask(Task[ConfigT]):
         robot: the description of the vehicle and its arm.
         rov: that robot in the water.
         socket_poses: of each socket, at the site.
+        realism: the waves, sensors and damage limits of a -v1 task, which is one whose settings
+            are a `RealisticConfig`. Otherwise `None`.
         mating: the sockets' latches. A subclass makes it in `build`, with `gauge`.
         gauge: the contact force on the panel that `force_limit` and the reward judge.
         commands: (worlds, steps, action size), the latest actions, the newest first.
@@ -57,6 +61,7 @@ class SubseaTask(Task[ConfigT]):
 
     mating: Mating
     gauge: ImpactGauge
+    realism: Realism | None = None
 
     def __init__(self, config: ConfigT) -> None:
         super().__init__(config)
@@ -87,20 +92,35 @@ class SubseaTask(Task[ConfigT]):
         connector = self.equipment.connector
         spec = load_mjcf("subsea/seabed.xml")
         connector.set_options(spec)
-        self.rov = Rov(spec, self.robot, shut_on)
+        config = self.config
         sockets = []
         positions = []
         for name, mount in mounts.items():
-            position = mount.position(connector.kind(MATES[mount.gender]).standoff)
-            latch = self.config.latch_of(name)
+            standoff = connector.kind(MATES[mount.gender]).standoff
+            position = mount.position(standoff)
+            latch = config.latch_of(name)
             socket = connector.add_socket(
                 spec, name, mount.gender, "panel", position, site.SOCKET_ATTITUDE, latch
             )
+            if isinstance(config, RealisticConfig):
+                markers.add_marker(spec, name, standoff, self.equipment.marker_size)
             sockets.append(socket)
             positions.append(position)
         self.socket_poses = Pose(positions, np.tile(site.SOCKET_ATTITUDE, (len(mounts), 1)))
-        self.parts += self.rov.parts
+
+        if isinstance(config, RealisticConfig):
+            targets = self.add_targets(spec, list(mounts))
+            self.rov = Rov(spec, self.robot, shut_on, config.sea.waves(), targets)
+            self.realism = Realism(self.rov, self.equipment.marker_size)
+            self.parts += [*self.rov.parts, self.realism.damage]
+        else:
+            self.rov = Rov(spec, self.robot, shut_on)
+            self.parts += self.rov.parts
         return spec, sockets
+
+    def add_targets(self, spec: mujoco.MjSpec, sockets: Sequence[str]) -> list[str]:
+        """The sites that a -v1 task's tracker follows: the sockets' markers, and any added here."""
+        return [markers.marker_name(socket) for socket in sockets]
 
     def arm_channels(self) -> Sequence[Channel]:
         """The actions that move the arm."""
@@ -130,6 +150,8 @@ class SubseaTask(Task[ConfigT]):
     def setup(self) -> None:
         worlds = self.worlds
         self.rov.bind(worlds)
+        if self.realism:
+            self.realism.bind(worlds, self.episode)
         action_size = sum(channel.size for channel in self.action_channels())
         steps_remembered = int(MAX_LATENCY / self.dt) + 2
         self.commands = worlds.array("commands", (steps_remembered, action_size))
@@ -166,13 +188,15 @@ class SubseaTask(Task[ConfigT]):
             self.mating.configure(self.config.latch_of(socket.body), ids, socket.body)
         self.mating.setting("mating_force")[ids] *= mating_factor[:, None]
         self.mating.reset(ids)
+        if self.realism and isinstance(self.config, RealisticConfig):
+            self.realism.randomise(ids, self.config)
         return mass_factors
 
     def draw_bias(self, ids: Ints) -> Floats:
         """(len(ids), 6): an episode's error in one estimate, an offset and a rotation vector."""
-        sensing = self.config.sensing
-        offset = self.worlds.random.in_ball(ids, sensing.position_bias)
-        turn = self.worlds.random.in_ball(ids, sensing.angle_bias)
+        sensing = self.episode.sensing
+        offset = self.worlds.random.in_ball(ids, sensing.position_bias[ids])
+        turn = self.worlds.random.in_ball(ids, sensing.angle_bias[ids])
         return np.hstack([offset, turn])
 
     def estimate(self, ids: Ints, true_poses: Floats, bias: Floats) -> Floats:
@@ -193,6 +217,18 @@ class SubseaTask(Task[ConfigT]):
         stepping.add_errors(ids, bias, sensing.position_noise, sensing.angle_noise, random, poses)
         return poses
 
+    def track(self, ids: Ints, in_marker: Pose, bias: Floats) -> None:
+        """In a -v1 task, bring `realism.belief` up to the tracker's latest fixes.
+
+        Args:
+            ids: the worlds.
+            in_marker: (targets,), the frame that is wanted of each target, in its marker's.
+            bias: (len(ids), targets, 6), from `draw_bias`.
+        """
+        assert self.realism is not None
+        fixes = self.realism.fixes(ids, self.steps[ids] * self.dt, in_marker)
+        self.realism.belief.update(ids, fixes._replace(poses=self.estimate(ids, fixes.poses, bias)))
+
     def send_command(self, action: Floats) -> Floats:
         """Begin a step: send an action, and return the one that arrives now.
 
@@ -209,16 +245,21 @@ class SubseaTask(Task[ConfigT]):
             self.rov.arm.drive_tool(action * TOOL_SPEED)
 
     def sense(self, ids: Ints) -> None:
-        if self.config.sensing.force:
+        if self.config.sensing.force and not self.realism:
             self.rov.wrist.read(ids, self.episode.sensing.force_noise)
         stepping.note_gain(ids, self.potential(), self._potential, self._potential_gain)
 
     def outcome(self, success: Bools, own_failures: Mapping[str, Bools]) -> Outcome:
-        """Score a step, given where the task is done and how else than by ramming it has failed."""
+        """Score a step, given where the task is done and how else than by a load it has failed."""
         failures = {**own_failures, "rammed": self.gauge.peak > self.episode.force_limit}
+        if self.realism:
+            failures |= self.realism.damage.failures(self.episode.limits)
         self._failed[...] = functools.reduce(np.logical_or, failures.values())
         self._succeeded[...] = success
         self._score()
+        if self.realism:
+            cost = self.episode.reward.strain * self.realism.strain() * self.dt
+            self._rewards["strain"] = -cost * (self.config.reward.kind == "dense")
         return Outcome(self._rewards, success, failures)
 
     def _prepare_scoring(self) -> None:
@@ -251,7 +292,8 @@ class SubseaTask(Task[ConfigT]):
 
     def metrics(self) -> Mapping[str, np.ndarray]:
         wrist = self.rov.wrist
-        return {"peak_side_force": wrist.peak_side_force, "peak_torque": wrist.peak_torque}
+        peaks = {"peak_side_force": wrist.peak_side_force, "peak_torque": wrist.peak_torque}
+        return {**peaks, **self.realism.metrics()} if self.realism else peaks
 
     def signals(self) -> Mapping[str, np.ndarray]:
         in_play = (self.worlds.all, self.socket_in_play())

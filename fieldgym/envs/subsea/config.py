@@ -14,7 +14,6 @@ from fieldgym.robots.subsea import robot_files
 
 MAX_LATENCY = 0.5  # s
 
-_WRITTEN_FOR = ("rexrov", "dave")  # the equipment that the fields' defaults suit
 # `force_limit` stays between these multiples of a connector's mating force, and above the least.
 _LIMIT_PER_MATING_FORCE = (2.5, 4.0)
 _LEAST_FORCE_LIMIT = 50.0  # N
@@ -71,10 +70,12 @@ class RewardConfig(Config):
 class SubseaConfig(TaskConfig):
     """The settings that every subsea task has.
 
-    The defaults are for RexROV and DAVE's connector. For others, `merged` takes
-    `defaults_for` them, wherever the user has given no value, in whichever order they came.
+    For other equipment than it was `written_for`, `merged` takes `defaults_for` that, wherever the
+    user has given no value, in whichever order they came.
     """
 
+    #: The robot and the connector that the fields' defaults suit.
+    written_for: ClassVar[tuple[str, str]] = ("rexrov", "dave")
     #: The dotted names of the settings that the user gave. A merged instance holds its own.
     _given: ClassVar[frozenset[str] | None] = None
 
@@ -106,7 +107,7 @@ class SubseaConfig(TaskConfig):
         given = self._names_given() | _dotted_names(nested(changes))
         chosen = (config.robot, config.connector)
         plain = type(self)()
-        settled = _WRITTEN_FOR if self._given is None else (self.robot, self.connector)
+        settled = self.written_for if self._given is None else (self.robot, self.connector)
         open_leaves = [leaf for leaf in plain.leaves() if not _covers(given, leaf.name)]
         if open_leaves and chosen != settled:
             derived = Config.merged(plain, plain.defaults_for(Equipment.load(*chosen)))

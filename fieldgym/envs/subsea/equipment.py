@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ TOOL_SPEED = np.array([0.1, 0.1, 0.1, 0.2, 0.2, 0.2])
 _STRAIGHT_DOWN = math.pi / 2
 _DRAWN_IN = (0.005, 0.0, 0.0)  # m by which the wrist cruises short of its posture
 _PLAY = 0.1  # share of the reach
+_MARKER_PER_MOUTH = 3.1  # a marker's side over the radius of its socket's opening
 
 # As shares of the jaws' way from a bar to open, and from shut to the bar.
 _COMMITTED = 0.845
@@ -30,6 +31,22 @@ _RELEASED = 0.69
 _EMPTY = 0.55
 _FIRM = 0.18  # share of the gripper's force
 _SLACK = 5 / 6  # share of its effort
+
+# A connector whose file gives no ratings bears these multiples of its mating force: as it is, times
+# the plug's travel in its socket, and times its radius.
+_SIDE_RATING = 1.25
+_BENDING_RATING = 2.8
+_TWIST_RATING = 2.0
+_LEAST_RATED_FORCE = 20.0  # N, which stands in for a lower mating force
+_ARM_RATING = 0.8  # share of a joint's effort, which leaves it the rest to bear its own arm
+
+
+class Loads(NamedTuple):
+    """N across a plug's axis, and N m at its nose: across that axis, and about it."""
+
+    side_force: float
+    bending: float
+    twist: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,6 +123,39 @@ class Equipment:
     def grasp(self) -> Grasp:
         """The jaws on the connector's handle."""
         return Grasp.of(self.robot, self.gripped_thickness(self.connector.male))
+
+    @property
+    def marker_size(self) -> float:
+        """m, the side of the square marker around a socket. Its corners just clear the flange."""
+        kind = self.connector.male
+        return round(_MARKER_PER_MOUTH * (kind.radius + kind.accepted_offset), 3)
+
+    @functools.cached_property
+    def ratings(self) -> Loads:
+        """The most that both the connector and the arm bear, to two digits."""
+        lower = np.minimum(self._connector_ratings(), self._arm_ratings())
+        return Loads(*(float(f"{load:.2g}") for load in lower))
+
+    def _connector_ratings(self) -> Loads:
+        kind = self.connector.male
+        given = self.connector.description.ratings
+        force = max(self.connector.latch.mating_force, _LEAST_RATED_FORCE)
+        return Loads(
+            given.side_force or _SIDE_RATING * force,
+            given.bending or _BENDING_RATING * force * abs(kind.travel),
+            given.twist or _TWIST_RATING * force * kind.radius,
+        )
+
+    def _arm_ratings(self) -> Loads:
+        """Each load by itself, from its worst side, on a held plug in the work posture."""
+        kind = self.connector.male
+        (twists,) = self.robot.chain.jacobian(self.work_posture[None])
+        at_grip, spin = np.hsplit(twists, 2)
+        at_nose = at_grip + np.cross(spin, (kind.bar - kind.nose, 0, 0))
+        # The effort of each joint, for one N or N m.
+        levers = (np.hypot(*at_nose.T[1:]), np.hypot(*spin.T[1:]), np.abs(spin[:, 0]))
+        rated = _ARM_RATING * self.robot.arm.efforts
+        return Loads(*(1 / max((lever / rated).max(), 1e-9) for lever in levers))
 
     def gripped_thickness(self, kind: Kind) -> float:
         """m between the jaws on a plug's bar. If that is too thick for them, `concerns` says so."""

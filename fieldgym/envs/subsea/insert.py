@@ -1,24 +1,34 @@
 """PlugInsert: mate a plug that is already in the gripper, from a vehicle afloat in a current."""
 
-import dataclasses
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import mujoco
 import numpy as np
 
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.subsea import site
+from fieldgym.envs.subsea import markers, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
-from fieldgym.envs.subsea.config import SubseaConfig
-from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.damage import DAMAGE_CAUSES
+from fieldgym.envs.subsea.grip import LooseGrip, add_held_plug
+from fieldgym.envs.subsea.insert_channels import (
+    FIX_AGE,
+    GOAL_CHANNELS,
+    SOCKET_CHANNELS,
+    TRUTH,
+    socket_values,
+)
+from fieldgym.envs.subsea.insert_config import USUAL_TRAVEL, PlugInsertConfig, RealisticInsertConfig
 from fieldgym.envs.subsea.parking import Parking
-from fieldgym.io.config import Config, setting
-from fieldgym.physics.mating import Mating, Plug, State
+from fieldgym.envs.subsea.placement import Placement
+from fieldgym.envs.subsea.realism import REALISTIC_REWARDS
+from fieldgym.envs.subsea.realistic_config import REALISTIC_PRESETS
+from fieldgym.physics.mating import Mating, State
 from fieldgym.physics.mating.gauge import ImpactGauge
-from fieldgym.robots.subsea.assembly import HULL, PALM, TOOL
+from fieldgym.robots.connectors import Kind
+from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
@@ -33,40 +43,10 @@ _DEPTH_WEIGHT = 6  # per m from the seat
 _LATERAL_WEIGHT = 10  # per m off the axis
 _ANGLE_WEIGHT = 4  # per rad
 _CAPTURE_WEIGHT = 2  # for the whole dwell
+_ENTRY_WEIGHT = 3  # for the whole way from the mouth to the seat
+_SEARCH_WEIGHT = 4  # for the last few centimetres to the axis
 
-_USUAL_TRAVEL = 0.1  # m from a socket's mouth to its seat, beyond which a plug starts further out
-_AMPLE_REACH = 1.0  # m, below which an arm that works by itself starts nearer in proportion
-_NEAREST_START = 0.15  # m from the seat
-
-
-@dataclasses.dataclass(frozen=True)
-class StartConfig(Config):
-    """Where the plug starts, relative to its seat."""
-
-    distance: tuple[float, float] = setting(
-        (0.2, 0.5),
-        "m along the axis from the seat, and more by what a socket is deeper than 0.1 m",
-        least=0.1,
-        most=0.55,
-    )
-    offset: float = setting(0.15, "m, the most off the axis", least=0, most=0.2)
-    angle: float = setting(0.3, "rad, the most in each of roll, pitch and yaw", least=0, most=0.4)
-
-
-@dataclasses.dataclass(frozen=True)
-class PlugInsertConfig(SubseaConfig):
-    """The settings of PlugInsert."""
-
-    start: StartConfig = setting(StartConfig())
-
-    def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
-        defaults = super().defaults_for(equipment)
-        robot = equipment.robot
-        if robot.arm.whole_body or robot.reach >= _AMPLE_REACH:
-            return defaults
-        share = round(robot.reach / _AMPLE_REACH, 2)
-        distance = [max(share * end, _NEAREST_START) for end in self.start.distance]
-        return {**defaults, "start.distance": distance, "start.offset": share * self.start.offset}
+_CLOCK_ROUNDING = 1e-9  # s
 
 
 class PlugInsert(SubseaTask[PlugInsertConfig]):
@@ -77,8 +57,9 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
 
     Attributes:
         kind: the numbers of the plug and its socket.
-        seated_pose: the tool's pose at the site when the plug is mated, as one row.
-        seat_estimate: that pose as the robot believes it to be, in each world.
+        seated_pose: the tool's pose at the site when the plug is mated, as planned, as one row.
+        seat_estimate: that pose as the robot believes it to be, in each world. In -v1 it is in the
+            frame of the robot's navigation.
         bias: (worlds, 1, 6), the part of that estimate's error that is not noise.
     """
 
@@ -88,6 +69,12 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     }
     stages = ("approach", "dwell", "joined", "fixed")
 
+    @property
+    def observes(self) -> str:
+        """ "state", "vision" or "goal"."""
+        config = self.config
+        return config.observation if isinstance(config, RealisticInsertConfig) else "state"
+
     # The model
 
     def build(self) -> mujoco.MjSpec:
@@ -95,46 +82,28 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         shut_on = self.equipment.gripped_thickness(self.kind)
         spec, sockets = self.build_site(site.LONE_SOCKET, shut_on)
         spec.delete(spec.body("shelf"))
-        plug = self._add_held_plug(spec)
+        plug = add_held_plug(spec, self.equipment)
+        if self.realism:
+            self._grip = LooseGrip(spec, self.equipment)
         self.mating = Mating(sockets, [plug])
         self.gauge = ImpactGauge("impact", [HULL], "panel")
         self.parts += [self.mating, self.gauge]
         return spec
 
-    def _add_held_plug(self, spec: mujoco.MjSpec) -> Plug:
-        """Fix a plug between the jaws, and move the tool point to its nose."""
-        kind = self.kind
-        tool = self.robot.gripper.tool
-        held = tool @ Pose((kind.bar, 0, 0), site.HALF_TURN)
-        connector = self.equipment.connector
-        plug = connector.add_plug(spec, "plug", "male", PALM, held.position, held.attitude)
-        spec.site(TOOL).pos = tool.apply((kind.bar - kind.nose, 0, 0))
-
-        # Buoyancy is the share of the plug's weight that the displaced water makes up for.
-        body = spec.body("plug")
-        displaced_mass = kind.hydrodynamics.density * kind.hydrodynamics.volume
-        body.gravcomp = displaced_mass / body.mass
-        return plug
+    def add_targets(self, spec: mujoco.MjSpec, sockets: Sequence[str]) -> list[str]:
+        return [] if self.observes == "vision" else super().add_targets(spec, sockets)
 
     def observation_channels(self) -> Sequence[Channel]:
-        return (
-            Channel(
-                "socket_position",
-                3,
-                "m to where the nose sits when mated, as estimated, in the tool frame",
-                bound=3,
-            ),
-            Channel("socket_near", 3, f"tanh of that over {NEAR} m"),
-            Channel(
-                "socket_rotation",
-                3,
-                "rad, the estimated turn that aligns the plug, as a rotation vector",
-                bound=3.2,
-            ),
-            *self.rov.channels(),
-            Channel("joined", 1, "1 once the socket has captured the plug"),
-            Channel("last_action", self.arm_action_size, "the action before this observation"),
+        last_action = Channel(
+            "last_action", self.arm_action_size, "the action before this observation"
         )
+        if not self.realism:
+            joined = Channel("joined", 1, "1 once the socket has captured the plug")
+            return (*SOCKET_CHANNELS, *self.rov.channels(), joined, last_action)
+        if self.observes == "vision":
+            return (*self.rov.channels(), last_action)
+        goals = GOAL_CHANNELS if self.observes == "goal" else ()
+        return (*SOCKET_CHANNELS, FIX_AGE, *self.rov.channels(), last_action, *goals)
 
     def action_channels(self) -> Sequence[Channel]:
         return self.arm_channels()
@@ -152,6 +121,12 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self._estimate = self.worlds.array("estimate", (7,))
         self.seat_estimate = Pose.from_array(self._estimate)
         self._stage = self.worlds.array("stage", dtype=np.int64)
+        if self.realism:
+            self._grip.bind(self.worlds)
+            self._placement = Placement(self.worlds, self.socket_poses.position[0])
+            marker = self.socket_poses @ markers.marker_pose(self.kind.standoff)
+            self._seat_in_marker = self.seated_pose.relative_to(marker)
+            self._locked_for = self.worlds.array("locked_for")  # s
 
     def obstacles(self) -> Iterable[str]:
         yield from self.obstacles_to_mating("socket", self.kind)
@@ -168,8 +143,17 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     def start(self, ids: Ints) -> None:
         self.randomise_physics(ids)
         self.bias[ids, 0] = self.draw_bias(ids)
-        parked = self._parking.park(self._draw_start_pose(ids))
-        self.rov.place(ids, Pose(parked.position, site.FACING_PANEL), parked.joints)
+        plug = self._draw_start_pose(ids)
+        parked = self._parking.park(plug)
+        hull = Pose(parked.position, site.FACING_PANEL)
+        if self.realism:
+            self._grip.randomise(ids, self.episode.grip)
+            self._placement.move_panel(ids, self.episode.placement)
+            hull = self._placement.station(ids, self.episode.placement, hull, plug.position)
+        self.rov.place(ids, hull, parked.joints)
+        if self.realism and self.rov.rig.tracker:
+            seat = (self._placement.panel[ids] @ self.seated_pose).to_array()
+            self.realism.expect(ids, self.estimate(ids, seat[:, None], self.bias[ids]))
 
     def _draw_start_pose(self, ids: Ints) -> Pose:
         random = self.worlds.random
@@ -187,7 +171,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             off_axis: (rows, 2), m across it.
             angles: (rows, 3), rad of roll, pitch and yaw.
         """
-        extra_depth = max(self.kind.travel - _USUAL_TRAVEL, 0)
+        extra_depth = max(self.kind.travel - USUAL_TRAVEL, 0)
         along_axis = self.kind.seat + extra_depth + distance
         plug_in_socket = Pose(np.column_stack([along_axis, off_axis]), rotations.from_rpy(angles))
         return site.tool_frame(self.socket_poses[0] @ plug_in_socket, self.kind.nose)
@@ -201,30 +185,44 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         capture = self.mating.capture_progress()
         _note_stage(ids, self.mating.state, capture, self._stage)
         super().sense(ids)
-        self._estimate[ids] = self.estimate(ids, self._true_seat, self.bias[ids])[:, 0]
+        if not self.realism:
+            self._estimate[ids] = self.estimate(ids, self._true_seat, self.bias[ids])[:, 0]
+            return
+        self._locked_for[ids] += self.dt * self.is_mated()[ids]
+        if self.rov.rig.tracker:
+            self.track(ids, self._seat_in_marker, self.bias[ids])
+            self._estimate[ids] = self.realism.belief.poses[ids, 0].to_array()
 
     def observe(self) -> Mapping[str, np.ndarray]:
-        position, rotation = self.rov.relative_to_tool(self.seat_estimate)
-        return {
-            "socket_position": position,
-            "socket_near": np.tanh(position / NEAR),
-            "socket_rotation": rotation,
-            **self.rov.observe(),
-            "joined": self.mating.state[:, 0] != _FREE,
-            "last_action": self.commands[:, 0],
-        }
+        own = {**self.rov.observe(self.config.sensing.force), "last_action": self.commands[:, 0]}
+        if not self.realism:
+            joined = self.mating.state[:, 0] != _FREE
+            return {**socket_values(self.rov.tool, self.seat_estimate), **own, "joined": joined}
+        if self.observes == "vision":
+            return own
+        age = self.steps * self.dt - self.realism.belief.seen_at[:, 0]
+        return {**socket_values(self.rov.sensed_tool(), self.seat_estimate), **own, "fix_age": age}
 
     def is_mated(self) -> Bools:
         """(worlds,): whether the plug is locked in the socket."""
         return self.mating.state[:, 0] == _FIXED
 
+    def is_done(self) -> Bools:
+        """(worlds,): whether it is locked, and in -v1 has been for `settle_time`."""
+        if not self.realism:
+            return self.is_mated()
+        # The step in which it locked does not count.
+        return self._locked_for > self.episode.settle_time + self.dt - _CLOCK_ROUNDING
+
     def judge(self) -> Outcome:
-        return self.outcome(self.is_mated(), own_failures={})
+        return self.outcome(self.is_done(), own_failures={})
 
     def potential(self) -> Floats:
         mating = self.mating
-        return _potential(
-            self._errors(),
+        errors = self._errors()
+        earned = _depth_earned(errors, self.kind) if self.realism else 0.0
+        return earned + _potential(
+            errors,
             mating.capture_progress(),
             mating.state,
             mating.mean_force,
@@ -243,6 +241,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         }
 
     def true_state(self) -> Floats:
+        if self.realism:
+            return self._named_truth()
         return np.hstack(
             [
                 super().true_state(),
@@ -253,8 +253,53 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             ]
         )
 
+    def _named_truth(self) -> Floats:
+        """(worlds, size), laid out as `TRUTH`."""
+        assert self.realism is not None
+        nose = site.tool_frame(Pose.from_array(self._plug_in_socket), self.kind.nose)
+        seat = site.tool_frame(Pose([(0, 0, 0)], [(1, 0, 0, 0)]), self.kind.seat + self.kind.nose)
+        hull = self.rov.pose
+        tool = self.rov.tool
+        linear, angular = np.hsplit(self.rov.twist, 2)
+        spin = rotations.rotate(hull.attitude, angular)
+        carried = linear + rotations.cross(spin, tool.position - hull.position)
+        values = {
+            **socket_values(nose, seat),
+            "load": self.rov.wrist.true_load,
+            "strain": self.realism.damage.shares(self.episode.limits),
+            "drift": rotations.unrotate(tool.attitude, carried),
+            "drift_spin": rotations.unrotate(tool.attitude, spin),
+            "bias": rotations.unrotate(tool.attitude, self.bias[:, 0, :3]),
+            "latch": self.mating.state[:, 0],
+            "locked_for": self._locked_for,
+        }
+        truth = np.empty((self.worlds.count, TRUTH.size))
+        TRUTH.pack(values, truth)
+        return truth
+
     def _errors(self) -> Floats:
         return _seating_errors(self._plug_in_socket, self.kind.nose, self.kind.seat)
+
+
+class PlugInsertV1(PlugInsert):
+    """The preset of -v1. Its settings switch on the realistic parts of the one class above."""
+
+    config_class = RealisticInsertConfig
+    presets = REALISTIC_PRESETS
+    reward_terms = {**PlugInsert.reward_terms, **REALISTIC_REWARDS}
+    failure_causes = {**PlugInsert.failure_causes, **DAMAGE_CAUSES}
+
+
+def _depth_earned(errors: Floats, kind: Kind) -> Floats:
+    """(worlds,): what -v1 adds to the potential, for finding the opening and for going into it.
+
+    Depth beside the socket earns nothing.
+    """
+    depth, lateral, _ = errors
+    past_mouth = np.clip(kind.travel - depth, 0, None)
+    is_inside = lateral < kind.radius
+    entered = np.where(is_inside, _ENTRY_WEIGHT / kind.travel, -_DEPTH_WEIGHT) * past_mouth
+    return entered - _SEARCH_WEIGHT * np.tanh(lateral / (2 * NEAR))
 
 
 @k.kernel

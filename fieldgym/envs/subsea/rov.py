@@ -1,5 +1,7 @@
 """The ROV as the subsea tasks use it: in a current, on station, with its arm and wrist sensor."""
 
+from collections.abc import Sequence
+
 import mujoco
 import numpy as np
 
@@ -7,6 +9,7 @@ from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.subsea.config import SeaConfig
 from fieldgym.envs.subsea.wrist import WristSensor
 from fieldgym.physics.marine.current import CurrentConfig
+from fieldgym.physics.marine.waves import WaveConfig
 from fieldgym.robots.subsea import Rig, Robot
 from fieldgym.robots.subsea.assembly import HULL, TOOL
 from fieldgym.sim import kernels as k
@@ -24,16 +27,30 @@ class Rov:
         spec: the site.
         robot: what to add.
         shut_on: m. If given, the jaws are fixed shut on a bar of this thickness.
+        waves: if given, the robot is in this sea, and lives by the sensors of its file.
+        targets: the sites that its tracker then follows.
 
     Attributes:
         pose: the hull's live pose at the site, in each world.
         twist: (worlds, 6), live: m/s in the site's axes, and rad/s in the hull's.
         tool: the tool's live pose at the site.
+        sensed_pose: `pose` as the robot has it: its navigation's, or without sensors the truth.
+        sensed_twist: likewise.
     """
 
-    def __init__(self, spec: mujoco.MjSpec, robot: Robot, shut_on: float | None) -> None:
+    def __init__(
+        self,
+        spec: mujoco.MjSpec,
+        robot: Robot,
+        shut_on: float | None,
+        waves: WaveConfig | None = None,
+        targets: Sequence[str] = (),
+    ) -> None:
         self.robot = robot
-        self.rig = Rig(spec, robot, shut_on=shut_on)
+        has_sensors = waves is not None
+        self.rig = Rig(
+            spec, robot, shut_on=shut_on, sensors=has_sensors, targets=targets, waves=waves
+        )
         spec.body(HULL).pos = _OPEN_WATER
         assert self.rig.autopilot is not None
         self.autopilot = self.rig.autopilot
@@ -53,6 +70,9 @@ class Rov:
         self.qpos_slice = slice(joint.qposadr[0], joint.qposadr[0] + 7)
         self.pose = Pose.from_array(self.rig.pose)
         self.twist = self.rig.twist
+        sensed = self.rig.navigation or self.rig
+        self.sensed_pose = Pose.from_array(sensed.pose)
+        self.sensed_twist = sensed.twist
 
         tool = model.site(TOOL).id
         self.tool = Pose(worlds.field("site_xpos")[:, tool], worlds.field("site_xquat")[:, tool])
@@ -84,10 +104,17 @@ class Rov:
         """
         self.rig.place(ids, pose.to_array(), joints)
         self.wrist.calibrate(ids)
+        if self.rig.wrist is not None:
+            self.rig.wrist.tare(ids)
 
     def tool_on_arm(self, joints: Floats) -> Pose:
         """The tool's pose in the frame of the arm's base, for (rows, joints) rad or m."""
         return Pose.from_array(self.arm.tool_pose(joints))
+
+    def sensed_tool(self) -> Pose:
+        """The tool's pose in each world, from `sensed_pose` and the joints."""
+        arm_base = self.sensed_pose.shifted(self.robot.arm.mount)
+        return arm_base @ self.tool_on_arm(self.arm.position)
 
     def relative_to_tool(self, poses: Pose) -> tuple[Floats, Floats]:
         """Poses at the site, one for each world or one row for all, as seen from the tool.
@@ -95,7 +122,7 @@ class Rov:
         Returns:
             Positions in m and rotation vectors in rad, each (worlds, 3).
         """
-        return _relative(self.tool.position, self.tool.attitude, poses.position, poses.attitude)
+        return seen_from(self.tool, poses)
 
     def channels(self) -> tuple[Channel, ...]:
         """What the robot senses of itself."""
@@ -121,17 +148,23 @@ class Rov:
             ),
         )
 
-    def observe(self) -> dict[str, Floats]:
-        """The values of `channels`."""
-        tilt, velocity = _tilt_and_velocity(self.pose.attitude, self.twist)
+    def observe(self, feels: bool = True) -> dict[str, Floats]:
+        """The values of `channels`. Unless it `feels`, the force and the torque are zero."""
+        tilt, velocity = _tilt_and_velocity(self.sensed_pose.attitude, self.sensed_twist)
+        wrist = self.rig.wrist or self.wrist
         return {
-            "force": self.wrist.force,
-            "torque": self.wrist.torque,
+            "force": wrist.force if feels else np.zeros_like(wrist.force),
+            "torque": wrist.torque if feels else np.zeros_like(wrist.torque),
             "joint_position": self.arm.position,
             "joint_velocity": self.arm.velocity,
             "vehicle_tilt": tilt,
             "vehicle_velocity": velocity,
         }
+
+
+def seen_from(frames: Pose, poses: Pose) -> tuple[Floats, Floats]:
+    """Poses, one for each frame or one row for all, as m and a rotation vector in those frames."""
+    return _relative(frames.position, frames.attitude, poses.position, poses.attitude)
 
 
 @k.kernel

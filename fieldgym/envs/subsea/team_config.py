@@ -5,7 +5,7 @@ from typing import Any
 
 from fieldgym.comms import Modem
 from fieldgym.envs.subsea.config import PRESETS, RewardConfig, SensingConfig
-from fieldgym.envs.subsea.insert import PlugInsertConfig
+from fieldgym.envs.subsea.insert_config import PlugInsertConfig
 from fieldgym.envs.subsea.spotter import SpotterConfig
 from fieldgym.io.config import Config, setting
 

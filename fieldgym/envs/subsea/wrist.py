@@ -31,6 +31,7 @@ class WristSensor(KernelPart):
     Attributes:
         force: (worlds, 3), N.
         torque: (worlds, 3), N m about the tool point.
+        true_load: (worlds, 6), that force and torque without noise, averaged over 50 ms.
         peak_side_force: (worlds,), the most N across the tool's axis since the reset.
         peak_torque: (worlds,), the most N m about the tool point.
     """
@@ -49,7 +50,7 @@ class WristSensor(KernelPart):
         # The mass beyond the sensor, and its first moment about the tool point.
         self._payload = worlds.array("payload", (4,))
         self._tare = worlds.array("wrist_tare", (6,))
-        self._smoothed = worlds.array("wrist_load", (6,))
+        self.true_load = worlds.array("wrist_load", (6,))
         self._peaks = worlds.array("wrist_peaks", (2,))
         self.peak_side_force, self.peak_torque = self._peaks.T
         self._blend = smoothing_share(worlds.timestep)
@@ -73,7 +74,7 @@ class WristSensor(KernelPart):
 
     def kernel_calls(self) -> list[Call]:
         return [
-            prepare(_follow, *self._measured, self._tare, self._blend, self._smoothed, self._peaks)
+            prepare(_follow, *self._measured, self._tare, self._blend, self.true_load, self._peaks)
         ]
 
     def calibrate(self, ids: Ints) -> None:

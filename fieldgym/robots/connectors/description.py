@@ -24,9 +24,18 @@ SHORTEST = 0.005  # m
 _size = functools.partial(setting, least=SHORTEST, most=LONGEST)
 
 # The bore decides what is captured, so DAVE's tolerances are wide open and there is no dwell.
-_BORE_LATCH = LatchConfig(
+BORE_LATCH = LatchConfig(
     roll_tolerance=math.pi, pitch_tolerance=math.pi, yaw_tolerance=math.pi, range=2.0, dwell=0.0
 )
+
+
+@dataclasses.dataclass(frozen=True)
+class Ratings(Config):
+    """The loads on a plug that damage it or its socket. The -v1 tasks fail above them."""
+
+    side_force: float | None = setting(None, "N across the axis", above=0)
+    bending: float | None = setting(None, "N m about the nose, across the axis", above=0)
+    twist: float | None = setting(None, "N m about the axis", above=0)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -44,6 +53,7 @@ class Description(Config):
         None, "s, the longest physics step; by default from the clearance", least=1e-4, most=0.01
     )
     latch: LatchConfig = setting(LatchConfig())
+    ratings: Ratings = setting(Ratings())
 
     @property
     def longest_step(self) -> float:
@@ -72,7 +82,7 @@ class Guided(Description):
         None, "kg of the plug; by default metal, with a plastic handle", least=0.01, most=200
     )
     handle: Handle = setting(Handle())
-    latch: LatchConfig = setting(_BORE_LATCH)
+    latch: LatchConfig = setting(BORE_LATCH)
 
     @property
     def longest_step(self) -> float:
