@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import mujoco
 import numpy as np
@@ -11,6 +11,7 @@ from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome, Task
 from fieldgym.envs.subsea import markers, site, stepping
 from fieldgym.envs.subsea.config import MAX_LATENCY, PRESETS, SubseaConfig
+from fieldgym.envs.subsea.damage import DamageGauge
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
 from fieldgym.envs.subsea.realism import Realism
 from fieldgym.envs.subsea.realistic_config import RealisticConfig
@@ -58,6 +59,8 @@ class SubseaTask(Task[ConfigT]):
         "force": "a cost on contact force beyond half of `force_limit`",
         "roughness": "a cost on the squared change in the action",
     }
+
+    damage_gauge: ClassVar[type[DamageGauge]] = DamageGauge
 
     mating: Mating
     gauge: ImpactGauge
@@ -108,15 +111,22 @@ class SubseaTask(Task[ConfigT]):
             positions.append(position)
         self.socket_poses = Pose(positions, np.tile(site.SOCKET_ATTITUDE, (len(mounts), 1)))
 
+        self.add_robot(spec, list(mounts), shut_on)
+        return spec, sockets
+
+    def add_robot(
+        self, spec: mujoco.MjSpec, sockets: Sequence[str], shut_on: float | None = None
+    ) -> None:
+        """Put the robot at a site that has these sockets. `shut_on` is as in `build_site`."""
+        config = self.config
         if isinstance(config, RealisticConfig):
-            targets = self.add_targets(spec, list(mounts))
+            targets = self.add_targets(spec, sockets)
             self.rov = Rov(spec, self.robot, shut_on, config.sea.waves(), targets)
-            self.realism = Realism(self.rov, self.equipment.marker_size)
+            self.realism = Realism(self.rov, self.equipment.marker_size, self.damage_gauge)
             self.parts += [*self.rov.parts, self.realism.damage]
         else:
             self.rov = Rov(spec, self.robot, shut_on)
             self.parts += self.rov.parts
-        return spec, sockets
 
     def add_targets(self, spec: mujoco.MjSpec, sockets: Sequence[str]) -> list[str]:
         """The sites that a -v1 task's tracker follows: the sockets' markers, and any added here."""

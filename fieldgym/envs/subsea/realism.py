@@ -31,17 +31,20 @@ class Realism:
     Args:
         rov: the robot.
         marker_size: m, the side of the site's markers, in place of that in the robot's file.
+        gauge: the kind of `damage`.
 
     Attributes:
         damage: the loads on the gripper and its plug.
         belief: the robot's estimate of each target of its tracker, once bound.
     """
 
-    def __init__(self, rov: Rov, marker_size: float) -> None:
+    def __init__(
+        self, rov: Rov, marker_size: float, gauge: type[DamageGauge] = DamageGauge
+    ) -> None:
         self._marker_size = marker_size
         self._rov = rov
         self._rig = rov.rig
-        self.damage = DamageGauge(rov.wrist)
+        self.damage = gauge(rov.wrist)
 
     def bind(self, worlds: Worlds, episode: Any) -> None:
         """`episode` is the task's."""
