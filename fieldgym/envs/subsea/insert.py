@@ -7,17 +7,20 @@ from typing import ClassVar
 import mujoco
 import numpy as np
 
-from fieldgym.envs.core.layout import Channel
+from fieldgym.envs.core.layout import Channel, ImageChannel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import markers, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.damage import DAMAGE_CAUSES
+from fieldgym.envs.subsea.eye import Eye
 from fieldgym.envs.subsea.grip import LooseGrip, add_held_plug
 from fieldgym.envs.subsea.insert_channels import (
     FIX_AGE,
     GOAL_CHANNELS,
     SOCKET_CHANNELS,
     TRUTH,
+    goal_values,
+    meets_goal,
     socket_values,
 )
 from fieldgym.envs.subsea.insert_config import USUAL_TRAVEL, PlugInsertConfig, RealisticInsertConfig
@@ -61,6 +64,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         seat_estimate: that pose as the robot believes it to be, in each world. In -v1 it is in the
             frame of the robot's navigation.
         bias: (worlds, 1, 6), the part of that estimate's error that is not noise.
+        eye: the wrist's camera, if the observation has its pictures. Otherwise `None`.
     """
 
     config_class: ClassVar[type[PlugInsertConfig]] = PlugInsertConfig
@@ -68,6 +72,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         "rammed": "the plug, arm or vehicle pressed on the panel with more than `force_limit`"
     }
     stages = ("approach", "dwell", "joined", "fixed")
+
+    eye: Eye | None = None
 
     @property
     def observes(self) -> str:
@@ -88,6 +94,9 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self.mating = Mating(sockets, [plug])
         self.gauge = ImpactGauge("impact", [HULL], "panel")
         self.parts += [self.mating, self.gauge]
+        if isinstance(self.config, RealisticInsertConfig) and self.observes == "vision":
+            self.eye = Eye(self.robot, self.config.camera)
+            self.parts.append(self.eye.camera)
         return spec
 
     def add_targets(self, spec: mujoco.MjSpec, sockets: Sequence[str]) -> list[str]:
@@ -104,6 +113,9 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             return (*self.rov.channels(), last_action)
         goals = GOAL_CHANNELS if self.observes == "goal" else ()
         return (*SOCKET_CHANNELS, FIX_AGE, *self.rov.channels(), last_action, *goals)
+
+    def image_channels(self) -> Sequence[ImageChannel]:
+        return self.eye.channels() if self.eye else ()
 
     def action_channels(self) -> Sequence[Channel]:
         return self.arm_channels()
@@ -127,6 +139,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             marker = self.socket_poses @ markers.marker_pose(self.kind.standoff)
             self._seat_in_marker = self.seated_pose.relative_to(marker)
             self._locked_for = self.worlds.array("locked_for")  # s
+        if self.eye:
+            self.eye.bind(self.worlds)
 
     def obstacles(self) -> Iterable[str]:
         yield from self.obstacles_to_mating("socket", self.kind)
@@ -150,6 +164,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             self._grip.randomise(ids, self.episode.grip)
             self._placement.move_panel(ids, self.episode.placement)
             hull = self._placement.station(ids, self.episode.placement, hull, plug.position)
+        if self.eye:
+            self.eye.randomise(ids, self.episode)
         self.rov.place(ids, hull, parked.joints)
         if self.realism and self.rov.rig.tracker:
             seat = (self._placement.panel[ids] @ self.seated_pose).to_array()
@@ -201,7 +217,22 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         if self.observes == "vision":
             return own
         age = self.steps * self.dt - self.realism.belief.seen_at[:, 0]
-        return {**socket_values(self.rov.sensed_tool(), self.seat_estimate), **own, "fix_age": age}
+        tool = self.rov.sensed_tool()
+        values = {**socket_values(tool, self.seat_estimate), **own, "fix_age": age}
+        if self.observes == "goal":
+            values |= goal_values(tool, self.seat_estimate, self.is_done())
+        return values
+
+    def images(self, ids: Ints) -> Mapping[str, np.ndarray]:
+        assert self.eye is not None
+        return self.eye.images(ids)
+
+    def goal_reached(self, achieved: Floats, desired: Floats) -> Bools:
+        return meets_goal(achieved, desired)
+
+    def goal_reward(self, achieved: Floats, desired: Floats, failed: Bools) -> Floats:
+        weights = self.config.reward
+        return np.where(failed, -weights.failure, weights.success * meets_goal(achieved, desired))
 
     def is_mated(self) -> Bools:
         """(worlds,): whether the plug is locked in the socket."""
@@ -286,6 +317,10 @@ class PlugInsertV1(PlugInsert):
 
     config_class = RealisticInsertConfig
     presets = REALISTIC_PRESETS
+    read_per_world = frozenset(
+        {"time_limit", "settle_time", "latency", "force_limit", "sea.turbidity"}
+        | {"sensing", "reward", "limits", "placement", "grip", "camera"}
+    )
     reward_terms = {**PlugInsert.reward_terms, **REALISTIC_REWARDS}
     failure_causes = {**PlugInsert.failure_causes, **DAMAGE_CAUSES}
 

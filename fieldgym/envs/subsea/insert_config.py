@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from fieldgym.envs.subsea.config import SubseaConfig
 from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.eye import EyeConfig
 from fieldgym.envs.subsea.grip import GripConfig
 from fieldgym.envs.subsea.placement import PlacementConfig
 from fieldgym.envs.subsea.realistic_config import RealisticConfig
@@ -58,6 +59,7 @@ class RealisticInsertConfig(RealisticConfig, PlugInsertConfig):
     start: StartConfig = setting(StartConfig(distance=(0.25, 0.4), offset=0.06, angle=0.1))
     placement: PlacementConfig = setting(PlacementConfig())
     grip: GripConfig = setting(GripConfig())
+    camera: EyeConfig = setting(EyeConfig())
 
     def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
         defaults = super().defaults_for(equipment)
