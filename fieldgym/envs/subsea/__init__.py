@@ -1,6 +1,6 @@
 """An ROV with an arm mates electrical plugs on the seabed."""
 
-from fieldgym.envs.core.registry import register, register_view
+from fieldgym.envs.core.registry import register, register_baselines, register_view
 
 _MISSIONS = {
     "PlugMission": "Fetch a plug from a shelf, mate it, and back away",
@@ -19,10 +19,18 @@ register_view("fieldgym/PlugInsert-v0", "fieldgym.envs.subsea.view.base:SubseaVi
 register(
     "fieldgym/PlugInsert-v1",
     "fieldgym.envs.subsea.insert:PlugInsertV1",
-    scripted="fieldgym.agents.subsea.insert:PlugInsertPolicy",
+    scripted="fieldgym.agents.subsea.insertion.feeling:Search",
     summary="Find a socket by touch or sight, in waves, and mate a plug without damage",
 )
 register_view("fieldgym/PlugInsert-v1", "fieldgym.envs.subsea.view.base:SubseaView")
+register_baselines(
+    "fieldgym/PlugInsert-v1",
+    {
+        "proportional": "fieldgym.agents.subsea.insertion.servo:Proportional",
+        "admittance": "fieldgym.agents.subsea.insertion.feeling:Admittance",
+        "oracle": "fieldgym.agents.subsea.insertion.feeling:Oracle",
+    },
+)
 
 for _name, _summary in _MISSIONS.items():
     register(
