@@ -1,9 +1,12 @@
-"""PPO's networks, where the actor and the critic are given different inputs."""
+"""PPO's and SAC's networks, where the actor and the critic are given different inputs."""
+
+from typing import Any
 
 import gymnasium as gym
 import torch
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy, ContinuousCritic
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
+from stable_baselines3.sac.policies import Actor, SACPolicy
 
 from fieldgym.train.inputs import NUMBERS, TRUE_STATE
 
@@ -63,3 +66,27 @@ class AsymmetricPolicy(ActorCriticPolicy):
         features = self.features_extractor
         assert isinstance(features, Features) and isinstance(self.net_arch, dict)
         self.mlp_extractor = _Branches(features, self.net_arch, self.activation_fn)  # type: ignore[assignment]
+
+
+class _Chosen(BaseFeaturesExtractor):
+    """Those of the named parts that the inputs have, side by side."""
+
+    def __init__(self, space: Any, *names: str) -> None:
+        present = [name for name in names if name in space.spaces]
+        super().__init__(space, sum(gym.spaces.flatdim(space[name]) for name in present))
+        self._names = present
+
+    def forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        return torch.cat([inputs[name] for name in self._names], dim=1)
+
+
+class AsymmetricSACPolicy(SACPolicy):
+    """SAC's networks on a dict of inputs. Only the critics are given the true state."""
+
+    def make_actor(self, features_extractor: BaseFeaturesExtractor | None = None) -> Actor:
+        return super().make_actor(_Chosen(self.observation_space, NUMBERS))
+
+    def make_critic(
+        self, features_extractor: BaseFeaturesExtractor | None = None
+    ) -> ContinuousCritic:
+        return super().make_critic(_Chosen(self.observation_space, NUMBERS, TRUE_STATE))

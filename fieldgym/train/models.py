@@ -9,7 +9,8 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
-from fieldgym.train.actor_critic import AsymmetricPolicy, Features
+from fieldgym.train.actor_critic import AsymmetricPolicy, AsymmetricSACPolicy, Features
+from fieldgym.train.precision import MixedPrecision
 from fieldgym.train.recipe import Recipe
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
@@ -30,7 +31,7 @@ def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
     if isinstance(env.observation_space, gym.spaces.Dict):
         policy_class = AsymmetricPolicy
         policy_settings["features_extractor_class"] = Features
-    return PPO(
+    model = PPO(
         policy_class,
         env,
         learning_rate=LinearSchedule(rate, rate * ppo.final_rate_share, 1.0),
@@ -46,13 +47,19 @@ def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
         seed=seed,
         device="cpu",
     )
+    if recipe.mixed_precision:
+        branches = model.policy.mlp_extractor
+        branches.policy_net = MixedPrecision(*branches.policy_net)
+        branches.value_net = MixedPrecision(*branches.value_net)
+    return model
 
 
 def make_sac(env: VecEnv, recipe: Recipe, seed: int) -> SAC:
     """SAC on a batch of normalised `Inputs`, with the first weights that `seed` gives."""
     sac = recipe.sac
-    return SAC(
-        "MlpPolicy",
+    has_parts = isinstance(env.observation_space, gym.spaces.Dict)
+    model = SAC(
+        AsymmetricSACPolicy if has_parts else "MlpPolicy",
         env,
         learning_rate=sac.learning_rate,
         buffer_size=sac.buffer_size,
@@ -70,3 +77,8 @@ def make_sac(env: VecEnv, recipe: Recipe, seed: int) -> SAC:
         seed=seed,
         device="cpu",
     )
+    if recipe.mixed_precision:
+        model.actor.latent_pi = MixedPrecision(*model.actor.latent_pi)
+        for critic in (model.critic, model.critic_target):
+            critic.q_networks = [MixedPrecision(*each.children()) for each in critic.q_networks]
+    return model

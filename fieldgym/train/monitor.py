@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from fieldgym.io.errors import InputError
@@ -61,6 +62,7 @@ class Monitor(BaseCallback):
         earlier_seconds = rows[-1]["seconds"] if rows else 0.0
         self._started_at = self._saved_at - earlier_seconds
         self._episodes: list[_Episode] = []  # since the last row
+        self._update_threads = torch.get_num_threads()
 
     def interrupt(self) -> None:
         """Stop learning at the next step."""
@@ -108,6 +110,13 @@ class Monitor(BaseCallback):
         elif self._learner.recipe.clones:
             self._wait_for_critic()
         self._report_progress()
+        if self._learner.recipe.algorithm == "ppo":
+            # PyTorch's idle threads spin, on the cores that the simulation needs.
+            torch.set_num_threads(1)
+
+    def _on_rollout_end(self) -> None:
+        if self._learner.recipe.algorithm == "ppo":
+            torch.set_num_threads(self._update_threads)
 
     def _on_step(self) -> bool:
         for row in np.flatnonzero(self.locals["dones"]):

@@ -55,6 +55,7 @@ class SACRecipe(Config):
     learning_rate: float = setting(1e-3, "of all networks", above=0)
     tau: float = setting(0.01, "how fast the target critics follow", above=0, most=1)
     entropy_weight: float = setting(0.02, "at the start; it is then tuned", above=0)
+    privileged_critic: bool = setting(False, "as PPO's")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,6 +112,9 @@ class Recipe(Config):
     activation: Literal["tanh", "relu"] = setting(
         "tanh", "of the hidden layers; SAC always uses relu"
     )
+    mixed_precision: bool = setting(
+        False, "whether hidden layers train in bfloat16, on a processor where that is faster"
+    )
     gamma: float = setting(0.99, "discount per agent step", above=0, most=1)
     history: tuple[int, ...] = setting(
         (),
@@ -140,7 +144,7 @@ class Recipe(Config):
     @property
     def has_privileged_critic(self) -> bool:
         """Whether the chosen algorithm's critic sees the true state."""
-        return self.algorithm == "ppo" and self.ppo.privileged_critic
+        return self.learner.privileged_critic
 
     @property
     def clones(self) -> bool:
@@ -161,7 +165,7 @@ class Recipe(Config):
             "activation": self.activation,
             "history": self.history,
             "history_channels": sorted(self.history_channels),
-            "ppo.privileged_critic": self.has_privileged_critic,
+            f"{self.algorithm}.privileged_critic": self.has_privileged_critic,
         }
 
     def with_steps(self, steps: int | None) -> "Recipe":
