@@ -21,7 +21,7 @@ from fieldgym.viewing import gl
 from fieldgym.viewing.overlay import Overlay
 from fieldgym.viewing.render import Renderer
 from fieldgym.viewing.render_process import RendererProcess
-from fieldgym.viewing.scene import Orbit, Pixels, Scene, aim, between
+from fieldgym.viewing.scene import Orbit, Pixels, Scene, aim, between, camera_names
 from fieldgym.viewing.viewers import FRAME_SECONDS, NativeViewer, Viewer
 
 _HISTORY_LENGTH = 3000  # instants of signals kept for the overlay's plots
@@ -110,10 +110,11 @@ class Screen:
                 return pixels
 
             overlay = Overlay(pixels)
-            for camera, box in self.view.insets().items():
-                if camera != self.camera:
-                    inset = self._draw(scene, camera, overlay.pixels(box), shadows=False)
-                    overlay.image(box, inset, camera)
+            for label, box in self.view.insets().items():
+                source = self.view.inset_source(label, world, scene)
+                if source != self.camera:
+                    inset = self._inset(world, scene, source, overlay.pixels(box))
+                    overlay.image(box, inset, label)
             self.note_signals(world)
             self.view.annotate(world, overlay, self._logs[world].history())
             return overlay.finish()
@@ -201,6 +202,15 @@ class Screen:
             renderer_class = RendererProcess if gl.inherited() else Renderer
             self._renderer = renderer_class(self._engine.spec.compile(), self._size, self.view.fog)
         return self._renderer.draw(scene, view, size, shadows)
+
+    def _inset(
+        self, world: int, scene: Scene, source: str | Orbit, size: tuple[int, int]
+    ) -> Pixels:
+        if isinstance(source, str) and source not in camera_names(self._engine.worlds.model):
+            observed = self._engine.pictures()
+            if source in observed:
+                return observed[source][world]
+        return self._draw(scene, source, size, shadows=False)
 
     def _camera_for(self, world: int, scene: Scene) -> str | Orbit:
         return self.camera or self.view.camera(world, scene)

@@ -48,8 +48,17 @@ class View(Generic[TaskT]):
         """Add to `scene` the shapes that exist only in pictures."""
 
     def insets(self) -> Mapping[str, Box]:
-        """Further cameras of the model to show in the overlay, each with its box."""
+        """Further pictures to show in the overlay: the box of each, by its label."""
         return {}
+
+    def inset_source(self, label: str, world: int, scene: Scene) -> str | Orbit:
+        """What an inset shows. By default it is the camera that its label names.
+
+        Returns:
+            The name of one of the model's cameras, a free camera, or the name of one of the
+            observation's image channels that has red, green and blue as bytes.
+        """
+        return label
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         """Draw text, gauges and plots over the picture of a world."""

@@ -22,7 +22,7 @@ register(
     scripted="fieldgym.agents.subsea.insertion.feeling:Search",
     summary="Find a socket by touch or sight, in waves, and mate a plug without damage",
 )
-register_view("fieldgym/PlugInsert-v1", "fieldgym.envs.subsea.view.base:SubseaView")
+register_view("fieldgym/PlugInsert-v1", "fieldgym.envs.subsea.view.insert:InsertView")
 register_baselines(
     "fieldgym/PlugInsert-v1",
     {

@@ -1,4 +1,4 @@
-"""What every subsea picture shows: drifting particles, the latch's state and its force."""
+"""What every subsea picture shows: drifting particles, the latch's state and the loads."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -7,6 +7,7 @@ import numpy as np
 
 from fieldgym.envs.core.view import Box, History, View
 from fieldgym.envs.subsea.base import SubseaTask
+from fieldgym.envs.subsea.view.loads import draw_loads
 from fieldgym.physics.mating import State
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
@@ -18,7 +19,7 @@ TaskT = TypeVar("TaskT", bound=SubseaTask[Any])
 
 INSET_BOX = (704, 380, 240, 144)
 _STATUS_BOX = (16, 16, 266, 84)
-_DWELL_BOX = (68, 62, 204, 9)
+_PROGRESS_BOX = (68, 62, 204, 9)
 _FORCE_BOX = (434, 410, 260, 114)
 _FORCE_RANGE = 3  # times the connector's mating force
 _LEAST_FORCE_RANGE = 30.0  # N
@@ -41,9 +42,14 @@ _SPECK_COLOR = (0.75, 0.88, 0.9, 0.55)
 
 
 class SubseaView(View[TaskT]):
-    """The view of PlugInsert, and the base of the others."""
+    """The view of PlugInsert-v0, and the base of the others.
+
+    Attributes:
+        loads_box: where a -v1 task's loads are drawn against their limits.
+    """
 
     fog = True
+    loads_box: Box = (394, 410, 300, 114)
 
     def camera(self, world: int, scene: Scene) -> str | Orbit:
         """A wide shot of large equipment, or else the arm and the socket as they near."""
@@ -89,7 +95,10 @@ class SubseaView(View[TaskT]):
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         socket = int(self.task.socket_in_play()[world])
         self._draw_status(world, socket, overlay, history["time"][-1])
-        self._plot_forces(world, socket, overlay, history)
+        if self.task.realism:
+            draw_loads(self.task, world, overlay, self.loads_box)
+        else:
+            self._plot_forces(world, socket, overlay, history)
 
     def _draw_status(self, world: int, socket: int, overlay: Overlay, seconds: float) -> None:
         mating = self.task.mating
@@ -97,12 +106,27 @@ class SubseaView(View[TaskT]):
         for state, color in _STATE_COLORS.items():
             box = (26 + 84 * state, 26, 78, 26)
             overlay.badge(box, state.name, color, lit=mating.state[world, socket] == state)
-        overlay.text((26, 66), "dwell", 12, GREY)
-        overlay.gauge(_DWELL_BOX, mating.capture_progress()[world, socket], AMBER)
+        label, progress = self._progress(world, socket)
+        overlay.text((26, 66), label, 12, GREY)
+        overlay.gauge(_PROGRESS_BOX, progress, AMBER)
 
         current = float(rotations.length(self.task.rov.current.velocity[world]))
+        sea = f"current {current:.2f} m/s"
+        if self.task.realism:
+            sea = f"waves {self.task.episode.sea.wave_height[world]:.1f} m, {sea}"
         overlay.text((26, 86), f"{seconds:.1f} s", 13)
-        overlay.text((272, 86), f"current {current:.2f} m/s", 13, anchor="rm")
+        overlay.text((272, 86), sea, 12 if self.task.realism else 13, anchor="rm")
+
+    def _progress(self, world: int, socket: int) -> tuple[str, float]:
+        """What the latch waits for, and the share of it that it has: a dwell, or else a push."""
+        mating = self.task.mating
+        if not self.task.realism or mating.setting("dwell")[world, socket] > 0:
+            return "dwell", mating.capture_progress()[world, socket]
+        state = mating.state[world, socket]
+        if state != State.JOINED:
+            return "push", float(state == State.FIXED)
+        needed = max(mating.setting("mating_force")[world, socket], 1.0)  # it may be zero
+        return "push", mating.mean_force[world, socket] / needed
 
     def _plot_forces(self, world: int, socket: int, overlay: Overlay, history: History) -> None:
         mating = self.task.mating
