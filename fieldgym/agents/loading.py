@@ -1,23 +1,25 @@
 """From the name of a policy to the policy."""
 
+import inspect
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+import gymnasium as gym
 import numpy as np
-from numpy.typing import ArrayLike
 
+from fieldgym.agents import pretrained
+from fieldgym.agents.function import FunctionPolicy
 from fieldgym.agents.network import FILE_NAME, Network, NetworkPolicy
 from fieldgym.agents.policy import Policy
+from fieldgym.agents.sb3 import Model, ModelPolicy, as_model, normaliser_of
 from fieldgym.envs.core.engine import Engine
+from fieldgym.envs.core.environment import Environment
 from fieldgym.envs.core.registry import Entry, resolve
 from fieldgym.io.errors import InputError, unknown
-from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
 
-_WEIGHTS = Path(__file__).parent / "weights"
 _IMPORT_PATH = re.compile(r"[\w.]+:[\w.]+")
 
 
@@ -36,17 +38,29 @@ class HasEngine(Protocol):
     engine: Engine
 
 
-def load(policy: PathLike, env: Any, seed: int = 0) -> Policy:
-    """A policy for an environment.
+@runtime_checkable
+class HasEnvironment(Protocol):
+    """The Stable-Baselines3 interface, which holds an `Environment` where the others are one."""
+
+    environment: Environment
+
+
+def load(policy: Any, env: Any, seed: int = 0) -> Policy:
+    """A policy for an environment. It takes that environment's own, unnormalised observations.
 
     Args:
-        policy: "scripted", "pretrained", "random", "idle", a run or checkpoint folder, an exported
-            `.npz` file, a mission's `.toml` file, or "module:name". That name is a `Policy`
-            subclass, or a function from (rows, observation size) to (rows, action size).
+        policy: one of these.
+            A name: "scripted", "pretrained", "random", "idle", or one of the task's baselines.
+            A path: a run or checkpoint folder, an exported `.npz` file, or a mission's `.toml`.
+            A `Policy` subclass, or any callable from one observation to one action or from a batch
+            to a batch; or "module:name", which leads to either.
+            A model of Stable-Baselines3 or sb3-contrib, alone or as (model, its `VecNormalize`).
         env: a fieldgym environment of any interface, wrapped or not.
         seed: that of the "random" policy.
     """
     engine = _engine_of(env)
+    if not isinstance(policy, str | os.PathLike):
+        return _from_object(policy, name_of(policy), env)
     name = os.fspath(policy)
     if name == "random":
         return _Random(engine, seed)
@@ -54,17 +68,34 @@ def load(policy: PathLike, env: Any, seed: int = 0) -> Policy:
         return _Idle(engine)
     if name == "scripted" and engine.entry.scripted is not None:
         return resolve(engine.entry.scripted)(engine)
+    if name in engine.entry.baselines:
+        return resolve(engine.entry.baselines[name])(engine)
+    if name == "pretrained" and pretrained.files(engine.entry):
+        return pretrained.best_policy(engine)
     if is_mission(name):
         return _scripted_class(engine.entry).from_mission(engine, name)
     path = network_file(name, engine.entry)
     if path:
         return NetworkPolicy(engine, Network.load(path), name)
     if _IMPORT_PATH.fullmatch(name):
-        return _imported(name, engine)
+        return _from_object(_imported(name), name, env)
     if os.sep in name or "." in name:
         raise InputError(f"policy {name}: no such file or folder")
     error = unknown("policy", name, shipped(engine.entry))
     raise InputError(f"{error} Or give a run folder, a .npz file or module:callable.")
+
+
+def name_of(policy: Any) -> str:
+    """What results and messages call anything that `load` takes."""
+    if isinstance(policy, str | os.PathLike):
+        return os.fspath(policy)
+    if isinstance(policy, Model):
+        return policy.name
+    if isinstance(policy, tuple) and policy:
+        return name_of(policy[0])
+    if isinstance(policy, type) or inspect.isroutine(policy):
+        return policy.__name__
+    return type(policy).__name__
 
 
 def shipped(entry: Entry) -> list[str]:
@@ -72,9 +103,19 @@ def shipped(entry: Entry) -> list[str]:
     names = []
     if entry.scripted is not None:
         names.append("scripted")
-    if _pretrained_file(entry):
+    if pretrained.files(entry):
         names.append("pretrained")
-    return [*names, "random", "idle"]
+    return [*names, *entry.baselines, "random", "idle"]
+
+
+def is_saved_model(policy: str, entry: Entry | None = None) -> bool:
+    """Whether a policy's name is a `.zip` file of Stable-Baselines3, or a folder with one."""
+    if _is_reserved(policy, entry):
+        return False
+    path = Path(policy).expanduser()
+    if path.is_dir():
+        return not (path / FILE_NAME).exists() and any(path.glob("*.zip"))
+    return path.suffix.lower() == ".zip"
 
 
 def is_mission(policy: str) -> bool:
@@ -87,13 +128,19 @@ def network_file(policy: str, entry: Entry | None = None) -> Path | None:
 
     Args:
         policy: a name that `load` takes.
-        entry: the task whose "pretrained" policy is meant.
+        entry: the task whose "pretrained" policy, that for the default settings, is meant.
     """
     if policy == "pretrained":
-        return _pretrained_file(entry) if entry else None
+        files = pretrained.files(entry) if entry else []
+        return files[0] if files else None
     path = Path(policy).expanduser()
-    if policy in ("", "scripted", "random", "idle") or is_mission(policy) or not path.exists():
+    if _is_reserved(policy, entry) or is_mission(policy) or not path.exists():
         return None
+    if is_saved_model(policy):
+        raise InputError(
+            f"{policy} is a model of Stable-Baselines3. Only `eval`, `video` and fieldgym.train's "
+            "evaluate and load_model read those."
+        )
     if path.suffix.lower() == ".onnx":
         raise InputError(
             f"{policy}: ONNX is for other runtimes; give the run folder or a .npz file"
@@ -112,9 +159,10 @@ def policy_file(policy: str) -> Path | None:
     return Path(policy).expanduser() if is_mission(policy) else network_file(policy)
 
 
-def _pretrained_file(entry: Entry) -> Path | None:
-    path = _WEIGHTS / f"{entry.name}.npz"
-    return path if entry.id.startswith("fieldgym/") and path.exists() else None
+def _is_reserved(policy: str, entry: Entry | None) -> bool:
+    """Whether a name means a shipped policy, even beside a folder of that name."""
+    baselines = entry.baselines if entry else ()
+    return policy in ("", "scripted", "pretrained", "random", "idle", *baselines)
 
 
 def _engine_of(env: object) -> Engine:
@@ -138,16 +186,41 @@ def _scripted_class(entry: Entry) -> type[Policy]:
     return scripted if _is_policy_class(scripted) else Policy
 
 
-def _imported(name: str, engine: Engine) -> Policy:
+def _imported(name: str) -> object:
     try:
-        target = resolve(name)
+        return resolve(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot import the policy {name}: {error}") from None
-    if _is_policy_class(target):
-        return target(engine)
-    if not callable(target):
-        raise InputError(f"the policy {name} is neither a function nor a Policy subclass")
-    return _Function(engine, target, name)
+
+
+def _from_object(policy: Any, name: str, env: object) -> Policy:
+    engine = _engine_of(env)
+    if _is_policy_class(policy):
+        return policy(engine)
+    is_predict = inspect.ismethod(policy) and policy.__name__ == "predict"
+    model = as_model(policy.__self__ if is_predict else policy)
+    if model is not None:
+        if model.normaliser is not None and normaliser_of(env) is not None:
+            raise InputError(
+                f"the policy for {name} normalises its observations itself: load it for the "
+                "environment inside the VecNormalize, and give it that one's observations"
+            )
+        return ModelPolicy(engine, _observation_space(env), model)
+    if not callable(policy):
+        raise InputError(
+            f"the policy {name} is neither a function nor a Policy subclass, nor a trained model"
+        )
+    return FunctionPolicy(engine, _observation_space(env), policy, name)
+
+
+def _observation_space(env: object) -> gym.Space[Any]:
+    """What one agent observes. Only an interface knows of the image that `pixels` adds."""
+    innermost = env.unwrapped if isinstance(env, Wrapper) else env
+    if isinstance(innermost, HasEnvironment):
+        innermost = innermost.environment
+    if isinstance(innermost, Environment):
+        return innermost.agent_observation_space()
+    return _engine_of(env).form.space()
 
 
 class _Idle(Policy):
@@ -162,20 +235,3 @@ class _Random(Policy):
 
     def act(self, observation: Floats) -> Floats:
         return self._generator.uniform(-1, 1, (len(observation), self.action_size))
-
-
-class _Function(Policy):
-    def __init__(self, engine: Engine, function: Callable[[Floats], ArrayLike], name: str) -> None:
-        super().__init__(engine)
-        self._function = function
-        self._name = name
-
-    def act(self, observation: Floats) -> Floats:
-        action = np.asarray(self._function(observation))
-        shape = (len(observation), self.action_size)
-        if action.shape != shape:
-            raise InputError(
-                f"{self._name} must return one action for each row, shape {shape}, "
-                f"not {action.shape}"
-            )
-        return action

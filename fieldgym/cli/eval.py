@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fieldgym.cli import _options as options
+from fieldgym.cli import _policies as policies
 from fieldgym.cli._output import say
 from fieldgym.cli._progress import progress
 from fieldgym.envs.core.registry import lookup
 
 if TYPE_CHECKING:
-    from fieldgym.evaluation.results import Episode
+    from fieldgym.evaluation.results import Episode, Evaluation
 
 
 def command(
     id: options.Id,
-    policy: options.Policy,
+    policy: policies.Policy,
     episodes: Annotated[int, typer.Option(min=1)] = 200,
     seed: Annotated[
         int, typer.Option(min=0, help="Chooses the episodes, none of which training uses.")
@@ -35,13 +36,25 @@ def command(
     report: Annotated[
         Path | None, typer.Option(help="A folder for an HTML report and a CSV of episodes.")
     ] = None,
+    beside: Annotated[
+        str | None,
+        typer.Option(
+            metavar="POLICY,...", help="Other policies to run on the same episodes, for one table."
+        ),
+    ] = None,
+    vec_normalize: policies.VecNormalize = None,
 ) -> None:
     """Measure a policy's success rate, and why it fails."""
     entry = lookup(id)
-    from fieldgym.evaluation.episodes import evaluate
+    from fieldgym.evaluation.episodes import evaluate, require_loadable
 
     settings = options.with_robot(settings, robot, connector)
-    task_config = options.task_config(entry, difficulty, config, settings, policy)
+    own = policies.own(entry, policy)
+    task_config = options.task_config(entry, difficulty, config, settings, own)
+    first = policies.opened(entry, policy, vec_normalize)
+    others = [policies.opened(entry, name) for name in _other_names(beside, policy)]
+    if others:
+        require_loadable(entry, task_config, [first, *others])
     finished = itertools.count(1)
 
     with contextlib.ExitStack() as stack:
@@ -53,17 +66,39 @@ def command(
         with progress() as tell:
 
             def count(_: "Episode") -> None:
-                tell("episodes", next(finished), episodes, "")
+                tell("episodes", next(finished), episodes * (1 + len(others)), "")
 
-            evaluation = evaluate(
-                id, policy, episodes, seed, difficulty, task_config, threads, on_episode=count
-            )
+            evaluation, *compared = [
+                evaluate(id, each, episodes, seed, difficulty, task_config, threads, count)
+                for each in (first, *others)
+            ]
 
-        summary = evaluation.summary()
-        say(json.dumps(summary, indent=2) if as_json else "\n".join(_lines(summary)))
+        say(_as_json(evaluation, compared) if as_json else _as_text(evaluation, compared))
         if report:
-            page = write_report(report, evaluation, task_config)
+            page = write_report(report, evaluation, task_config, first, compared)
             typer.echo(f"Wrote {page}", err=True)
+
+
+def _other_names(beside: str | None, policy: str) -> list[str]:
+    names = dict.fromkeys(name.strip() for name in (beside or "").split(","))
+    return [name for name in names if name not in ("", policy)]
+
+
+def _as_json(evaluation: "Evaluation", compared: list["Evaluation"]) -> str:
+    summary = evaluation.summary()
+    if compared:
+        summary["beside"] = [each.summary() for each in compared]
+    return json.dumps(summary, indent=2)
+
+
+def _as_text(evaluation: "Evaluation", compared: list["Evaluation"]) -> str:
+    from fieldgym.evaluation import comparison
+
+    lines = list(_lines(evaluation.summary()))
+    if compared:
+        lines += ["", "On the same episodes; times and loads are those of the successes:"]
+        lines += comparison.as_lines(comparison.table([evaluation, *compared]))
+    return "\n".join(lines)
 
 
 def _lines(summary: dict[str, Any]) -> Iterator[str]:
@@ -80,6 +115,12 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         for each in bins:
             span = f"{each['low']:.4g} to {each['high']:.4g}"
             yield f"  {span:23} {_rate(each)} over {each['episodes']} episodes"
+
+    if summary["success_loads"]:
+        yield "loads in the successes (median, 95th percentile, worst):"
+    for name, load in summary["success_loads"].items():
+        figures = "{median:.4g}, {percentile_95:.4g}, {worst:.4g}".format(**load)
+        yield f"  {name:23} {figures} (seed {load['worst_seeds'][0]})"
 
     yield "means at the end of an episode:"
     for name, mean in summary["metrics"].items():

@@ -8,13 +8,14 @@ import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli import _pictures as pictures
+from fieldgym.cli import _policies as policies
 from fieldgym.cli._output import say
 from fieldgym.envs.core.registry import lookup
 
 
 def command(
     id: options.Id,
-    policy: options.Policy,
+    policy: policies.Policy,
     out: Annotated[Path, typer.Option(help="A .mp4 or .gif file.")],
     seed: Annotated[
         int, typer.Option(min=0, help="The episode's seed, as in `info` and in reports.")
@@ -24,6 +25,7 @@ def command(
     settings: options.Settings = None,
     robot: options.Robot = None,
     connector: options.Connector = None,
+    vec_normalize: policies.VecNormalize = None,
     camera: pictures.Camera = None,
     size: pictures.Size = "960x540",
     fps: float = 20.0,
@@ -45,13 +47,16 @@ def command(
     check_suffix(out)
     render_size = pictures.parse_size(size)
     settings = options.with_robot(settings, robot, connector)
-    task_config = options.task_config(entry, difficulty, config, settings, policy)
+    task_config = options.task_config(
+        entry, difficulty, config, settings, policies.own(entry, policy)
+    )
     options.require_new_file(out, overwrite)
+    opened = policies.opened(entry, policy, vec_normalize)
 
     env = Environment(
         id, config=task_config, render_size=render_size, camera=camera, overlay=overlay
     )
-    recording = Recording(env, agents.load(policy, env, seed), seed, fps, speed)
+    recording = Recording(env, agents.load(opened, env, seed), seed, fps, speed)
     with contextlib.closing(env.screen), Console(stderr=True).status("rendering"):
         write_video(out, recording.frames(), fps)
     say(f"Wrote {out}: {recording.outcome} after {recording.seconds:.1f} s")

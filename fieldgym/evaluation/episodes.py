@@ -1,17 +1,20 @@
 """Running a policy over a fixed list of episodes."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from fieldgym import agents
+from fieldgym.agents.loading import name_of
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.info import outcome_of
-from fieldgym.envs.core.registry import lookup
+from fieldgym.envs.core.registry import Entry, lookup
 from fieldgym.envs.core.runner import Step
 from fieldgym.envs.core.seeds import evaluation_seed
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.evaluation.results import Episode, Evaluation
 from fieldgym.io.errors import InputError, unknown
 
@@ -21,7 +24,7 @@ _CLOCK_DECIMALS = 9  # so that three steps of 0.1 s are 0.3 s
 
 def evaluate(
     id: str,
-    policy: str,
+    policy: Any,
     episodes: int = 200,
     seed: int = 0,
     difficulty: str = "standard",
@@ -56,7 +59,15 @@ def evaluate(
                 on_episode(episode)
 
     in_order = [finished[episode_seed] for episode_seed in sorted(finished)]
-    return Evaluation(entry.id, str(policy), difficulty, seed, in_order, engine.config.ranges())
+    return Evaluation(entry.id, name_of(policy), difficulty, seed, in_order, engine.config.ranges())
+
+
+def require_loadable(entry: Entry, config: TaskConfig, policies: Iterable[Any]) -> None:
+    """Refuse now any policy that `evaluate` would refuse only after the others have run."""
+    with warnings.catch_warnings(action="ignore"):  # `evaluate` gives them
+        engine = Engine(entry, config, 1, 1)
+        for policy in policies:
+            agents.load(policy, engine)
 
 
 def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> Iterator[Episode]:

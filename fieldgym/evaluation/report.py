@@ -6,15 +6,16 @@ import contextlib
 import dataclasses
 import json
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
 from fieldgym import agents
 from fieldgym.envs.core.environment import Environment
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.evaluation import plots
+from fieldgym.evaluation import comparison, plots
 from fieldgym.evaluation.encoding import write_video
 from fieldgym.evaluation.results import Episode, Evaluation, means
 from fieldgym.evaluation.video import Recording
@@ -66,7 +67,13 @@ def reserved(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_report(folder: Path, evaluation: Evaluation, config: TaskConfig) -> Path:
+def write_report(
+    folder: Path,
+    evaluation: Evaluation,
+    config: TaskConfig,
+    policy: Any = None,
+    beside: Sequence[Evaluation] = (),
+) -> Path:
     """Write the CSV, then the page, and return the page's path.
 
     Args:
@@ -74,13 +81,16 @@ def write_report(folder: Path, evaluation: Evaluation, config: TaskConfig) -> Pa
         evaluation: the results.
         config: the settings that they were got with, ranges included, so that a replay draws the
             same values as its episode did.
+        policy: what was evaluated, if its name does not lead to it.
+        beside: the results of other policies on the same episodes.
     """
-    _write_rows(folder / _ROWS, evaluation)
+    _write_rows(folder / _ROWS, [evaluation, *beside])
+    policy = evaluation.policy if policy is None else policy
 
     page = folder / _PAGE
     with naming(page, folder / _CLIP):
         replays = {
-            title: _replay(evaluation, config, episode, folder / _CLIP)
+            title: _replay(evaluation.task, policy, config, episode, folder / _CLIP)
             for title, episode in _typical_episodes(evaluation).items()
         }
     setting_plots = {
@@ -93,6 +103,8 @@ def write_report(folder: Path, evaluation: Evaluation, config: TaskConfig) -> Pa
         failures=failures.most_common(),
         means=means(evaluation.episodes),
         success_means=means(evaluation.successes),
+        loads=evaluation.success_loads(),
+        comparison=comparison.table([evaluation, *beside]) if beside else None,
         setting_plots=setting_plots,
         replays=replays,
         settings=json.dumps(config.to_dict(), indent=2, ensure_ascii=False),
@@ -101,24 +113,21 @@ def write_report(folder: Path, evaluation: Evaluation, config: TaskConfig) -> Pa
     return page
 
 
-def _write_rows(path: Path, evaluation: Evaluation) -> None:
-    figures = [name for name in evaluation.episodes[0].figures() if name != "stage"]
+def _write_rows(path: Path, evaluations: Sequence[Evaluation]) -> None:
+    first = evaluations[0]
+    figures = [name for name in first.episodes[0].figures() if name != "stage"]
     header = ["episode", "seed", "policy", "outcome", "stage", *figures]
-    header += [f"setting.{name}" if name in header else name for name in evaluation.ranges]
+    header += [f"setting.{name}" if name in header else name for name in first.ranges]
 
     rows = []
-    for number, episode in enumerate(evaluation.episodes):
-        values = episode.figures()
-        row: list[object] = [
-            number,
-            episode.seed,
-            evaluation.policy,
-            episode.outcome,
-            episode.stage,
-        ]
-        row += [values[name] for name in figures]
-        row += [episode.drawn[name] for name in evaluation.ranges]
-        rows.append(row)
+    for evaluation in evaluations:
+        for number, episode in enumerate(evaluation.episodes):
+            values = episode.figures()
+            row: list[object] = [number, episode.seed, evaluation.policy]
+            row += [episode.outcome, episode.stage]
+            row += [values[name] for name in figures]
+            row += [episode.drawn[name] for name in first.ranges]
+            rows.append(row)
     write_csv(path, header, rows)
 
 
@@ -139,11 +148,11 @@ def _of_median_length(episodes: list[Episode]) -> Episode:
     return next(each for each in episodes if each.seconds == median)
 
 
-def _replay(evaluation: Evaluation, config: TaskConfig, episode: Episode, clip: Path) -> _Replay:
-    env = Environment(evaluation.task, config=config, render_size=_VIDEO_SIZE)
-    policy = agents.load(evaluation.policy, env, episode.seed)
+def _replay(task: str, policy: Any, config: TaskConfig, episode: Episode, clip: Path) -> _Replay:
+    env = Environment(task, config=config, render_size=_VIDEO_SIZE)
+    agent = agents.load(policy, env, episode.seed)
     speed = max(episode.seconds / _VIDEO_SECONDS, 1.0)
-    recording = Recording(env, policy, episode.seed, _VIDEO_FPS, speed)
+    recording = Recording(env, agent, episode.seed, _VIDEO_FPS, speed)
     try:
         write_video(clip, recording.frames(), _VIDEO_FPS)
         video = clip.read_bytes()

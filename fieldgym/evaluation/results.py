@@ -4,12 +4,28 @@ import collections
 import dataclasses
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fieldgym.evaluation.statistics import Bin, Mean, mean_of, success_by_value, wilson_interval
 from fieldgym.io.values import Range
+
+_LOAD_PREFIX = "peak_"  # of the metrics that are loads
+_WORST_NAMED = 3
+
+
+class Load(NamedTuple):
+    """How high one load went in the episodes that succeeded.
+
+    Attributes:
+        worst_seeds: those of the episodes with the highest, the worst first.
+    """
+
+    median: float
+    percentile_95: float
+    worst: float
+    worst_seeds: list[int]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,6 +112,15 @@ class Evaluation:
             bins[name] = success_by_value(ends, values, succeeded)
         return bins
 
+    def success_loads(self) -> dict[str, Load]:
+        """For each metric called "peak_...", how high it went among the successes."""
+        by_name: dict[str, dict[int, float]] = collections.defaultdict(dict)
+        for episode in self.successes:
+            for name, value in episode.figures().items():
+                if name.startswith(_LOAD_PREFIX) and value is not None:
+                    by_name[name][episode.seed] = value
+        return {name: _load(by_seed) for name, by_seed in by_name.items()}
+
     def summary(self) -> dict[str, Any]:
         """What `fieldgym eval --json` prints. `docs/training.md` explains the keys."""
         overall = means(self.episodes)
@@ -114,6 +139,7 @@ class Evaluation:
             "metric_episodes": {name: mean.episodes for name, mean in overall.items()},
             "success_metrics": {name: mean.value for name, mean in in_successes.items()},
             "success_metric_episodes": {name: mean.episodes for name, mean in in_successes.items()},
+            "success_loads": {name: each._asdict() for name, each in self.success_loads().items()},
         }
         if self.ranges:
             summary["ranges"] = {name: list(ends) for name, ends in self.ranges.items()}
@@ -133,6 +159,12 @@ def means(episodes: Sequence[Episode]) -> dict[str, Mean]:
     rows = [episode.figures() for episode in episodes]
     names = list(rows[0]) if rows else []
     return {name: mean_of(row[name] for row in rows) for name in names}
+
+
+def _load(by_seed: dict[int, float]) -> Load:
+    median, high, worst = np.percentile(list(by_seed.values()), [50, 95, 100]).tolist()
+    worst_first = sorted(by_seed, key=lambda seed: -by_seed[seed])
+    return Load(median, high, worst, worst_first[:_WORST_NAMED])
 
 
 def _tally(names: Iterable[str]) -> dict[str, int]:

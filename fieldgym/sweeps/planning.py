@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from fieldgym.agents import pretrained
 from fieldgym.agents.loading import network_file, policy_file
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.task import TaskConfig
@@ -68,6 +69,8 @@ class Planner:
             "modules": modules,
         }
         weights = network_file(acting, self.entry)
+        if acting == "pretrained":
+            weights = next(iter(pretrained.by_fit(self.entry, config)), None)
         if weights:  # also those of "pretrained", which a release may change
             essence["weights"] = self._digest((weights,))
         files = self._carried(named_files)

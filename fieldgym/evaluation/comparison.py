@@ -1,0 +1,53 @@
+"""Several policies' results on the same episodes, as one table."""
+
+import collections
+from collections.abc import Sequence
+
+from fieldgym.evaluation.results import Evaluation, means
+
+_NOTHING = "-"
+_GAP = "  "
+
+
+def table(evaluations: Sequence[Evaluation]) -> list[list[str]]:
+    """Rows of cells: a header with a column for each policy, then a row for each figure."""
+    columns = [_figures(each) for each in evaluations]
+    causes = collections.Counter(
+        episode.outcome for each in evaluations for episode in each.failures
+    )
+    loads = dict.fromkeys(name for each in evaluations for name in each.success_loads())
+
+    rows = [["policy", *(each.policy for each in evaluations)]]
+    for name in ("success", "95% interval", "time to succeed, s"):
+        rows.append([name, *(column.get(name, _NOTHING) for column in columns)])
+    for cause, _ in causes.most_common():
+        counts = [sum(one.outcome == cause for one in each.failures) for each in evaluations]
+        rows.append([f"failed: {cause}", *map(str, counts)])
+    for load in loads:
+        for name in (f"{load}, 95th percentile", f"{load}, worst"):
+            rows.append([name, *(column.get(name, _NOTHING) for column in columns)])
+    return rows
+
+
+def as_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A `table` in aligned columns."""
+    name_width, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    lines = []
+    for name, *cells in rows:
+        aligned = [cell.rjust(width) for cell, width in zip(cells, widths, strict=True)]
+        lines.append(_GAP.join([name.ljust(name_width), *aligned]))
+    return lines
+
+
+def _figures(evaluation: Evaluation) -> dict[str, str]:
+    low, high = evaluation.interval
+    figures = {
+        "success": f"{evaluation.success_rate:.1%}",
+        "95% interval": f"{100 * low:.1f} to {100 * high:.1f}",
+    }
+    if evaluation.successes:
+        figures["time to succeed, s"] = f"{means(evaluation.successes)['seconds'].value:.1f}"
+    for name, load in evaluation.success_loads().items():
+        figures[f"{name}, 95th percentile"] = f"{load.percentile_95:.4g}"
+        figures[f"{name}, worst"] = f"{load.worst:.4g}"
+    return figures
