@@ -101,8 +101,8 @@ class FunctionPolicy(PartsPolicy):
         if not np.allclose(again, first_action, atol=_SAME_ACTION, equal_nan=True):
             warn_of(
                 self._name,
-                "gave two actions for one observation. If it has a memory, that mixes up the worlds "
-                "of a batch: make it an object with reset(), and each world gets a copy.",
+                "gave two actions for one observation. If it has a memory, that mixes up the "
+                "worlds of a batch: make it an object with reset(), and each world gets a copy.",
             )
 
     def _as_batch(self, parts: Parts) -> Floats:

@@ -25,6 +25,12 @@ _PLAIN = {
     ("numpy", "dtype"),
     ("numpy._core.multiarray", "scalar"),
     ("numpy._core.numeric", "_frombuffer"),
+    # A space's random generator.
+    ("numpy.random._pcg64", "PCG64"),
+    ("numpy.random._pickle", "__bit_generator_ctor"),
+    ("numpy.random._pickle", "__generator_ctor"),
+    ("numpy.random.bit_generator", "SeedSequence"),
+    ("numpy.random.bit_generator", "__pyx_unpickle_SeedSequence"),
 }
 
 
@@ -35,16 +41,6 @@ class OwnCodeError(Exception):
 def unpickle(content: bytes) -> Any:
     """Plain values, arrays, spaces, statistics, and the classes of networks and optimisers."""
     return _Unpickler(io.BytesIO(content)).load()
-
-
-class _Unread:
-    """Takes the place of what no policy needs, such as a space's random generator."""
-
-    def __init__(self, *arguments: object) -> None:
-        pass
-
-    def __setstate__(self, state: object) -> None:
-        pass
 
 
 def _empty_array(*arguments: object) -> np.ndarray:
@@ -59,8 +55,8 @@ class _Unpickler(pickle.Unpickler):
             return super().find_class(module, name)
         if (module, name) == ("numpy._core.multiarray", "_reconstruct"):
             return _empty_array
-        if (module, name) == ("numpy", "ndarray") or module.startswith("numpy.random."):
-            return _Unread
+        if (module, name) == ("numpy", "ndarray"):
+            return None  # only `_reconstruct` is given it
         if module.startswith(_LIBRARIES):
             found = getattr(importlib.import_module(module), name, None)
             if isinstance(found, type) and issubclass(found, _KINDS):

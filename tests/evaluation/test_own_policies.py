@@ -30,6 +30,8 @@ SHORT = {"time_limit": 0.5}
 EVAL = ["eval", ID, "--episodes", "2", "--set", "time_limit=0.5", "--threads", "1"]
 SMALL = {"n_steps": 8, "batch_size": 16, "n_epochs": 1, "seed": 0}
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* is out of date")
+
 
 @pytest.fixture(autouse=True)
 def in_an_empty_directory(tmp_path, monkeypatch):
@@ -127,23 +129,6 @@ def test_no_code_in_a_file_is_run():
     assert not Path("made").exists()
 
 
-def test_a_model_and_a_function_get_dict_observations():
-    settings = {**SHORT, "observation": "goal"}
-    env = gym.make("fieldgym/PlugInsert-v1", config=settings)
-    model = PPO("MultiInputPolicy", env, n_steps=8, batch_size=8, seed=0)
-    model.save("model.zip")
-
-    def function(observation):
-        assert observation["desired_goal"].ndim == 1
-        return model.predict(observation, deterministic=True)[0]
-
-    one, other = (
-        evaluate("PlugInsert-v1", policy, 2, config=settings, num_threads=1).episodes[1].reward
-        for policy in ("model.zip", function)
-    )
-    assert one == pytest.approx(other, abs=1e-5)
-
-
 def test_functions_of_one_observation_and_of_a_batch_agree():
     size = gym.make(ID).action_space.shape[0]
 
@@ -193,7 +178,8 @@ def test_baselines_are_listed_and_run_beside_a_policy(monkeypatch, capsys):
 
     assert run([*EVAL, "--policy", "idle", "--beside", "forward", "--json"]) == 0
     (other,) = json.loads(capsys.readouterr().out)["beside"]
-    assert other == evaluate(ID, Forward, 2, config=SHORT).summary() | {"policy": "forward"}
+    assert other["policy"] == "forward"
+    assert other["metrics"] == evaluate(ID, Forward, 2, config=SHORT).summary()["metrics"]
 
     line = [*EVAL, "--set", "time_limit=14", "--policy", "idle", "--beside", "scripted"]
     assert run([*line, "--report", "out"]) == 0

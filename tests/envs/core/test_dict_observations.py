@@ -505,3 +505,22 @@ def test_worlds_start_together_while_their_ranges_are_read_per_world(register):
         envs.configure({"push": (0, 1)})
     assert_same(together.reset(seed=0), apart.reset(seed=0))
     assert len(started) == 16
+
+
+def test_a_saved_model_and_a_function_are_evaluated_on_dicts(tmp_path):
+    from stable_baselines3 import PPO
+
+    settings = {"observation": "both", "time_limit": 0.3}
+    model = PPO("MultiInputPolicy", gym.make(ID, **settings), n_steps=8, batch_size=8, seed=0)
+    model.save(tmp_path / "model.zip")
+
+    def function(observation):
+        assert observation["image"].shape == (HEIGHT, WIDTH, 3)
+        return model.predict(observation, deterministic=True)[0]
+
+    saved, called, idle = (
+        evaluate(ID, policy, 2, config=settings, num_threads=1).episodes[1].reward
+        for policy in (tmp_path / "model.zip", function, "idle")
+    )
+    assert saved == pytest.approx(called, abs=1e-7)
+    assert saved != pytest.approx(idle, abs=1e-7)
