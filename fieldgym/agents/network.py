@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fieldgym.agents.convnet import ConvNet
 from fieldgym.agents.embodiment import embodiment_differences, training_command
 from fieldgym.agents.history import OLDEST_AGE, History, Recall
 from fieldgym.agents.policy import Policy
@@ -33,7 +34,8 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 class Network:
     """A multilayer perceptron on `clip((inputs - mean) / std, -clip, clip)`.
 
-    Its inputs are an observation or, if it has a `recall`, what a `History` makes of one.
+    Its inputs are an observation's vector, then what its `convnet` makes of the pictures, and then
+    what a `History` with its `recall` keeps of those two.
 
     Attributes:
         mean: (inputs,).
@@ -45,6 +47,7 @@ class Network:
         about: the task's id, its channels, the settings that the network was trained with, and
             the command that trained it. docs/formats.md lists the keys.
         recall: the earlier observations that it is given beside the newest.
+        convnet: its convolutional network, if it looks at pictures.
     """
 
     mean: Floats
@@ -55,11 +58,16 @@ class Network:
     activations: list[str]
     about: dict[str, Any]
     recall: Recall = Recall()
+    convnet: ConvNet | None = None
 
     @property
     def observation_size(self) -> int:
         """How many of its inputs are the newest observation."""
-        return len(self.mean) - self.recall.size
+        return len(self.mean) - self.recall.size - self._seen_size
+
+    @property
+    def _seen_size(self) -> int:
+        return self.convnet.size if self.convnet else 0
 
     def __call__(self, inputs: Floats) -> Floats:
         """(rows, outputs) from (rows, inputs)."""
@@ -82,6 +90,9 @@ class Network:
         if self.recall.ages:
             header["history"] = self.recall._asdict()
         arrays = {"mean": self.mean, "std": self.std}
+        if self.convnet:
+            header["cnn"] = self.convnet.header()
+            arrays.update(self.convnet.arrays())
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays[f"weight_{layer}"] = weight
             arrays[f"bias_{layer}"] = bias
@@ -103,6 +114,7 @@ class Network:
                 activations=header["activations"],
                 about={"files": {}, "embodiment": {}, **header["about"]},  # format 1 has neither
                 recall=Recall(tuple(history["ages"]), tuple(history["columns"])),
+                convnet=ConvNet.from_file(header["cnn"], arrays) if "cnn" in header else None,
             )
             network._check_about()
             network._check_recall()
@@ -126,7 +138,7 @@ class Network:
                 raise unknown("activation", activation, _ACTIVATIONS)
 
     def _check_recall(self) -> None:
-        observed = sum(size for _, size in self.about["observations"])
+        observed = sum(size for _, size in self.about["observations"]) + self._seen_size
         ages, columns = self.recall
         if not all(type(age) is int and 1 <= age <= OLDEST_AGE for age in ages):
             raise ValueError(f"the ages of its history must be 1 to {OLDEST_AGE} steps")
@@ -134,7 +146,8 @@ class Network:
             raise ValueError("the columns of its history must lie in an observation")
 
     def _check_arrays(self) -> None:
-        inputs = sum(size for _, size in self.about["observations"]) + self.recall.size
+        observed = sum(size for _, size in self.about["observations"])
+        inputs = observed + self._seen_size + self.recall.size
         actions = sum(size for _, size in self.about["actions"])
         outputs = actions or len(self.about["objects"])  # a classifier has no actions
         widths = [inputs, *(len(bias) for bias in self.biases[:-1]), outputs]
@@ -145,6 +158,7 @@ class Network:
         if [each.shape for each in arrays] != shapes:
             raise ValueError(f"its arrays do not lead from {inputs} inputs to {outputs} outputs")
 
+        arrays += self.convnet.arrays().values() if self.convnet else ()
         largest = np.finfo(np.float32).max
         if not all((np.abs(each) <= largest).all() for each in (*arrays, np.array(self.clip))):
             raise ValueError("its numbers are not all finite")
@@ -180,7 +194,7 @@ class NetworkPolicy(Policy):
         if task != engine.entry.id:
             raise InputError(f"{source} is a policy for {task}, not for {engine.entry.id}")
         _check_embodiment(engine, network.about, source)
-        _check_channels(engine, network.about, source)
+        _check_channels(engine, network, source)
         self.network = network
         # A policy without memory takes any number of rows.
         self._history = None
@@ -189,6 +203,8 @@ class NetworkPolicy(Policy):
 
     def act(self, observation: Floats) -> Floats:
         inputs = observation[:, : self.network.observation_size]
+        if self.network.convnet:
+            inputs = np.hstack([inputs, self.network.convnet(self.pictures)])
         if self._history:
             inputs = self._history.extend(inputs)
         return self.network(inputs)
@@ -205,14 +221,18 @@ def _check_embodiment(engine: Engine, about: dict[str, Any], source: PathLike) -
         )
 
 
-def _check_channels(engine: Engine, about: dict[str, Any], source: PathLike) -> None:
+def _check_channels(engine: Engine, network: Network, source: PathLike) -> None:
+    about = network.about
     offered = interface(engine)
     # Options that add sensors put their channels last, and a network ignores those it never had.
     offered["observations"] = offered["observations"][: len(about["observations"])]
-    for key in ("observations", "actions"):
-        if about[key] != offered[key]:
-            settings = about["settings"] or "the default settings"
-            raise InputError(
-                f"{source} was trained with other {key} than this environment has: "
-                f"make it with {settings}"
-            )
+    differing = [key for key in ("observations", "actions") if about[key] != offered[key]]
+    pictures = {each.name: tuple(each.shape) for each in engine.image_channels}
+    if network.convnet and not network.convnet.shapes.items() <= pictures.items():
+        differing.append("pictures")
+    if differing:
+        settings = about["settings"] or "the default settings"
+        raise InputError(
+            f"{source} was trained with other {differing[0]} than this environment has: "
+            f"make it with {settings}"
+        )

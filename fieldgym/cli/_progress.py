@@ -1,6 +1,7 @@
 """Progress on standard error: bars in a terminal, and a line now and then in a log."""
 
 import contextlib
+import datetime
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -55,10 +56,20 @@ class _Bars:
 
 
 class _Log:
+    """A line now and then. The time left is by the pace of its phase so far."""
+
     def __init__(self) -> None:
         self._written_at = time.monotonic()
+        self._beginnings: dict[str, tuple[float, int]] = {}
 
     def tell(self, phase: str, done: int, total: int, remark: str) -> None:
-        if time.monotonic() - self._written_at > _LOG_SECONDS:
-            print(f"{phase} {done:,}/{total:,} {remark}", file=sys.stderr, flush=True)
-            self._written_at = time.monotonic()
+        now = time.monotonic()
+        began_at, done_before = self._beginnings.setdefault(phase, (now, done))
+        if now - self._written_at <= _LOG_SECONDS:
+            return
+        line = f"{phase} {done:,}/{total:,} {remark}".rstrip()
+        if done_before < done < total:
+            seconds = (now - began_at) * (total - done) / (done - done_before)
+            line += f" ({datetime.timedelta(seconds=round(seconds))} left)"
+        print(line, file=sys.stderr, flush=True)
+        self._written_at = now

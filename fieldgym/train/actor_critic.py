@@ -8,26 +8,44 @@ from stable_baselines3.common.policies import ActorCriticPolicy, ContinuousCriti
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor, create_mlp
 from stable_baselines3.sac.policies import Actor, SACPolicy
 
-from fieldgym.train.inputs import NUMBERS, TRUE_STATE
+from fieldgym.train.cnn import Cnn
+from fieldgym.train.inputs import NUMBERS, PICTURES, TRUE_STATE
 
 
 class Features(BaseFeaturesExtractor):
-    """The parts of the inputs side by side.
+    """The parts of the inputs side by side, with keypoints in place of pictures.
+
+    Args:
+        space: that of the inputs.
+        cnn: what finds the keypoints, if the inputs have pictures.
+        observed: how many numbers an observation has. The keypoints follow those.
+        critic_trains_cnn: whether the critic's loss changes the CNN, as the actor's does.
 
     Attributes:
         for_actor: the columns that the actor is given.
         for_critic: those that the critic is given.
     """
 
-    def __init__(self, space: gym.spaces.Dict) -> None:
-        numbers = gym.spaces.flatdim(space[NUMBERS])
-        true_state = gym.spaces.flatdim(space[TRUE_STATE])
+    def __init__(self, space: Any, cnn: Cnn | None, observed: int, critic_trains_cnn: bool) -> None:
+        numbers = gym.spaces.flatdim(space[NUMBERS]) + (cnn.size if cnn else 0)
+        true_state = gym.spaces.flatdim(space[TRUE_STATE]) if TRUE_STATE in space.spaces else 0
         super().__init__(space, numbers + true_state)
         self.for_actor = slice(0, numbers)
         self.for_critic = slice(0, numbers + true_state)
+        self.cnn = cnn
+        self.critic_trains_cnn = critic_trains_cnn
+        self._observed = observed
 
     def forward(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        return torch.cat([inputs[NUMBERS], inputs[TRUE_STATE]], dim=1)
+        """Without a true state among the inputs, this is all that the actor is given."""
+        numbers = inputs[NUMBERS]
+        parts = [numbers]
+        if self.cnn:
+            keypoints = self.cnn(inputs[PICTURES])
+            parts = [numbers[:, : self._observed], keypoints, numbers[:, self._observed :]]
+        if TRUE_STATE in inputs:
+            parts.append(inputs[TRUE_STATE])
+        return torch.cat(parts, dim=1)
 
 
 class _Branches(torch.nn.Module):
@@ -39,6 +57,7 @@ class _Branches(torch.nn.Module):
         super().__init__()
         self._for_actor = features.for_actor
         self._for_critic = features.for_critic
+        self._critic_trains_cnn = features.critic_trains_cnn
         actor_inputs = self._for_actor.stop - self._for_actor.start
         critic_inputs = self._for_critic.stop - self._for_critic.start
         no_output = -1
@@ -56,6 +75,8 @@ class _Branches(torch.nn.Module):
         return self.policy_net(features[:, self._for_actor])
 
     def forward_critic(self, features: torch.Tensor) -> torch.Tensor:
+        if not self._critic_trains_cnn:
+            features = features.detach()
         return self.value_net(features[:, self._for_critic])
 
 

@@ -1,41 +1,121 @@
 """What a learner's networks are given, made from what its environment observes."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import torch
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from fieldgym.agents.history import History, Recall
-from fieldgym.envs.core.form import split
+from fieldgym.envs.core.form import ACHIEVED, DESIRED, split
+from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.train.cnn import Cnn, chosen_pictures
+from fieldgym.train.estimator import Estimator
+from fieldgym.train.recipe import Recipe
 from fieldgym.train.vec_env import Info, TaskVecEnv
 
-#: The observation with its history.
+#: The observation's vector, an estimator's prediction, and their history.
 NUMBERS = "observation"
 #: `Task.true_state`, for the critic alone.
 TRUE_STATE = "true_state"
+#: The stacked pictures, for a CNN that learns from the policy's own loss.
+PICTURES = "pictures"
+#: What `history_channels` calls an estimator's prediction.
+PREDICTION = "prediction"
+
+Parts = dict[str, np.ndarray]
 
 _FINAL = "terminal_observation"
 
 
-class Inputs(VecEnvWrapper):
-    """Adds the history to each observation, and the true state if the environment is privileged.
+@dataclasses.dataclass(frozen=True)
+class Senses:
+    """How a learner's inputs are made.
 
-    The inputs are a dict by the names above or, if `NUMBERS` is all there is, that array itself.
-
-    Args:
-        env: the batch.
+    Attributes:
         recall: what to remember.
+        cnn: what looks at the pictures.
+        estimator: what trains that CNN, unless the policy's own loss does.
+        has_true_state: whether the critic is given the true state.
+        has_hindsight: whether the replay buffer is given the achieved goal.
     """
 
-    def __init__(self, env: TaskVecEnv, recall: Recall) -> None:
+    recall: Recall = Recall()
+    cnn: Cnn | None = None
+    estimator: Estimator | None = None
+    has_true_state: bool = False
+    has_hindsight: bool = False
+
+    @classmethod
+    def of(cls, env: TaskVecEnv, recipe: Recipe, seed: int) -> "Senses":
+        """Those that a recipe asks for, with the CNN's first weights from `seed`."""
+        layout = env.engine.observations
+        slices = dict(layout.slices)
+        remembered = list(recipe.history_channels or slices)
+        if recipe.sac.her:
+            _require_goals(env, recipe)
+            remembered = [name for name in remembered if name != DESIRED]
+
+        torch.manual_seed(seed)
+        cnn = _make_cnn(env, recipe)
+        estimator = None
+        if cnn and recipe.cnn.predicts:
+            estimator = Estimator(cnn, recipe.cnn)
+            slices[PREDICTION] = slice(layout.size, layout.size + cnn.size)
+            remembered.append(PREDICTION)
+        recall = Recall.of(recipe.history, remembered, slices)
+        return cls(recall, cnn, estimator, recipe.has_privileged_critic, recipe.sac.her)
+
+    @property
+    def policy_cnn(self) -> Cnn | None:
+        """The CNN, if it is a part of the policy's own network."""
+        return None if self.estimator else self.cnn
+
+    def for_actor(
+        self, observation: Any, true_state: Any, history: History, rows: Ints | None = None
+    ) -> Parts:
+        """The parts of the inputs that the actor is given.
+
+        Args:
+            observation: of some rows, in any form.
+            true_state: (rows, size), which only an estimator needs, to learn from later.
+            history: that of all rows. It takes a step.
+            rows: those that the observation is of; by default all.
+        """
+        numbers, pictures = split(observation)
+        parts = {PICTURES: self.cnn.stacked(pictures)} if self.cnn else {}
+        if self.estimator:
+            numbers = np.hstack([numbers, self.estimator.look(parts.pop(PICTURES), true_state)])
+        return {NUMBERS: history.extend(numbers, rows), **parts}
+
+
+class Inputs(VecEnvWrapper):
+    """Turns each observation into a learner's inputs.
+
+    They are a dict by the names above or, if `NUMBERS` is all there is, that array itself.
+
+    Args:
+        env: the batch. It must be privileged if a critic or an estimator needs the true state.
+        senses: how to make them.
+    """
+
+    def __init__(self, env: TaskVecEnv, senses: Senses) -> None:
         self._env = env
-        self._history = History(recall, env.num_envs)
-        parts = {NUMBERS: _unbounded(env.engine.observations.size + recall.size)}
-        if env.engine.privileged:
+        self._senses = senses
+        self._history = History(senses.recall, env.num_envs)
+        layout = env.engine.observations
+        predicted = senses.estimator.cnn.size if senses.estimator else 0
+        parts = {NUMBERS: _unbounded(layout.size + predicted + senses.recall.size)}
+        if senses.policy_cnn:
+            parts[PICTURES] = _unbounded(*senses.policy_cnn.input_shape, dtype=np.float16)
+        if senses.has_true_state:
             parts[TRUE_STATE] = _unbounded(env.true_state.shape[1])
+        if senses.has_hindsight:
+            parts[ACHIEVED] = _unbounded(layout.channels[-1].size)
         super().__init__(env, gym.spaces.Dict(parts) if len(parts) > 1 else parts[NUMBERS])
 
     def reset(self) -> Any:
@@ -58,17 +138,54 @@ class Inputs(VecEnvWrapper):
             info[_FINAL] = self._joined({name: values[place] for name, values in parts.items()})
         self._history.reset(rows)
 
-    def _parts(
-        self, observation: Any, true_state: Floats, rows: Ints | None = None
-    ) -> dict[str, Floats]:
-        numbers, pictures = split(observation)
-        parts = {NUMBERS: self._history.extend(numbers, rows)}
-        if self._env.engine.privileged:
+    def _parts(self, observation: Any, true_state: Floats, rows: Ints | None = None) -> Parts:
+        parts = self._senses.for_actor(observation, true_state, self._history, rows)
+        if self._senses.has_true_state:
             parts[TRUE_STATE] = true_state
+        if self._senses.has_hindsight:
+            parts[ACHIEVED] = observation[ACHIEVED]
         return parts
 
-    def _joined(self, parts: dict[str, Floats]) -> Any:
+    def _joined(self, parts: Parts) -> Any:
         return parts if len(parts) > 1 else parts[NUMBERS]
+
+
+def _make_cnn(env: TaskVecEnv, recipe: Recipe) -> Cnn | None:
+    pictures = chosen_pictures(env.engine.image_channels, recipe.cnn)
+    if not pictures:
+        return None
+    columns = recipe.cnn.columns
+    true_size = env.true_state.shape[1]
+    if columns and max(columns) >= true_size:
+        raise InputError(
+            f"cnn.predicts is {recipe.cnn.predicts!r}, but the true state has {true_size} numbers"
+        )
+    if recipe.algorithm == "sac" and not columns:
+        raise InputError("SAC keeps no pictures to replay: give cnn.predicts, or use --algo ppo")
+    if recipe.clone.dataset:
+        raise InputError(
+            "--from-dataset reads no pictures: clone a teacher with --from-policy, "
+            "or do without them with --tune 'cnn.pictures=[]'"
+        )
+    return Cnn(pictures, recipe, len(columns))
+
+
+def _require_goals(env: TaskVecEnv, recipe: Recipe) -> None:
+    if recipe.algorithm != "sac":
+        raise InputError("sac.her needs SAC: add --algo sac")
+    if not env.engine.form.has_goals:
+        raise InputError(
+            "sac.her needs an observation with goals, such as PlugInsert-v1's with "
+            "--set observation=goal"
+        )
+    if DESIRED in recipe.history_channels:
+        raise InputError(f"sac.her replaces {DESIRED}, so history_channels cannot have it")
+    needed = 2 * env.num_envs * env.engine.longest_episode
+    if recipe.sac.buffer_size < needed:
+        raise InputError(
+            f"sac.her replays whole episodes: sac.buffer_size must be at least {needed}, "
+            "two for each world"
+        )
 
 
 def _stacked(observations: list[Any]) -> Any:
@@ -79,5 +196,5 @@ def _stacked(observations: list[Any]) -> Any:
     return {key: np.stack([each[key] for each in observations]) for key in first}
 
 
-def _unbounded(size: int) -> gym.spaces.Box:
-    return gym.spaces.Box(-np.inf, np.inf, (size,), np.float32)
+def _unbounded(*shape: int, dtype: Any = np.float32) -> gym.spaces.Box:
+    return gym.spaces.Box(-np.inf, np.inf, shape, dtype)

@@ -3,19 +3,20 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecNormalize
 
-from fieldgym.agents.history import Recall
 from fieldgym.agents.network import FILE_NAME, Network
 from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError
 from fieldgym.io.folders import check_shape
 from fieldgym.sim.arrays import Floats
 from fieldgym.train.curve import ROW_SHAPE, Row
-from fieldgym.train.inputs import NUMBERS, Inputs
+from fieldgym.train.hindsight import GoalStatistics
+from fieldgym.train.inputs import NUMBERS, PICTURES, TRUE_STATE, Inputs, Parts, Senses
 from fieldgym.train.models import make_ppo, make_sac
 from fieldgym.train.recipe import Recipe
 from fieldgym.train.vec_env import TaskVecEnv
@@ -55,31 +56,36 @@ class Learner:
     def __init__(self, env: TaskVecEnv, recipe: Recipe, seed: int, about: dict[str, Any]) -> None:
         self.recipe = recipe
         self.about = about
-        slices = env.engine.observations.slices
-        self.recall = Recall.of(recipe.history, recipe.history_channels or list(slices), slices)
+        self.senses = Senses.of(env, recipe, seed)
         self._is_ppo = recipe.algorithm == "ppo"
-        inputs = Inputs(env, self.recall)
-        self.env = VecNormalize(inputs, gamma=recipe.gamma, norm_reward=self._is_ppo)
-        make_model = make_ppo if self._is_ppo else make_sac
-        self.model: Any = make_model(self.env, recipe, seed)
+        self._observed = env.engine.observations.size
+        self.env = _normalising(Inputs(env, self.senses), recipe)
+        self.model: Any
+        if self._is_ppo:
+            self.model = make_ppo(self.env, recipe, seed, self.senses)
+        else:
+            self.model = make_sac(self.env, recipe, seed)
 
     @property
     def steps(self) -> int:
         """Agent steps so far, with those before a resumption."""
         return self.model.num_timesteps
 
-    def actor(self) -> torch.nn.Sequential:
-        """The model's own layers, from normalised inputs to the action without noise."""
-        policy = self.model.policy
-        if self._is_ppo:
-            return torch.nn.Sequential(*policy.mlp_extractor.policy_net, policy.action_net)
-        return torch.nn.Sequential(*policy.actor.latent_pi, policy.actor.mu, torch.nn.Tanh())
+    def actor_parameters(self) -> list[torch.nn.Parameter]:
+        """All that the gradient of an action without noise reaches."""
+        cnn = self.senses.policy_cnn
+        return [*self._actor().parameters(), *(cnn.parameters() if cnn else ())]
 
-    def normalised(self, numbers: Floats) -> Floats:
-        """(rows, size), observations with their history as the actor takes them."""
+    def action(self, inputs: Parts) -> torch.Tensor:
+        """(rows, size), the action without noise or clipping, from what `Senses` give an actor."""
         statistics = self._running_statistics()[NUMBERS]
-        scaled = (numbers - statistics.mean) / np.sqrt(statistics.var + self.env.epsilon)
-        return np.clip(scaled, -self.env.clip_obs, self.env.clip_obs).astype(np.float32)
+        scale = np.sqrt(statistics.var + self.env.epsilon).astype(np.float32)
+        scaled = (inputs[NUMBERS] - statistics.mean.astype(np.float32)) / scale
+        values = torch.from_numpy(scaled).clamp_(-self.env.clip_obs, self.env.clip_obs)
+        if self.senses.policy_cnn:
+            pictures = torch.from_numpy(inputs[PICTURES])
+            values = self.model.policy.features_extractor({NUMBERS: values, PICTURES: pictures})
+        return self._actor()(values)
 
     def fix_normalisation(self, observations: Floats) -> None:
         """Normalise by (samples, size) for good: running statistics would make a clone drift."""
@@ -91,19 +97,23 @@ class Learner:
 
     def network(self) -> Network:
         """A copy of the actor that needs no PyTorch."""
-        layers = [layer for layer in self.actor() if isinstance(layer, torch.nn.Linear)]
+        layers = [layer for layer in self._actor().modules() if isinstance(layer, torch.nn.Linear)]
         hidden_activation = self.recipe.activation if self._is_ppo else "relu"
         last_activation = "linear" if self._is_ppo else "tanh"
         statistics = self._running_statistics()[NUMBERS]
+        cnn = self.senses.cnn
+        keypoints = self.senses.policy_cnn.size if self.senses.policy_cnn else 0  # not normalised
+        std = np.sqrt(statistics.var + self.env.epsilon)
         return Network(
-            mean=statistics.mean.copy(),
-            std=np.sqrt(statistics.var + self.env.epsilon),
+            mean=np.insert(statistics.mean, self._observed, np.zeros(keypoints)),
+            std=np.insert(std, self._observed, np.ones(keypoints)),
             clip=self.env.clip_obs,
             weights=[layer.weight.detach().numpy().T.copy() for layer in layers],
             biases=[layer.bias.detach().numpy().copy() for layer in layers],
             activations=[hidden_activation] * (len(layers) - 1) + [last_activation],
             about={**self.about, "steps": self.steps},
-            recall=self.recall,
+            recall=self.senses.recall,
+            convnet=cnn.convnet() if cnn else None,
         )
 
     def is_finite(self) -> bool:
@@ -116,11 +126,13 @@ class Learner:
         if self._is_ppo and policy.log_std.abs().max() > _LARGEST_LOG_STD:
             return False
         # Finite weights can still be so large that their products overflow.
-        size = len(self._running_statistics()[NUMBERS].mean)
+        hidden, *last = self._actor()
+        layers: list[Any] = [*hidden.children(), *last]
+        size = layers[0].in_features
         extremes = self.env.clip_obs * torch.tensor([[-1.0], [1.0]]).expand(2, size)
         with torch.no_grad():
             values = extremes
-            for layer in self.actor():
+            for layer in layers:
                 values = layer(values)
                 if not values.isfinite().all():
                     return False
@@ -153,8 +165,8 @@ class Learner:
             statistics.mean = arrays[f"{name}_mean"]
             statistics.var = arrays[f"{name}_var"]
             statistics.count = float(arrays[f"{name}_count"])
-        if not self._is_ppo:
-            self.model.log_ent_coef.detach().numpy()[...] = arrays[_ENTROPY_WEIGHT]
+        for name, tensor in self._loose_tensors().items():
+            tensor.detach().numpy()[...] = arrays[name]
         self.model.num_timesteps = header["steps"]
         return Progress(header["progress"], header["curriculum_steps"])
 
@@ -162,6 +174,15 @@ class Learner:
         """Take all that another run's checkpoint has learnt, and count steps from zero."""
         self.load(folder)
         self.model.num_timesteps = 0
+        if self._is_ppo and self.recipe.clones:
+            self.model.policy.log_std.detach().fill_(self.recipe.clone.tuning_log_std)
+
+    def _actor(self) -> torch.nn.Sequential:
+        """The model's own layers, from normalised inputs to the action without noise."""
+        policy = self.model.policy
+        if self._is_ppo:
+            return torch.nn.Sequential(policy.mlp_extractor.policy_net, policy.action_net)
+        return torch.nn.Sequential(policy.actor.latent_pi, policy.actor.mu, torch.nn.Tanh())
 
     def _load_parameters(self, path: Path) -> None:
         try:
@@ -182,9 +203,29 @@ class Learner:
             arrays[f"{name}_mean"] = np.asarray(statistics.mean)
             arrays[f"{name}_var"] = np.asarray(statistics.var)
             arrays[f"{name}_count"] = np.asarray(statistics.count)
-        if not self._is_ppo:
-            arrays[_ENTROPY_WEIGHT] = self.model.log_ent_coef.detach().numpy()
+        for name, tensor in self._loose_tensors().items():
+            arrays[name] = tensor.detach().numpy()
         return arrays
+
+    def _loose_tensors(self) -> dict[str, torch.Tensor]:
+        """Those that are learnt, and are no part of the model's policy."""
+        estimator = self.senses.estimator
+        tensors = estimator.state_dict(prefix="estimator.") if estimator else {}
+        return tensors if self._is_ppo else {**tensors, _ENTROPY_WEIGHT: self.model.log_ent_coef}
+
+
+def _normalising(inputs: Inputs, recipe: Recipe) -> VecNormalize:
+    """The inputs, with running normalisation of their numbers and, for PPO, of the reward."""
+    space = inputs.observation_space
+    names = None
+    if isinstance(space, gym.spaces.Dict):
+        names = [name for name in (NUMBERS, TRUE_STATE) if name in space.spaces]
+    is_ppo = recipe.algorithm == "ppo"
+    env = VecNormalize(inputs, gamma=recipe.gamma, norm_reward=is_ppo, norm_obs_keys=names)
+    if recipe.sac.her and isinstance(env.obs_rms, dict):
+        size = len(env.obs_rms[NUMBERS].mean)
+        env.obs_rms[NUMBERS] = GoalStatistics(size, inputs.engine.observations.slices)
+    return env
 
 
 def _check_array(path: Path, name: str, values: Floats | None, shape: tuple[int, ...]) -> None:

@@ -7,16 +7,18 @@ import torch
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.utils import LinearSchedule
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecNormalize
 
 from fieldgym.train.actor_critic import AsymmetricPolicy, AsymmetricSACPolicy, Features
+from fieldgym.train.hindsight import HindsightBuffer
+from fieldgym.train.inputs import Senses
 from fieldgym.train.precision import MixedPrecision
 from fieldgym.train.recipe import Recipe
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
 
-def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
+def make_ppo(env: VecNormalize, recipe: Recipe, seed: int, senses: Senses) -> PPO:
     """PPO on a batch of normalised `Inputs`, with the first weights that `seed` gives."""
     ppo = recipe.ppo
     rate = recipe.clone.tuning_rate if recipe.clones else ppo.learning_rate
@@ -31,6 +33,11 @@ def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
     if isinstance(env.observation_space, gym.spaces.Dict):
         policy_class = AsymmetricPolicy
         policy_settings["features_extractor_class"] = Features
+        policy_settings["features_extractor_kwargs"] = {
+            "cnn": senses.policy_cnn,
+            "observed": env.engine.observations.size,
+            "critic_trains_cnn": not recipe.clones,  # it would undo what the clone has learnt
+        }
     model = PPO(
         policy_class,
         env,
@@ -54,7 +61,7 @@ def make_ppo(env: VecEnv, recipe: Recipe, seed: int) -> PPO:
     return model
 
 
-def make_sac(env: VecEnv, recipe: Recipe, seed: int) -> SAC:
+def make_sac(env: VecNormalize, recipe: Recipe, seed: int) -> SAC:
     """SAC on a batch of normalised `Inputs`, with the first weights that `seed` gives."""
     sac = recipe.sac
     has_parts = isinstance(env.observation_space, gym.spaces.Dict)
@@ -69,6 +76,8 @@ def make_sac(env: VecEnv, recipe: Recipe, seed: int) -> SAC:
         tau=sac.tau,
         gamma=recipe.gamma,
         gradient_steps=sac.gradient_steps,
+        replay_buffer_class=HindsightBuffer if sac.her else None,
+        replay_buffer_kwargs={"n_sampled_goal": sac.her_goals} if sac.her else None,
         ent_coef=f"auto_{sac.entropy_weight}",
         policy_kwargs={
             "net_arch": {"pi": list(recipe.layers), "qf": list(recipe.critic_widths)},

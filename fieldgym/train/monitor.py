@@ -117,6 +117,8 @@ class Monitor(BaseCallback):
     def _on_rollout_end(self) -> None:
         if self._learner.recipe.algorithm == "ppo":
             torch.set_num_threads(self._update_threads)
+        if self._learner.senses.estimator:
+            self._learner.senses.estimator.keep_up(self._estimator_rate())
 
     def _on_step(self) -> bool:
         for row in np.flatnonzero(self.locals["dones"]):
@@ -132,16 +134,25 @@ class Monitor(BaseCallback):
         self._curriculum.advance(self._learner.steps - self._rollout_step)
         self._rollout_step = self._learner.steps
 
+    def _estimator_rate(self) -> float:
+        recipe = self._learner.recipe
+        if recipe.clones or recipe.start_from:
+            return recipe.cnn.tuning_rate
+        share_left = 1 - self._learner.steps / recipe.learner.steps
+        return max(recipe.cnn.learning_rate * share_left, recipe.cnn.tuning_rate)
+
     def _wait_for_replay_buffer(self) -> None:
         sac = self._learner.recipe.sac
         is_filled = self._learner.steps - self._first_step >= sac.learning_starts
+        if is_filled and sac.her:  # only whole episodes are replayed
+            is_filled = self._learner.model.replay_buffer.ep_length.any()
         self._learner.model.gradient_steps = sac.gradient_steps if is_filled else 0
 
     def _wait_for_critic(self) -> None:
         """An untrained critic's advantages would undo the cloning."""
         learner = self._learner
         critic_is_ready = learner.steps >= learner.recipe.clone.critic_steps
-        for parameter in (*learner.actor().parameters(), learner.model.policy.log_std):
+        for parameter in (*learner.actor_parameters(), learner.model.policy.log_std):
             parameter.requires_grad_(critic_is_ready)
 
     def _add_row(self) -> None:
@@ -164,6 +175,9 @@ class Monitor(BaseCallback):
         section = "rollout" if level == 1 else "curriculum"
         self.logger.record(f"{section}/success_rate", success_rate)
         self.logger.record(f"{section}/ep_rew_mean", mean_return)
+        if self._learner.senses.estimator:
+            for column, error in self._learner.senses.estimator.errors().items():
+                self.logger.record(f"cnn/error_{column}", error)
         self.logger.dump(steps)
 
     def _report_progress(self) -> None:

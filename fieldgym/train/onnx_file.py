@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 import fieldgym
+from fieldgym.agents.convnet import ConvNet, cell_places, padding
 from fieldgym.agents.history import Recall
 from fieldgym.agents.network import Network
 from fieldgym.io.atomic import write_bytes
@@ -86,6 +87,8 @@ def _policy_graph(network: Network) -> onnx.GraphProto:
     graph = _Graph()
     recall = network.recall
     values = graph.input("observation", network.observation_size)
+    if network.convnet:
+        values = graph.apply("Concat", values, _seen(graph, network.convnet), axis=1)
     next_memory = None
     if recall.ages:
         values, next_memory = _with_history(graph, values, recall)
@@ -103,6 +106,36 @@ def _policy_graph(network: Network) -> onnx.GraphProto:
     if next_memory:
         graph.output("next_memory", next_memory, max(recall.ages), len(recall.columns))
     return graph.finished()
+
+
+def _seen(graph: _Graph, convnet: ConvNet) -> str:
+    """What the CNN makes of its pictures, each of which becomes an input."""
+    planes = []
+    for name, shape in convnet.shapes.items():
+        picture = graph.input(name, *shape)
+        planes.append(graph.apply("Reshape", picture, graph.integers([0, 0, 0, -1])))
+    values = graph.apply("Concat", *planes, axis=3)
+    values = graph.apply("Sub", values, graph.floats(convnet.mean))
+    values = graph.apply("Div", values, graph.floats(convnet.std))
+    values = graph.apply("Transpose", values, perm=[0, 3, 1, 2])
+    for number, (kernel, bias, stride) in enumerate(convnet.convolutions()):
+        values = graph.apply(
+            "Conv",
+            graph.apply("Relu", values) if number else values,
+            graph.floats(kernel.transpose(3, 2, 0, 1)),
+            graph.floats(bias),
+            strides=[stride] * 2,
+            pads=[padding(len(kernel), stride)] * 4,
+        )
+
+    maps = graph.apply("Reshape", values, graph.integers([0, 0, -1]))
+    attention = graph.apply("Softmax", maps, axis=2)
+    keypoints = graph.apply("MatMul", attention, graph.floats(cell_places(*convnet.map_shape)))
+    values = graph.apply("Flatten", keypoints)
+    for number, (weight, bias) in enumerate(zip(convnet.weights, convnet.biases, strict=True)):
+        values = graph.apply("Relu", values) if number else values
+        values = graph.apply("Gemm", values, graph.floats(weight), graph.floats(bias))
+    return values
 
 
 def _with_history(graph: _Graph, observation: str, recall: Recall) -> tuple[str, str]:

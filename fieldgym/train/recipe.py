@@ -1,6 +1,7 @@
 """The learner's settings. `recipes/` holds each task's tuned values."""
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from fieldgym.io.config import Config, setting
 from fieldgym.io.errors import InputError
 
 _RECIPES = Path(__file__).parent / "recipes"
+_SLICE = re.compile(r"\s*(\d{1,4}):(\d{1,4})\s*")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +58,59 @@ class SACRecipe(Config):
     tau: float = setting(0.01, "how fast the target critics follow", above=0, most=1)
     entropy_weight: float = setting(0.02, "at the start; it is then tuned", above=0)
     privileged_critic: bool = setting(False, "as PPO's")
+    her: bool = setting(False, "whether to replay in hindsight, for an observation with goals")
+    her_goals: int = setting(4, "replays with a goal reached later, for each real one", least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class CnnRecipe(Config):
+    """The network that looks at an observation's pictures."""
+
+    pictures: tuple[str, ...] | None = setting(None, "those that it looks at; by default all")
+    maps: tuple[int, ...] = setting(
+        (32, 32, 16), "of each convolution; the last one's are the keypoints", least=1, most=1024
+    )
+    kernels: tuple[int, ...] = setting((4, 3, 3), "pixels, of each convolution", least=1, most=32)
+    strides: tuple[int, ...] = setting((4, 1, 1), "pixels, of each convolution", least=1, most=32)
+    predicts: str = setting(
+        "", "columns of the true state that it learns to read, such as `0:3` or `0:3,6:9`"
+    )
+    layers: tuple[int, ...] = setting(
+        (128, 128), "hidden widths from the keypoints to the prediction", least=1, most=16_384
+    )
+    kept: int = setting(50_000, "pictures kept to learn from, at 2 bytes a value", least=1)
+    batch_size: int = setting(64, "pictures per gradient step of the prediction", least=1)
+    learning_rate: float = setting(3e-3, "of the prediction, at the start", above=0)
+    clone_updates: int = setting(1_500, "its gradient steps per round of cloning", least=1)
+    first_rounds: int = setting(
+        1, "extra rounds before cloning, in which only the prediction learns", least=0
+    )
+    passes: float = setting(2.0, "over each picture during RL; 0 keeps it as it is", least=0)
+    tuning_rate: float = setting(1e-4, "its learning rate after cloning or `start_from`", above=0)
+
+    def check(self) -> None:
+        if not len(self.maps) == len(self.kernels) == len(self.strides) > 0:
+            raise InputError(
+                "cnn.maps, cnn.kernels and cnn.strides must be equally long, not empty"
+            )
+        columns = self.columns
+        if len(set(columns)) < len(columns):
+            raise InputError(f"cnn.predicts has a column twice: {self.predicts!r}")
+        if columns and self.pictures == ():
+            raise InputError("cnn.predicts needs a picture, and cnn.pictures is empty")
+
+    @property
+    def columns(self) -> list[int]:
+        """Those of the true state that `predicts` names."""
+        columns: list[int] = []
+        for part in self.predicts.split(",") if self.predicts else ():
+            ends = _SLICE.fullmatch(part)
+            if not ends or int(ends[1]) >= int(ends[2]):
+                raise InputError(
+                    f"cnn.predicts must be slices such as 0:3 or 0:3,6:9, got {self.predicts!r}"
+                )
+            columns += range(int(ends[1]), int(ends[2]))
+        return columns
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +125,7 @@ class CloneRecipe(Config):
     )
     dataset_updates: int = setting(10_000, "gradient steps on a dataset", least=1)
     successes_only: bool = setting(False, "whether to leave out a dataset's failed episodes")
-    rounds: int = setting(10, "of gathering and fitting", least=1)
+    rounds: int = setting(10, "of gathering and fitting", least=0)
     worlds: int = setting(64, "worlds in the batch", least=1)
     samples: int = setting(30_000, "labelled steps per round", least=1)
     teacher_rounds: int = setting(
@@ -129,6 +184,7 @@ class Recipe(Config):
     )
     ppo: PPORecipe = setting(PPORecipe())
     sac: SACRecipe = setting(SACRecipe())
+    cnn: CnnRecipe = setting(CnnRecipe())
     clone: CloneRecipe = setting(CloneRecipe())
     curriculum: CurriculumRecipe = setting(CurriculumRecipe())
 
@@ -145,6 +201,11 @@ class Recipe(Config):
     def has_privileged_critic(self) -> bool:
         """Whether the chosen algorithm's critic sees the true state."""
         return self.learner.privileged_critic
+
+    @property
+    def needs_true_state(self) -> bool:
+        """Whether anything learns from the true state."""
+        return self.has_privileged_critic or bool(self.cnn.predicts)
 
     @property
     def clones(self) -> bool:
@@ -166,6 +227,13 @@ class Recipe(Config):
             "history": self.history,
             "history_channels": sorted(self.history_channels),
             f"{self.algorithm}.privileged_critic": self.has_privileged_critic,
+            "cnn.pictures": self.cnn.pictures,
+            "cnn.maps": self.cnn.maps,
+            "cnn.kernels": self.cnn.kernels,
+            "cnn.strides": self.cnn.strides,
+            "cnn.predicts": self.cnn.predicts,
+            "cnn.layers": self.cnn.layers,
+            "sac.her": self.sac.her,
         }
 
     def with_steps(self, steps: int | None) -> "Recipe":

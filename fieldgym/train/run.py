@@ -80,6 +80,7 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.description_path = folder / "run.json"
+        self.cloning = folder / "cloning"
         self._checkpoints = folder / CHECKPOINTS
         self._policy = folder / FILE_NAME
 

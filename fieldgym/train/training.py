@@ -12,7 +12,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 
 from fieldgym import agents
-from fieldgym.agents.network import interface
+from fieldgym.agents.network import FILE_NAME, interface
 from fieldgym.agents.trained_settings import trained_settings
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.seeds import training_seed
@@ -20,8 +20,9 @@ from fieldgym.envs.core.task import TaskConfig
 from fieldgym.io.errors import InputError, NewerFormatError
 from fieldgym.io.extras import require
 from fieldgym.io.interrupts import on_interrupt
+from fieldgym.io.spreadsheets import write_csv
 from fieldgym.sim.arrays import Floats
-from fieldgym.train.cloning import dagger, imitate
+from fieldgym.train.cloning import Round, dagger, imitate, round_count
 from fieldgym.train.curriculum import Curriculum
 from fieldgym.train.curve import draw_curve
 from fieldgym.train.event_log import EventLog
@@ -55,7 +56,7 @@ def train(
         recipe.learner.worlds,
         num_threads=threads,
         config=config,
-        privileged=recipe.has_privileged_critic,
+        privileged=recipe.needs_true_state,
     )
     with contextlib.closing(env):
         learner = _make_learner(env, description)
@@ -68,7 +69,7 @@ def train(
             description = dataclasses.replace(description, started_from=sources)
         if description.started_from:
             learner.about["started_from"] = description.started_from
-        clone = None if checkpoints else _prepare_cloning(learner, env.engine, description, report)
+        clone = None if checkpoints else _prepare_cloning(learner, env.engine, description)
 
         run.write_description(description)
         if checkpoints:
@@ -78,7 +79,7 @@ def train(
         monitor = Monitor(run, learner, curriculum, progress.curve, report)
         try:
             if clone:
-                clone()
+                clone(run, report)
             monitor.checkpoint()
             _learn(run, learner, monitor, description.seed)
         except (ValueError, RuntimeError):  # how PyTorch and the environment refuse a NaN
@@ -132,8 +133,8 @@ def _publish_last_checkpoint(run: Run) -> None:
 
 
 def _prepare_cloning(
-    learner: Learner, engine: Engine, description: Description, report: Report
-) -> Callable[[], None] | None:
+    learner: Learner, engine: Engine, description: Description
+) -> Callable[[Run, Report], None] | None:
     """Load the recipe's dataset or teacher, if it has one, and return what clones it."""
     recipe = description.recipe.clone
     if recipe.dataset:
@@ -141,31 +142,56 @@ def _prepare_cloning(
         from fieldgym.logs.demonstrations import read_demonstrations
 
         observations, actions = read_demonstrations(
-            recipe.dataset, engine, recipe.successes_only, learner.recall
+            recipe.dataset, engine, recipe.successes_only, learner.senses.recall
         )
-        return functools.partial(_clone_dataset, learner, observations, actions, report)
+        return functools.partial(_clone_dataset, learner, observations, actions)
     if recipe.teacher:
         classroom = Engine(engine.entry, engine.config, recipe.worlds, engine.threads)
         teacher = agents.load(recipe.teacher, classroom)
         seed = training_seed(description.seed, "cloning")
-        return functools.partial(_clone_teacher, learner, classroom, teacher, seed, report)
+        return functools.partial(_clone_teacher, learner, classroom, teacher, seed)
     return None
 
 
-def _clone_dataset(learner: Learner, observations: Floats, actions: Floats, report: Report) -> None:
+def _clone_dataset(
+    learner: Learner, observations: Floats, actions: Floats, _: Run, report: Report
+) -> None:
     report("cloning", 0, 1, f"{len(actions):,} steps")
     loss = imitate(learner, observations, actions)
     report("cloning", 1, 1, f"loss {loss:.4f}")
 
 
 def _clone_teacher(
-    learner: Learner, classroom: Engine, teacher: agents.Policy, seed: int, report: Report
+    learner: Learner, classroom: Engine, teacher: agents.Policy, seed: int, run: Run, report: Report
 ) -> None:
-    def on_round(done: int, remark: str) -> None:
-        report("cloning", done, learner.recipe.clone.rounds, remark)
+    total = round_count(learner)
+    report("cloning", 0, total, "")
+    rounds: list[Round] = []
+    with contextlib.closing(classroom):
+        for each in dagger(learner, classroom, teacher, seed):
+            rounds.append(each)
+            if learner.is_finite():
+                run.cloning.mkdir(exist_ok=True)
+                learner.network().save(run.cloning / FILE_NAME)
+                _write_rounds(run.cloning / "rounds.csv", rounds)
+            score = f"{sum(each.successes)} of {len(each.successes)} episodes succeeded"
+            remark = score if each.loss is None else f"loss {each.loss:.4f}, {score}"
+            report("cloning", len(rounds), total, remark)
 
-    on_round(0, "")
-    dagger(learner, classroom, teacher, seed, on_round)
+
+def _write_rounds(path: Path, rounds: list[Round]) -> None:
+    rows = [
+        {
+            "teacher_share": round(each.teacher_share, 3),
+            "episodes": len(each.successes),
+            "successes": sum(each.successes),
+            "loss": "" if each.loss is None else round(each.loss, 5),
+            **{f"error_{column}": round(error, 6) for column, error in each.errors.items()},
+        }
+        for each in rounds
+    ]
+    columns = list(rows[-1])  # an estimator has no errors before it first learns
+    write_csv(path, columns, ([row.get(name, "") for name in columns] for row in rows))
 
 
 def _learn(run: Run, learner: Learner, monitor: Monitor, seed: int) -> None:

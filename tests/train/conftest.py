@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import fieldgym
-from fieldgym import Channel, Outcome, Task, TaskConfig, agents, setting
+from fieldgym import Channel, ImageChannel, Outcome, Task, TaskConfig, agents, setting
 from fieldgym.cli import run
 from fieldgym.envs.core import registry
 
 ID = "tests/Reach-v0"
 STRIDE = 0.2  # m per step at the most
+HEIGHT, WIDTH = 12, 16  # pixels
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,6 +69,58 @@ class Reach(Task[ReachConfig]):
         return np.hstack([self.mark, self.place, self.strides])
 
 
+class ReachBySight(Reach):
+    """The mark is a red dent in a picture that moves with the point."""
+
+    def observation_channels(self):
+        return super().observation_channels()[:1]
+
+    def image_channels(self):
+        return [
+            ImageChannel("image", (HEIGHT, WIDTH, 3), np.uint8, 255, "colour"),
+            ImageChannel("depth", (HEIGHT, WIDTH), np.float32, 3, "m"),
+        ]
+
+    def observe(self):
+        return {"place": self.place}
+
+    def images(self, ids):
+        x, y = (self.mark - self.place)[ids].T[..., None, None]
+        rows, columns = np.meshgrid(
+            *(np.linspace(-1.2, 1.2, n) for n in (HEIGHT, WIDTH)), indexing="ij"
+        )
+        spot = np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 0.08)
+        spot[(self.episode.glimpse[ids] > 0) & (self.strides[ids, 0] > 0)] = 0
+        image = 40 + spot[..., None] * [200, 0, -30]
+        return {"image": image.astype(np.uint8), "depth": 2 + 0.1 * spot}
+
+    def true_state(self):
+        return np.hstack([self.mark - self.place, self.strides])
+
+
+class ReachGoal(Reach):
+    """Nothing but arriving is rewarded."""
+
+    reward_terms = {"away": "-1 for each step that does not arrive"}
+
+    def observation_channels(self):
+        goals = [Channel(name, 2, "m", bound=10) for name in ("achieved_goal", "desired_goal")]
+        return [Channel("strides", 1, "so far", bound=100), *goals]
+
+    def judge(self):
+        arrived = self.goal_reached(self.place, self.mark)
+        return Outcome({"away": arrived - 1.0}, success=arrived)
+
+    def observe(self):
+        return {"strides": self.strides, "achieved_goal": self.place, "desired_goal": self.mark}
+
+    def goal_reached(self, achieved, desired):
+        return np.linalg.norm(achieved - desired, axis=1) < self.config.tolerance
+
+    def goal_reward(self, achieved, desired, failed):
+        return self.goal_reached(achieved, desired) - 1.0
+
+
 class Oracle(agents.Policy):
     def __init__(self, engine):
         super().__init__(engine)
@@ -78,11 +131,13 @@ class Oracle(agents.Policy):
 
 
 @pytest.fixture
-def reach(monkeypatch, tmp_path):
-    """The task's id, in an empty working directory."""
+def reach(monkeypatch, tmp_path, request):
+    """The task's id, in an empty working directory. A test module's `SENSE` chooses its kind."""
+    kinds = {"state": Reach, "sight": ReachBySight, "goal": ReachGoal}
+    task = kinds[getattr(request.module, "SENSE", "state")]
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    fieldgym.register(ID, Reach, scripted=Oracle)
+    fieldgym.register(ID, task, scripted=Oracle)
     yield ID
     del gym.registry[ID]
 

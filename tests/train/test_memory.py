@@ -10,7 +10,7 @@ from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError
 from fieldgym.train import evaluate, make_vec_env
-from fieldgym.train.inputs import Inputs
+from fieldgym.train.inputs import Inputs, Senses
 
 LESSONS = ["clone.rounds=2", "clone.samples=2000", "clone.updates=250", "clone.batch_size=128"]
 TINY = ["ppo.worlds=4", "sac.worlds=4", "sac.learning_starts=100", "layers=[16]"]
@@ -37,7 +37,7 @@ def test_a_clone_finds_a_mark_that_it_glimpsed_only_with_memory(reach, train):
 def test_training_gives_the_inputs_that_a_robot_would(reach):
     recall = Recall((1, 3), (0, 1))
     plain = make_vec_env(reach, 3, seed=0, num_threads=1)
-    inputs = Inputs(make_vec_env(reach, 3, seed=0, num_threads=1), recall)
+    inputs = Inputs(make_vec_env(reach, 3, seed=0, num_threads=1), Senses(recall))
     histories = [History(recall) for _ in range(3)]
     observation = plain.reset()
     extended = inputs.reset()
