@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import mujoco
+import numpy as np
 
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.equipment import Equipment
@@ -23,6 +24,7 @@ _PLAY = "plug/play"
 _ARMATURE = 0.25
 _DAMPING = 20.0  # 1/s
 _STOP_SOLIMP = (0.99, 0.9999, 0.002, 0.5, 2)
+_INTO_STOP = 1e-5  # rad, so that the stop bears the plug from the first instant
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,7 +79,16 @@ class LooseGrip:
         self._nominal_handle = Pose(body.pos.copy(), body.quat.copy()) @ self._bar
         self._position = worlds.model_field("body_pos")[:, body.id]
         self._attitude = worlds.model_field("body_quat")[:, body.id]
-        self._play = worlds.model_field("jnt_range")[:, worlds.model.joint(_PLAY).id, 1]
+        joint = worlds.model.joint(_PLAY)
+        self._play = worlds.model_field("jnt_range")[:, joint.id, 1]
+        self._rocked = worlds.field("qpos")[:, joint.qposadr[0] : joint.qposadr[0] + 4]
+
+        # The plug's weight turns it about this axis of its own, when the tool is level.
+        tool = Pose(worlds.model.site(TOOL).pos, worlds.model.site(TOOL).quat)
+        down = rotations.unrotate(body.quat, rotations.rotate(tool.attitude, -site.Z_AXIS))
+        sinks = 1 if worlds.model.body_gravcomp[body.id] <= 1 else -1
+        moment = sinks * rotations.cross(body.ipos - self._bar.position, down)
+        self._sag_axis = moment / max(np.linalg.norm(moment), 1e-12)
 
     def randomise(self, ids: Ints, grip: Any) -> None:
         """Seat the plugs of some worlds. `grip` is the task's `episode.grip`."""
@@ -87,3 +98,6 @@ class LooseGrip:
         self._position[ids] = plug.position
         self._attitude[ids] = plug.attitude
         self._play[ids] = grip.play[ids]
+        # It hangs on its stop, or else the wrist's sensor would be zeroed without its moment.
+        sag = np.outer(grip.play[ids] + _INTO_STOP, self._sag_axis)
+        self._rocked[ids] = rotations.from_rotvec(sag)

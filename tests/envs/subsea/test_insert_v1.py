@@ -1,0 +1,164 @@
+"""What PlugInsert-v1 demands: its hidden socket, its limits, and its three observations."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from gymnasium.utils.env_checker import check_env
+
+from fieldgym import agents, testing
+from fieldgym.envs.subsea.insert_channels import TRUTH
+from fieldgym.physics.mating import State
+
+ID = "fieldgym/PlugInsert-v1"
+OWN_CHANNELS = ("joint_position", "joint_velocity", "vehicle_tilt", "vehicle_velocity")
+LEAD_IN = 0.009  # m of offset that wetmate's funnel accepts
+
+
+def batch(count, **keywords):
+    env = gym.make_vec(ID, count, num_threads=1, autoreset_mode="Disabled", **keywords)
+    observation, _ = env.reset(seed=0)
+    return env, observation
+
+
+def truth(env, channel):
+    return env.engine.true_state()[:, TRUTH.slices[channel]]
+
+
+def play(env, observation, policy):
+    """The `info` with which each world's first episode ends."""
+    finals = {}
+    while len(finals) < env.num_envs:
+        observation, _, terminated, truncated, info = env.step(policy(observation))
+        ended = terminated | truncated
+        for world in np.flatnonzero(ended):
+            finals.setdefault(world, {name: values[world] for name, values in info.items()})
+        if ended.any():
+            observation, _ = env.reset(options={"reset_mask": ended})
+    return list(finals.values())
+
+
+def misses_of_a_fitted_network(inputs, offsets):
+    """m, the RMS distance on the quarter of the samples that it is not fitted to."""
+    torch.manual_seed(0)
+    x = torch.tensor((inputs - inputs.mean(0)) / (inputs.std(0) + 1e-6), dtype=torch.float32)
+    y = torch.tensor(offsets - offsets.mean(0), dtype=torch.float32) / 0.05
+    held_out = len(x) // 4
+    network = torch.nn.Sequential(
+        torch.nn.Linear(x.shape[1], 32), torch.nn.Tanh(), torch.nn.Linear(32, y.shape[1])
+    )
+    optimiser = torch.optim.Adam(network.parameters(), 0.01)
+    best = np.inf
+    for _ in range(400):
+        squares = (network(x) - y).square().sum(dim=1)
+        best = min(best, squares[:held_out].mean().item())  # stopping early favours the leak
+        optimiser.zero_grad()
+        squares[held_out:].mean().backward()
+        optimiser.step()
+    return 0.05 * np.sqrt(best)
+
+
+FIXED_IN_PLACE = {
+    "placement": {"vehicle": 0, "heading": 0, "socket": 0, "tilt": 0},
+    "grip": {"offset": 0, "turn": 0},
+}
+
+
+@pytest.mark.parametrize(
+    ("config", "leaks"),
+    [({}, False), ({"robot": "bluerov2", "connector": "light"}, False), (FIXED_IN_PLACE, True)],
+)
+def test_the_robots_own_channels_do_not_give_the_socket_away(config, leaks):
+    env, observation = batch(600, config=config)
+    own = np.hstack([observation[:, env.observation_slices[name]] for name in OWN_CHANNELS])
+    # The plug's offset from the socket's axis, in the plane of the panel.
+    offsets = env.engine.task.mating.relative_pose("socket", "plug")[:, 1:3]
+    miss = misses_of_a_fitted_network(own, offsets)
+    assert miss < 0.01 if leaks else miss > 0.03
+
+
+def test_the_estimate_misses_the_funnel_and_the_gripper_hides_the_marker_at_the_end():
+    env, observation = batch(24)
+    oracle = agents.load("oracle", env)
+    slices = env.observation_slices
+    errors = np.full(24, np.nan)
+    while np.isnan(errors).any():
+        observation, *_ = env.step(oracle(observation))
+        true = truth(env, "socket_position")
+        error = np.linalg.norm((observation[:, slices["socket_position"]] - true)[:, 1:], axis=1)
+        arrives = np.isnan(errors) & (true[:, 0] < env.engine.task.kind.travel)
+        errors[arrives] = error[arrives]
+    assert np.sqrt(np.mean(errors**2)) > 2 * LEAD_IN
+    assert np.median(observation[:, slices["fix_age"]]) > 1
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize(("axis", "cause"), [(3, "twisted"), (4, None), (1, None)])
+def test_wrenching_a_captured_plug_never_succeeds(axis, cause, direction):
+    env, observation = batch(3, config={"start": {"distance": (0.25, 0.25)}})
+    oracle = agents.load("oracle", env)
+    captured = np.zeros(3, bool)
+
+    def careless(observation):
+        captured[...] |= truth(env, "latch")[:, 0] != State.FREE
+        action = oracle(observation)
+        action[captured, axis] = direction
+        return action
+
+    for info in play(env, observation, careless):
+        assert info["stage"] >= 2 and not info["is_success"]
+        causes = [cause] if cause else ["bent", "side_load"]
+        assert any(info[f"failure_{name}"] for name in causes)
+
+
+def test_a_failure_names_the_limit_that_was_passed_and_no_other():
+    env, observation = batch(4, config={"limits": {"side_force": 2}})
+    for info in play(env, observation, agents.load("oracle", env)):
+        assert info["failure_side_load"] and info["peak_side_force"] > 2
+        assert not (info["failure_bent"] or info["failure_twisted"] or info["failure_rammed"])
+
+
+def test_flying_at_the_socket_at_full_speed_breaks_something():
+    env, observation = batch(8)
+    ahead = np.tile([1.0, 0, 0, 0, 0, 0], (8, 1))
+    for info in play(env, observation, lambda _: ahead):
+        assert not info["is_success"]
+        assert any(value for name, value in info.items() if name.startswith("failure_"))
+
+
+@pytest.mark.parametrize("observation", ["vision", "goal"])
+@pytest.mark.parametrize("check", testing.CHECKS)
+def test_the_contract_holds_for_the_other_observations(check, observation):
+    check(ID, observation=observation)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("observation", ["vision", "goal"])
+def test_gymnasiums_checker_passes(observation):
+    check_env(gym.make(ID, observation=observation).unwrapped, skip_render_check=True)
+
+
+def test_vision_has_no_pose_of_the_socket_and_sees_less_in_murky_water():
+    contrasts = []
+    for turbidity in (0, 9):
+        env, observation = batch(4, observation="vision", config={"sea.turbidity": turbidity})
+        assert set(observation) == {"image", "depth", "state"}
+        assert not [name for name in env.observation_slices if name.startswith(("socket", "fix"))]
+        contrasts.append(observation["image"][:, :32].std(axis=(1, 2)).mean())
+    assert contrasts[1] < 0.8 * contrasts[0]
+
+
+def test_a_goal_episode_is_paid_once_for_mating_and_hindsight_pays_for_any_place():
+    env = gym.make(ID, observation="goal")
+    oracle = agents.load("oracle", env)
+    observation, _ = env.reset(seed=0)
+    first = observation["achieved_goal"]
+    rewards = []
+    terminated = truncated = False
+    while not (terminated or truncated):
+        observation, reward, terminated, truncated, info = env.step(oracle(observation))
+        rewards.append(reward)
+    assert info["is_success"] and rewards[-1] == 10 and not any(rewards[:-1])
+    assert first[0] < -0.1 and abs(observation["achieved_goal"][0]) < 0.06
+    places = first + np.array([[0.005, 0, 0, 0], [0.02, 0, 0, 0]])
+    assert env.unwrapped.compute_reward(np.tile(first, (2, 1)), places, {}).tolist() == [10, 0]
