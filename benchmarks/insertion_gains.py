@@ -27,8 +27,8 @@ CONDITIONS = {
     "whole_body": ("standard", {"robot": "bluerov2", "connector": "light"}),
 }
 WORLDS = 64
-SPREAD = 0.3  # of a gain's logarithm
-RATE = 0.06  # spreads that one pair's verdict moves the gains by, at the start
+SPREAD = 0.35  # of a gain's logarithm
+RATE = 0.14  # spreads that one pair's verdict moves the gains by, at the start
 HASTE = 0.4  # what a success loses by taking the whole time limit
 HARM = 0.3  # the cost of damage, beyond that of failing
 
@@ -36,7 +36,7 @@ HARM = 0.3  # the cost of damage, beyond that of failing
 class Search:
     """Trial 2n and trial 2n + 1 are a pair."""
 
-    def __init__(self, first, trials, seed):
+    def __init__(self, first: list[float], trials: int, seed: int) -> None:
         self.centre = np.log(first)
         self.scores = {}
         self.successes = []
@@ -44,11 +44,11 @@ class Search:
         random = np.random.default_rng(seed)
         self._changes = SPREAD * random.standard_normal((trials + WORLDS, len(first)))
 
-    def gains(self, trial):
+    def gains(self, trial: int) -> np.ndarray:
         sign = 1 if trial % 2 else -1
         return np.exp(self.centre + sign * self._changes[trial // 2])
 
-    def record(self, trial, score):
+    def record(self, trial: int, score: float) -> None:
         self.scores[trial] = score
         self.successes.append(score > 0)
         pair = trial // 2
@@ -58,7 +58,9 @@ class Search:
             self.centre += RATE * share_left * verdict * self._changes[pair]
 
 
-def search(name, conditions, trials, seed, threads):
+def search(
+    name: str, conditions: str, trials: int, seed: int, threads: int | None
+) -> dict[str, float]:
     """The gains that the policy uses, by name."""
     entry = lookup("PlugInsert-v1")
     config = entry.make_config(*CONDITIONS[conditions])
@@ -93,7 +95,7 @@ def search(name, conditions, trials, seed, threads):
     return dict(zip(policy.tunable, values, strict=True))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("policy", choices=["proportional", "admittance", "scripted", "oracle"])
     parser.add_argument("conditions", choices=CONDITIONS)

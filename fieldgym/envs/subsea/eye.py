@@ -67,7 +67,7 @@ class Eye:
         self._attitude = worlds.model_field("cam_quat")[:, lens.id]
 
     def randomise(self, ids: Ints, episode: Any) -> None:
-        """Mount the cameras of some worlds, and put them in their water. `episode` is the task's."""
+        """Mount the cameras of some worlds, in their water. `episode` is the task's."""
         shift = self._random.in_ball(ids, episode.camera.offset[ids])
         turn = rotations.from_rotvec(self._random.in_ball(ids, episode.camera.turn[ids]))
         lens = self._nominal @ Pose(shift, turn)

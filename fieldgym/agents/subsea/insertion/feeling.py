@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from fieldgym.agents.subsea import touch
+from fieldgym.agents.subsea.insertion.opening import OpeningMap
 from fieldgym.agents.subsea.insertion.servo import Errors, Proportional, Senses
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea.insert_channels import TRUTH
@@ -10,10 +12,12 @@ from fieldgym.sim.arrays import Floats
 
 _LEAST_FORCE_SCALE = 10.0  # N, which stands in for a lower mating force
 _ACROSS = np.array([0.0, 1.0, 1.0])
-_MOST_CORRECTION = 0.08  # m
+_ERROR_PER_BIAS = 0.55  # on each axis; the tracker and the grip add to the bias
+_LEAST_ERROR = 0.01  # m
 _MOST_TURN = 0.15  # rad
-_OFF_CENTRE = 0.4  # radii from the axis, beyond which a contact is on the rim
-_PATIENCE_REGAINED = 0.5  # share of its impatience that a policy keeps in each free step
+_FIRST_CONTACTS = 0.55  # s
+_ROCKING_PERIOD = 2.0  # s
+_GRUDGE = 0.9  # share of its impatience that a policy keeps through a step that is not stuck
 
 
 class Admittance(Proportional):
@@ -59,20 +63,24 @@ class Admittance(Proportional):
 class Search(Admittance):
     """`Admittance`, which also corrects the socket's estimate by what it touches.
 
-    A nose that presses on the rim is pressed on the side away from the opening, which the torque
-    shows. Inside, the wall pushes it towards the axis and turns it.
+    The wrist's torque shows where on the nose a push acts, and that point is on the socket's rim.
+    It rocks the plug to feel several such points, and slides to the likeliest place of the opening.
     """
 
     name = "scripted"
     tunable = (
         *Admittance.tunable,
-        *("slide", "learn_across", "learn_turn", "learn_depth", "impatience"),
+        *("slide", "rocking", "trust", "forgetting", "wall", "learn_turn", "impatience"),
     )
 
     def setup(self) -> None:
         super().setup()
+        spread = max(_ERROR_PER_BIAS * self.highest.sensing.position_bias, _LEAST_ERROR)
+        self._opening = OpeningMap(self.kind, spread, self.memory)
         self._shift = self.memory((3,))  # m that touch has shown the estimate to lack
         self._turn = self.memory((3,))  # rad, likewise
+        self._rocking = self.memory((3,))  # rad by which the plug is tilted on purpose
+        self._on_rim = self.memory((1,))  # s so far
         self._stuck = self.memory((1,))  # s
 
     def senses(self, seen: dict[str, Floats]) -> Senses:
@@ -83,7 +91,7 @@ class Search(Admittance):
 
     def steer(self, senses: Senses, errors: Errors) -> tuple[Floats, Floats]:
         self._learn(senses, errors)
-        return super().steer(senses, errors)
+        return super().steer(senses, errors._replace(rotation=errors.rotation + self._rocking))
 
     def wanted_push(self, errors: Errors) -> Floats:
         """A plug that is further in than it was thought to be locks too, in the end."""
@@ -94,25 +102,38 @@ class Search(Admittance):
         gains = self.gains
         force, torque = self.scaled_load(senses)
         push = -force[:, :1]
-        presses = push > gains.touch
-        touches = rotations.length(force)[:, None] > gains.touch
+        side = rotations.length(force * _ACROSS)[:, None]
+        is_outside = errors.inside < 0.5
+        is_guided = (side > gains.touch) & ((side > gains.wall * push) | ~is_outside)
+        is_blocked = (push > gains.touch) & is_outside & ~is_guided
 
-        # Where on the nose's face the push acts, in radii.
+        _, depth, lateral = touch.along_and_across(senses.position, senses.rotation)
+        to_axis = (lateral - self._shift)[:, 1:]
         _, pitching, yawing = torque.T
-        moment = np.column_stack([np.zeros(len(push)), yawing, -pitching])
-        contact = moment / np.maximum(push, gains.touch)
-        radius = rotations.length(contact)[:, None]
-        on_rim = presses * (radius > _OFF_CENTRE) * (1 - errors.inside)
+        contact = self.kind.radius * np.column_stack([yawing, -pitching]) / np.maximum(push, 1e-3)
+        weight = gains.trust * self.dt * np.minimum((push + side) / gains.search_push, 1)
+        self._opening.forget(gains.forgetting * self.dt * (is_blocked | is_guided))
+        self._opening.blocked(is_blocked[:, 0], to_axis, contact, weight)
+        direction = force[:, 1:] / np.maximum(side, 1e-3)
+        self._opening.guided(is_guided[:, 0], to_axis, direction, weight)
 
-        off_rim = -gains.slide * contact / np.maximum(radius, 1)
-        off_wall = gains.learn_across * force * _ACROSS
-        to_mouth = -gains.learn_depth * np.maximum(errors.gap, 0) * errors.axis
-        self._shift += self.dt * (on_rim * off_rim + touches * off_wall + presses * to_mouth)
-        self._turn += self.dt * touches * errors.inside * gains.learn_turn * torque
-        np.clip(self._shift, -_MOST_CORRECTION, _MOST_CORRECTION, out=self._shift)
-        np.clip(self._turn, -_MOST_TURN, _MOST_TURN, out=self._turn)
+        way = self._opening.likeliest_error() - self._shift[:, 1:]
+        distance = np.linalg.norm(way, axis=1, keepdims=True)
+        self._shift[:, 1:] += way * np.minimum(gains.slide * self.dt / (distance + 1e-9), 1)
+
+        # The first contacts on the rim show how deep the mouth is.
+        self._on_rim += self.dt * is_blocked
+        gap = depth[:, None] - self.kind.travel
+        measures = is_blocked & (self._on_rim < _FIRST_CONTACTS)
+        self._shift[:, :1] -= measures * gap / 2
+
+        phase = 2 * np.pi * self._on_rim / _ROCKING_PERIOD
+        cone = np.hstack([np.zeros_like(phase), np.cos(phase), np.sin(phase)])
+        self._rocking[...] = gains.rocking * cone * (self._on_rim > 0) * (1 - errors.inside)
+        turning = self.dt * gains.learn_turn * errors.inside * is_guided * torque
+        self._turn[...] = np.clip(self._turn + turning, -_MOST_TURN, _MOST_TURN)
         self._stuck[...] = np.where(
-            presses, self._stuck + self.dt, _PATIENCE_REGAINED * self._stuck
+            push > gains.touch, self._stuck + self.dt, _GRUDGE * self._stuck
         )
 
 

@@ -36,10 +36,12 @@ class Gains(NamedTuple):
         yield_turn: rad/s for a moment of that force at the plug's radius.
         contact_stiffness: the share of `across` that is left while the plug touches.
         touch: the force from which it does.
-        slide: m/s at which the target moves away from a contact on the rim.
-        learn_across: m/s at which it moves, for a side force of one mating force.
-        learn_turn: rad/s at which it turns, for a moment as in `yield_turn`.
-        learn_depth: 1/s at which a contact on the rim corrects the believed depth.
+        slide: m/s at which the target moves to the likeliest place of the opening.
+        rocking: rad by which the plug is rocked on the rim.
+        trust: how many independent readings a second of contact counts as.
+        forgetting: 1/s at which those fade.
+        wall: the side force over the push, from which it is a wall's and not friction.
+        learn_turn: rad/s at which the target turns, for a moment as in `yield_turn`.
         impatience: 1/s at which the push grows while the plug is stuck.
     """
 
@@ -51,7 +53,7 @@ class Gains(NamedTuple):
     lined_up: Gain = 1.0
     foresight: Gain = 1.0
     steadying: Gain = 0.6
-    inside: Gain = 0.45
+    inside: Gain = 0.38
     inside_stiffness: Gain = 0.15
     overshoot: Gain = 0.2
     search_push: Gain = 0.3
@@ -59,13 +61,15 @@ class Gains(NamedTuple):
     yield_along: Gain = 0.03
     yield_across: Gain = 0.04
     yield_turn: Gain = 0.02
-    contact_stiffness: Gain = 0.6
+    contact_stiffness: Gain = 1.0
     touch: Gain = 0.08
-    slide: Gain = 0.015
-    learn_across: Gain = 0.03
+    slide: Gain = 0.03
+    rocking: Gain = 0.04
+    trust: Gain = 3.0
+    forgetting: Gain = 0.25
+    wall: Gain = 0.6
     learn_turn: Gain = 0.01
-    learn_depth: Gain = 1.0
-    impatience: Gain = 0.1
+    impatience: Gain = 0.02
 
 
 @functools.cache

@@ -130,7 +130,7 @@ class Proportional(SubseaPolicy):
         return velocity, stiffness * gains.turn * errors.rotation
 
     def free_speed(self, errors: Errors) -> Floats:
-        """(rows, 1), m/s along the axis in open water: slow at the mouth, and nil until lined up."""
+        """(rows, 1), m/s along the axis in open water: slow at the mouth, nil until lined up."""
         gains = self.gains
         room = np.maximum(errors.gap - gains.caution * self.kind.travel, 0)
         offset = rotations.length(errors.lateral)[:, None] / (gains.lined_up * self.kind.radius)
