@@ -9,7 +9,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fieldgym needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,meshes,data,ray,onnx,teleop,dev]"
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[train,bags,meshes,data,ray,onnx,teleop,dev]"
 	touch $@
 
 test: setup

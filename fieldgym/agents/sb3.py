@@ -289,7 +289,9 @@ def _channels_last(bounds: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]
 
 
 def _boxes(space: Any) -> dict[str, gym.spaces.Box]:
-    boxes = dict(space.spaces) if isinstance(space, gym.spaces.Dict) else {"": space}
+    boxes: dict[str, Any] = (
+        dict(space.spaces) if isinstance(space, gym.spaces.Dict) else {"": space}
+    )
     if not all(isinstance(box, gym.spaces.Box) for box in boxes.values()):
         raise InputError(f"no fieldgym environment has the observations {space!s:.100}")
     return boxes

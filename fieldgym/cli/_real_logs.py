@@ -21,7 +21,7 @@ Settings = Annotated[
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="One key of the robot's [log] table, such as axes=frd or columns.roll=imu_r.",
+        help="One key of the robot's [log] table, such as axes=frd or topics.imu=/imu/data.",
     ),
 ]
 Restart = Annotated[

@@ -14,6 +14,7 @@ from fieldgym.cli import _policies as policies
 from fieldgym.cli._output import say
 from fieldgym.cli._progress import progress
 from fieldgym.envs.core.registry import lookup
+from fieldgym.io.errors import InputError
 
 if TYPE_CHECKING:
     from fieldgym.evaluation.results import Episode, Evaluation
@@ -43,10 +44,22 @@ def command(
         ),
     ] = None,
     vec_normalize: policies.VecNormalize = None,
+    record: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.mcap", help="A ROS 2 bag of a subsea task's first episodes."),
+    ] = None,
+    record_episodes: Annotated[int, typer.Option(min=1, help="How many the bag gets.")] = 10,
+    record_images: Annotated[
+        bool, typer.Option("--record-images", help="Add the robot's cameras to the bag.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an existing bag.")
+    ] = False,
 ) -> None:
     """Measure a policy's success rate, and why it fails."""
     entry = lookup(id)
     from fieldgym.evaluation.episodes import evaluate, require_loadable
+    from fieldgym.evaluation.recording import Recorder
 
     settings = options.with_robot(settings, robot, connector)
     own = policies.own(entry, policy)
@@ -55,6 +68,12 @@ def command(
     others = [policies.opened(entry, name) for name in _other_names(beside, policy)]
     if others:
         require_loadable(entry, task_config, [first, *others])
+    recorder = None
+    if record:
+        recorder = Recorder(record, entry, seed, min(record_episodes, episodes))
+        options.require_new_file(record, overwrite)
+    elif record_images:
+        raise InputError("--record-images adds pictures to a bag: give --record FILE.mcap too")
     finished = itertools.count(1)
 
     with contextlib.ExitStack() as stack:
@@ -68,15 +87,19 @@ def command(
             def count(_: "Episode") -> None:
                 tell("episodes", next(finished), episodes * (1 + len(others)), "")
 
-            evaluation, *compared = [
-                evaluate(id, each, episodes, seed, difficulty, task_config, threads, count)
-                for each in (first, *others)
-            ]
+            shared = (episodes, seed, difficulty, task_config, threads, count)
+            evaluation = evaluate(id, first, *shared, recorder.note if recorder else None)
+            compared = [evaluate(id, each, *shared) for each in others]
 
         say(_as_json(evaluation, compared) if as_json else _as_text(evaluation, compared))
         if report:
             page = write_report(report, evaluation, task_config, first, compared)
             typer.echo(f"Wrote {page}", err=True)
+
+    if recorder:
+        with progress() as tell:
+            recorder.write(evaluation, task_config, record_images, tell)
+        typer.echo(f"Wrote {record}: {recorder.count} of {episodes} episodes", err=True)
 
 
 def _other_names(beside: str | None, policy: str) -> list[str]:

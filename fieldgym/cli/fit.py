@@ -23,7 +23,7 @@ _WORSE = 1.1  # times the error before, which is worth a remark
 
 
 def command(
-    logs: Annotated[list[Path], typer.Argument(help="Tables such as CSV files, as for `replay`.")],
+    logs: Annotated[list[Path], typer.Argument(help="Tables or ROS 2 bags, as for `replay`.")],
     robot: real_logs.Robot,
     out: Annotated[Path, typer.Option(help="The robot's .toml file to write.")],
     parameters: Annotated[
@@ -54,7 +54,7 @@ def command(
     overwrite: real_logs.Overwrite = False,
 ) -> None:
     """Fit a subsea robot's buoyancy, drag, added mass and thrust to real logs."""
-    from fieldgym.logs.real import fitting, read_log
+    from fieldgym.logs.real import fitting, read_logs
     from fieldgym.logs.real.fitted_file import write_robot
     from fieldgym.logs.real.replaying import check_restart
 
@@ -64,8 +64,8 @@ def command(
     model = real_logs.load(robot, log_table)
     _check_out(out, robot, [*fitted_paths, *held_out_paths])
     options.require_new_file(out, overwrite)
-    fitted = [read_log(path, model) for path in fitted_paths]
-    held_out = [read_log(path, model) for path in held_out_paths]
+    fitted = [log for path in fitted_paths for log in read_logs(path, model)]
+    held_out = [log for path in held_out_paths for log in read_logs(path, model)]
 
     with progress() as tell:
         result = fitting.fit(

@@ -12,7 +12,9 @@ from fieldgym.cli._output import say
 
 
 def command(
-    log: Annotated[Path, typer.Argument(help="A table such as a CSV file, with named columns.")],
+    log: Annotated[
+        Path, typer.Argument(help="A table such as a CSV file, or a ROS 2 bag's file or folder.")
+    ],
     robot: real_logs.Robot,
     out: Annotated[
         Path | None,
@@ -24,6 +26,10 @@ def command(
     density: real_logs.Density = None,
     settings: real_logs.Settings = None,
     restart: real_logs.Restart = None,
+    episode: Annotated[
+        int | None,
+        typer.Option(min=0, help="Which one, of a bag from `eval --record`.  [default: 0]"),
+    ] = None,
     as_json: options.Json = False,
     overwrite: real_logs.Overwrite = False,
 ) -> None:
@@ -38,8 +44,9 @@ def command(
         out = Path(f"{log.stem}-replay.png")
         options.require_new_file(out, overwrite=True)
     model = real_logs.load(robot, real_logs.log_table(settings, density))
-    result = replay(read_log(log, model), model, restart)
-    title = f"{log.name} on {model.name}, in water of {water_density(model):g} kg/m^3"
+    result = replay(read_log(log, model, episode), model, restart)
+    log_name = Path(result.log.name).name
+    title = f"{log_name} on {model.name}, in water of {water_density(model):g} kg/m^3"
     if out is not None:
         plots.draw(out, result, title)
 

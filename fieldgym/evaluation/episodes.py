@@ -17,6 +17,7 @@ from fieldgym.envs.core.seeds import evaluation_seed
 from fieldgym.envs.core.task import TaskConfig
 from fieldgym.evaluation.results import Episode, Evaluation
 from fieldgym.io.errors import InputError, unknown
+from fieldgym.sim.arrays import Floats, Ints
 
 _WORLDS = 64  # more would be no faster, and would idle while the last episodes finish
 _CLOCK_DECIMALS = 9  # so that three steps of 0.1 s are 0.3 s
@@ -31,6 +32,7 @@ def evaluate(
     config: Any = None,
     num_threads: int | None = None,
     on_episode: Callable[[Episode], None] | None = None,
+    on_step: Callable[[Ints, Floats], None] | None = None,
 ) -> Evaluation:
     """Run a fixed list of episodes, each to its end, so that short ones do not crowd out long ones.
 
@@ -43,6 +45,7 @@ def evaluate(
         config: settings to lay over the difficulty's. A range is drawn anew for each episode.
         num_threads: how many cores step the worlds; by default all.
         on_episode: is given each episode as it ends.
+        on_step: is given the seed of each world's episode, and the actions about to be taken.
     """
     if episodes < 1:
         raise InputError(f"episodes must be at least 1, got {episodes}")
@@ -53,7 +56,7 @@ def evaluate(
     finished: dict[int, Episode] = {}
     with contextlib.closing(engine):
         agent = agents.load(policy, engine, seed)
-        for episode in _play(engine, agent, evaluation_seed(seed), episodes):
+        for episode in _play(engine, agent, evaluation_seed(seed), episodes, on_step):
             finished[episode.seed] = episode
             if on_episode:
                 on_episode(episode)
@@ -70,7 +73,13 @@ def require_loadable(entry: Entry, config: TaskConfig, policies: Iterable[Any]) 
             agents.load(policy, engine)
 
 
-def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> Iterator[Episode]:
+def _play(
+    engine: Engine,
+    agent: agents.Policy,
+    first_seed: int,
+    count: int,
+    on_step: Callable[[Ints, Floats], None] | None,
+) -> Iterator[Episode]:
     """The `count` episodes whose seeds count up from `first_seed`, each as it ends."""
     # The number of each world's episode. One of `count` or more only fills the batch.
     numbers = np.arange(engine.count)
@@ -79,7 +88,10 @@ def _play(engine: Engine, agent: agents.Policy, first_seed: int, count: int) -> 
     observation = engine.present(engine.reset(seed=first_seed))
 
     while remaining:
-        step = engine.step(agent(observation))
+        action = agent(observation)
+        if on_step:
+            on_step(first_seed + numbers, action)
+        step = engine.step(action)
         observation = engine.present(step)
         returns += step.reward.reshape(engine.count, -1).mean(axis=1)
         ended = step.terminated | step.truncated

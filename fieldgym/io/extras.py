@@ -5,6 +5,7 @@ import importlib.util
 from fieldgym.io.errors import missing_extra
 
 _PACKAGES = {
+    "bags": ("rosbags",),
     "data": ("minari", "h5py"),
     "onnx": ("onnx",),
     "ray": ("ray",),

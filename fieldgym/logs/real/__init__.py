@@ -7,7 +7,7 @@ result = fit([log], robot)          # result.robot, and result.estimates
 """
 
 from fieldgym.logs.real.fitting import fit
+from fieldgym.logs.real.reading import read_log, read_logs
 from fieldgym.logs.real.replaying import replay
-from fieldgym.logs.real.table_logs import read_log
 
-__all__ = ["fit", "read_log", "replay"]
+__all__ = ["fit", "read_log", "read_logs", "replay"]

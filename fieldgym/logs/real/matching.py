@@ -38,11 +38,7 @@ def match_columns(headers: Sequence[str], robot: Robot, settings: LogTable) -> l
     A mapped column that this log lacks is passed over, as one robot's logs may differ.
     """
     known = quantities.quantities_of(robot)
-    stated = {table.name: table for table in settings.columns}
-    for name in stated:
-        if name not in known:
-            raise InputError(f"in [log.columns]: {unknown('quantity', name, known)}")
-
+    stated = stated_columns(known, settings)
     mapped = {
         name: _mapped(headers, known[name], table.column)
         for name, table in stated.items()
@@ -64,8 +60,16 @@ def match_columns(headers: Sequence[str], robot: Robot, settings: LogTable) -> l
             continue
         found = mapped.get(name) or thrusters.get(name) or _named(free, quantity)
         if found:
-            matches.append(_as_stated(_only(found, headers), headers, table))
+            matches.append(as_stated(_only(found, headers), headers, table))
     return matches
+
+
+def stated_columns(known: Mapping[str, Quantity], settings: LogTable) -> dict[str, ColumnTable]:
+    """`[log.columns]` by quantity, each of which must be among `known`."""
+    for table in settings.columns:
+        if table.name not in known:
+            raise InputError(f"in [log.columns]: {unknown('quantity', table.name, known)}")
+    return {table.name: table for table in settings.columns}
 
 
 def squashed(header: str) -> str:
@@ -137,7 +141,7 @@ def _only(found: Sequence[Match], headers: Sequence[str]) -> Match:
     return first
 
 
-def _as_stated(match: Match, headers: Sequence[str], table: ColumnTable) -> Match:
+def as_stated(match: Match, headers: Sequence[str], table: ColumnTable) -> Match:
     """A match with the unit, scale and offset of the robot's file."""
     quantity = match.quantity
     header = headers[match.index]

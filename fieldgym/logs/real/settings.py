@@ -13,7 +13,9 @@ class ColumnTable(Config):
     """Where one quantity is. The model takes `scale` x the reading in SI units + `offset`."""
 
     name: str = setting()
-    column: str | None = setting(None, 'its header; "" for none; by default found by name')
+    column: str | None = setting(
+        None, 'its header, or "/topic.field"; "" for none; by default found by name'
+    )
     unit: str | None = setting(None, "such as deg, mm, us or N; by default the header's")
     scale: float = setting(1.0, "-1 for a joint or a thruster that runs the other way")
     offset: float = setting(0.0, "in SI units, such as a joint's zero")
@@ -21,6 +23,18 @@ class ColumnTable(Config):
     def check(self) -> None:
         if self.scale == 0:
             raise InputError('scale must not be 0: to leave a column out, write column = ""')
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class TopicsTable(Config):
+    """Which topics of a ROS 2 bag are read. "" is none; by default they are found by type."""
+
+    odometry: str | None = setting(None, "the vehicle's pose, and in an Odometry its velocity")
+    imu: str | None = setting(None, "an Imu")
+    joints: str | None = setting(None, "the arm's JointState")
+    thrusters: str | None = setting(None, "an array, or topics with * for a thruster's number")
+    velocity: str | None = setting(None, "a velocity log's twist; by default none")
+    mocap: str | None = setting(None, "a second source of poses; by default none")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -39,7 +53,8 @@ class LogTable(Config):
         None, "the unit of thrusters whose header has none; by default told from their values"
     )
     time: str | None = setting(None, "the header of the times; by default found by name")
-    ignore: tuple[str, ...] = setting((), "headers of columns that are not to be read")
+    ignore: tuple[str, ...] = setting((), "columns and topics that are not to be read")
+    topics: TopicsTable = setting(TopicsTable())
     columns: tuple[ColumnTable, ...] = setting((), "the table `[log.columns]`")
 
 

@@ -22,7 +22,7 @@ _TIME = re.compile(
 _SLOWEST_SAMPLING = 2.0  # s between rows, beyond which a vehicle's motion cannot be followed
 
 
-def read_log(path: PathLike, robot: Robot) -> Log:
+def read_table_log(path: PathLike, robot: Robot) -> Log:
     """A log of a robot, from a table such as a CSV file of up to 32 MB and two hours.
 
     Args:
@@ -42,7 +42,8 @@ def read_log(path: PathLike, robot: Robot) -> Log:
 
     found = {match.quantity.name for match in matches}
     for mapped in settings.columns:
-        if mapped.column and mapped.name not in found:
+        is_of_bags = (mapped.column or "").startswith("/")
+        if mapped.column and not is_of_bags and mapped.name not in found:
             table.warn(f"has no column {mapped.column!r}, which [log.columns] gives {mapped.name}.")
     table.warn_of_unused(
         "Map a column under [log.columns] in the robot's file, or list it in [log] under `ignore`.",
