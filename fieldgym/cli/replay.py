@@ -2,13 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fieldgym.cli import _options as options
 from fieldgym.cli import _real_logs as real_logs
 from fieldgym.cli._output import say
+from fieldgym.io.errors import InputError
+
+if TYPE_CHECKING:
+    from fieldgym.logs.real.log import Log
+    from fieldgym.robots.subsea import Robot
 
 
 def command(
@@ -34,7 +39,7 @@ def command(
     overwrite: real_logs.Overwrite = False,
 ) -> None:
     """Drive a subsea robot's model with a real log's commands, and plot model against log."""
-    from fieldgym.logs.real import plots, read_log, replay
+    from fieldgym.logs.real import plots, replay
     from fieldgym.logs.real.settings import water_density
 
     if out is not None:
@@ -44,7 +49,7 @@ def command(
         out = Path(f"{log.stem}-replay.png")
         options.require_new_file(out, overwrite=True)
     model = real_logs.load(robot, real_logs.log_table(settings, density))
-    result = replay(read_log(log, model, episode), model, restart)
+    result = replay(_read(log, model, episode), model, restart)
     log_name = Path(result.log.name).name
     title = f"{log_name} on {model.name}, in water of {water_density(model):g} kg/m^3"
     if out is not None:
@@ -73,3 +78,14 @@ def command(
         unit, factor = plots.for_people(signals[name].unit)
         say(f"  {signals[name].column:{width}}  {factor * result.traces[name].rms:9.3g} {unit}")
     say(f"Wrote {out}")
+
+
+def _read(path: Path, robot: "Robot", episode: int | None) -> "Log":
+    from fieldgym.logs.real import read_log, read_logs
+
+    if episode is None:
+        return read_log(path, robot)
+    logs = read_logs(path, robot)
+    if episode >= len(logs):
+        raise InputError(f"{path} has {len(logs)} episode(s), counted from 0, and no {episode}")
+    return logs[episode]

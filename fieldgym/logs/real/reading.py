@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fieldgym.io.errors import InputError, warn_of
+from fieldgym.io.errors import warn_of
 from fieldgym.io.extras import require
 from fieldgym.io.text import PathLike
 from fieldgym.logs.bags.paths import is_bag
@@ -26,17 +26,10 @@ def read_logs(path: PathLike, robot: Robot) -> list[Log]:
     return read_bag(Path(path), robot)
 
 
-def read_log(path: PathLike, robot: Robot, episode: int | None = None) -> Log:
-    """One of `read_logs`.
-
-    Args:
-        path: The file or the folder.
-        robot: Whose log it is.
-        episode: Its number, from 0. By default the first, with a warning if there are more.
-    """
-    logs = read_logs(path, robot)
-    if episode is None and len(logs) > 1:
-        warn_of(path, f"has {len(logs)} episodes, and this is the first. Choose with --episode.")
-    if not 0 <= (episode or 0) < len(logs):
-        raise InputError(f"{path} has {len(logs)} episode(s), counted from 0, and no {episode}")
-    return logs[episode or 0]
+def read_log(path: PathLike, robot: Robot) -> Log:
+    """The first of `read_logs`, with a warning if there are more."""
+    first, *others = read_logs(path, robot)
+    if others:
+        advice = "Choose another with --episode, or in Python with read_logs."
+        warn_of(path, f"has {1 + len(others)} episodes, and this is the first. {advice}")
+    return first

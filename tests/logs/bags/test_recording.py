@@ -141,6 +141,10 @@ def test_the_bag_is_of_the_evaluated_episode_even_of_a_random_policy(capsys):
     evaluated = float(last[header.index("lateral_error")])
     assert played[0].engine.task.metrics()["lateral_error"][0] == evaluated
 
+    replay = ["replay", "run.mcap", "--robot", "rexrov", "--json", "--episode"]
+    assert [run([*replay, number]) for number in "23"] == [0, 2]
+    assert "has 3 episode(s), counted from 0, and no 3" in capsys.readouterr().err
+
 
 def test_images_are_added_when_asked(monkeypatch):
     monkeypatch.setattr(recording, "_IMAGE_SIZE", (40, 30))
