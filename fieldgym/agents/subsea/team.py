@@ -1,4 +1,4 @@
-"""The scripted team of PlugTeam. Each vehicle acts on its own observation only."""
+"""The scripted team of PlugTeam-v0. Each vehicle acts on its own observation only."""
 
 from collections.abc import Mapping
 
@@ -31,31 +31,46 @@ class PlugTeamPolicy(PlugInsertPolicy):
         arm = super().act(observation) * working[:, None]
 
         is_worker = seen["role"][:, WORKER, None] > 0
-        flight = _fly_to_viewpoint(seen)
-        send = np.where(is_worker, _SILENT, self._urge_to_send(seen)[:, None])
+        ahead, aside, above = _VIEWPOINT
+        _, y, _ = seen["spotter_position"].T
+        viewpoint = np.column_stack(np.broadcast_arrays(ahead, np.copysign(aside, y), above))
+        flight = fly_spotter(seen, viewpoint, np.array([_AIM, 0.0, 0.0]))
+        urge = urge_to_send(seen, _JOB / max(self.config.link.packets, 1), self.dt)
+        send = np.where(is_worker, _SILENT, urge[:, None])
         return np.hstack([arm * is_worker, flight * ~is_worker, send])
 
-    def _urge_to_send(self, seen: Mapping[str, Floats]) -> Floats:
-        """(rows,): a ramp that passes zero when a packet is due, which a network can imitate."""
-        interval = min(_JOB / max(self.config.link.packets, 1), LONG_AGO - self.dt)
-        _, _, waited = seen["modem"].T
-        overdue = waited * LONG_AGO + self.dt - interval
-        ramp = overdue / (2 * self.dt) + 0.25
-        return np.where(seen["in_view"].all(axis=1), ramp, _SILENT)
+
+def urge_to_send(seen: Mapping[str, Floats], interval: float, dt: float) -> Floats:
+    """(rows,): a ramp that passes zero when a packet is due, which a network can imitate.
+
+    Args:
+        seen: the observation's channels.
+        interval: s between two packets.
+        dt: s per step.
+    """
+    _, _, waited = seen["modem"].T
+    overdue = waited * LONG_AGO + dt - min(interval, LONG_AGO - dt)
+    ramp = overdue / (2 * dt) + 0.25
+    return np.where(seen["in_view"].all(axis=1), ramp, _SILENT)
 
 
-def _fly_to_viewpoint(seen: Mapping[str, Floats]) -> Floats:
-    """(rows, 4): the spotter's action."""
-    x, y, z = seen["spotter_position"].T
+def fly_spotter(seen: Mapping[str, Floats], viewpoint: Floats, aim: Floats) -> Floats:
+    """(rows, 4): the spotter's action.
+
+    Args:
+        seen: the observation's channels.
+        viewpoint: (rows, 3), m from the socket's charted place, where it should be.
+        aim: (3,) or (rows, 3), likewise, what it should face.
+    """
+    position = seen["spotter_position"]
     cosine, sine = seen["spotter_heading"].T
-    ahead, aside, above = _VIEWPOINT
-    error_x = ahead - x
-    error_y = np.copysign(aside, y) - y
+    error_x, error_y, error_z = (viewpoint - position).T
     forward = cosine * error_x + sine * error_y
     leftward = cosine * error_y - sine * error_x
 
-    turn = np.arctan2(-y, _AIM - x) - np.arctan2(sine, cosine)
+    aim_x, aim_y, _ = (aim - position).T
+    turn = np.arctan2(aim_y, aim_x) - np.arctan2(sine, cosine)
     shorter_turn = (turn + np.pi) % (2 * np.pi) - np.pi
-    shares = _GAIN * np.column_stack([forward, leftward, above - z, shorter_turn]) / spotter.SPEED
+    shares = _GAIN * np.column_stack([forward, leftward, error_z, shorter_turn]) / spotter.SPEED
     travel, turning = np.hsplit(shares, [3])
     return np.hstack([within_full_action(travel), turning])

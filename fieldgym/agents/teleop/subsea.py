@@ -90,13 +90,16 @@ class SubseaPilot(Pilot):
     def setup(self) -> None:
         self._robot = self.task.robot
         self._flies = "vehicle_velocity" in self._engine.actions.slices
+        self._grasps = "held" in self._engine.observations.slices
         self._by_joint = self.task.config.control == "joint"
         joints = dict(zip(self._robot.arm.joints, _JOINTS, strict=False))
         self._arm_bindings = joints if self._by_joint else _TOOL
         self._arm = _controls(self._arm_bindings, "RB + " if self._flies else "")
         self._vehicle = _controls(_VEHICLE)
-        if self._flies:
+        if self._grasps:
             self.controls = [*self._vehicle, *self._arm, _JAWS, _HOME, SLOW]
+        elif self._flies:
+            self.controls = [*self._vehicle, *self._arm, SLOW]
         else:
             self.controls = [*self._arm, SLOW]
         self.reset()
@@ -119,6 +122,8 @@ class SubseaPilot(Pilot):
         vehicle = keyed(inputs, self._vehicle)
         if not (left_bumper or right_bumper):
             vehicle += _sticks(inputs, _VEHICLE, _VEHICLE_DEAD_ZONE)
+        if not self._grasps:
+            return np.concatenate([arm, vehicle])
         if inputs.key("h") or (sticks_on_arm and inputs.button("start")):
             arm = self._homeward(seen["joint_position"])
 
@@ -134,7 +139,7 @@ class SubseaPilot(Pilot):
         push = -seen["force"][0]
         hints = {SLOW.label: Hint(f"push {round(push)} N")}
         hints.update(self._joint_hints(seen) if self._by_joint else self._tool_hints(seen))
-        if self._flies:
+        if self._grasps:
             hints.update(self._vehicle_hints(seen))
             hints.update(self._gripper_hints(seen))
         return hints
@@ -149,7 +154,7 @@ class SubseaPilot(Pilot):
         return f"{math.degrees(position):.0f}°"
 
     def _tool_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
-        goal = "target" if self._flies else "socket"
+        goal = "target" if self._grasps else "socket"
         offsets, turns = self._steadied(seen[f"{goal}_position"], seen[f"{goal}_rotation"])
         hints = {}
         for control, offset in zip(self._arm[:3], offsets, strict=True):

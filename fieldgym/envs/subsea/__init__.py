@@ -49,3 +49,19 @@ register(
     summary="Mate a plug in turbid water, guided by a second vehicle over an acoustic link",
 )
 register_view("fieldgym/PlugTeam-v0", "fieldgym.envs.subsea.view.team:TeamView")
+
+register(
+    "fieldgym/PlugTeam-v1",
+    "fieldgym.envs.subsea.team:PlugTeamV1",
+    scripted="fieldgym.agents.subsea.teamwork.spotted:Team",
+    team=True,
+    summary="Mate a plug in black water and waves, where only a second vehicle can find the socket",
+)
+register_view("fieldgym/PlugTeam-v1", "fieldgym.envs.subsea.view.team:TeamViewV1")
+register_baselines(
+    "fieldgym/PlugTeam-v1",
+    {
+        "blind": "fieldgym.agents.subsea.teamwork.blind:Blind",
+        "oracle": "fieldgym.agents.subsea.teamwork.worker:Oracle",
+    },
+)

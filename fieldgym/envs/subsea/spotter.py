@@ -12,6 +12,7 @@ from fieldgym.physics.marine.autopilot import Autopilot
 from fieldgym.physics.marine.current import Current
 from fieldgym.physics.marine.thrusters import ThrusterLayout, Thrusters
 from fieldgym.physics.marine.water import SEA_WATER, Hydrodynamics, Water
+from fieldgym.physics.marine.waves import WaveFlow, Waves
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
@@ -79,13 +80,18 @@ class SpotterConfig(Config):
 class Spotter:
     """Adds the vehicle to a spec. Its `parts` go to the task, and `bind` follows theirs.
 
+    Args:
+        spec: the site.
+        current: that of the site.
+        waves: those of the site, if it has any.
+
     Attributes:
         pose: live, at the site, in each world.
         twist: (worlds, 6), live: m/s in the site's axes, and rad/s in its own.
         gauge: its contact force with anything.
     """
 
-    def __init__(self, spec: mujoco.MjSpec, current: Current) -> None:
+    def __init__(self, spec: mujoco.MjSpec, current: Current, waves: Waves | None = None) -> None:
         own = load_mjcf("subsea/spotter.xml")
         # The site's options hold. MuJoCo would warn of each that this model has otherwise.
         own.option = spec.option
@@ -97,8 +103,10 @@ class Spotter:
         thrusters = Thrusters(BODY, _THRUSTERS)
         self.autopilot = Autopilot(thrusters, _INERTIA, _BANDWIDTH)
         self.gauge = ImpactGauge("bump", [BODY], "world")
-        self._water = Water(BODY, _HYDRODYNAMICS, current)
-        self.parts: list[Part] = [self.autopilot, thrusters, self._water, self.gauge]
+        self._swell = None if waves is None else WaveFlow(waves, BODY, current)
+        self._water = Water(BODY, _HYDRODYNAMICS, self._swell or current)
+        in_order = (self._swell, self.autopilot, thrusters, self._water, self.gauge)
+        self.parts: list[Part] = [part for part in in_order if part is not None]
 
     def bind(self, worlds: Worlds, watched: tuple[str, ...]) -> None:
         """Take live views. Every solid can block the camera, but those of the `watched` bodies."""
@@ -130,7 +138,7 @@ class Spotter:
         Args:
             ids: the worlds.
             mass_factors: (len(ids), bodies), by which each body's mass was varied.
-            socket: (3,), m, its position at the site.
+            socket: (3,) or (len(ids), 3), m, where the vehicle takes it to be.
             config: how far off to start.
         """
         worlds = self._worlds
@@ -142,6 +150,8 @@ class Spotter:
         self.pose.position[ids] = socket + np.column_stack([ahead, side * aside, above])
         self.pose.attitude[ids] = rotations.from_rotvec(np.outer(heading, site.Z_AXIS))
 
+        if self._swell is not None:
+            self._swell.start(ids)
         self._water.volume[ids] = _HYDRODYNAMICS.volume * mass_factors[:, self._body]
         self._water.reset(ids)
         mass = worlds.model_field("body_mass")[ids, self._body, None]

@@ -1,6 +1,7 @@
 """PlugTeam: mate a plug in turbid water, by what a second vehicle sees and sends by sound."""
 
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 import mujoco
 import numpy as np
@@ -8,9 +9,21 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import site, spotter, team_link
+from fieldgym.envs.subsea.damage import DAMAGE_CAUSES
 from fieldgym.envs.subsea.insert import PlugInsert
+from fieldgym.envs.subsea.insert_config import PlugInsertConfig
+from fieldgym.envs.subsea.realism import REALISTIC_REWARDS
+from fieldgym.envs.subsea.rov import seen_from
 from fieldgym.envs.subsea.spotter import Spotter
-from fieldgym.envs.subsea.team_config import TEAM_PRESETS, PlugTeamConfig
+from fieldgym.envs.subsea.team_channels import SIGHTED, SPOTTER_CHANNELS, flight_channel, of_role
+from fieldgym.envs.subsea.team_chart import ChartedPlacement
+from fieldgym.envs.subsea.team_config import (
+    REALISTIC_TEAM_PRESETS,
+    TEAM_PRESETS,
+    PlugTeamConfig,
+    RealisticTeamConfig,
+)
+from fieldgym.envs.subsea.team_estimate import FixLog
 from fieldgym.envs.subsea.team_link import LONG_AGO, ROLES, SPOTTER, WORKER, TeamLink
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
@@ -23,41 +36,23 @@ _FOG = (0.2, 1.7)  # where it begins and ends, in units of the model's extent
 _BEFORE_MOUTH = 0.01  # m
 _BEHIND_MOUTH = 0.035  # m
 
-_TOOL, _OWN_ESTIMATE = range(2)  # the poses in each entry of the worker's log
-_SPARE_LOG_ENTRIES = 3
-
-_SPOTTER_CHANNELS = (
-    Channel(
-        "spotter_position", 3, "m from the socket's charted place, in the site's axes", bound=20
-    ),
-    Channel("spotter_heading", 2, "cosine and sine of its heading"),
-    Channel("spotter_to_socket", 3, "m to that place, in its own axes", bound=20),
-    Channel("spotter_velocity", 6, "m/s and rad/s over the ground, in its own axes", bound=5),
-    Channel("in_view", 2, "whether its camera sees the plug, and the socket"),
-    Channel(
-        "fix",
-        6,
-        "the seat's position and rotation in the tool frame; zeros unless both",
-        bound=3.2,
-    ),
-)
-
 
 class PlugTeam(PlugInsert):
     """PlugInsert's ROV is the worker, whose own estimate of the socket is too poor to mate by.
 
     A spotter measures the seat's pose in the tool frame, which is called a fix, and sends it. Both
     agents have the same spaces. The other role's channels read zero, and its actions do nothing.
+    In -v1 the worker has only a chart that is off by up to a metre, and so it also flies.
 
     Attributes:
         spotter: the second vehicle.
         link: the two modems.
-        mouth: (3,), m, the place on the socket that the spotter must see.
+        mouth: (3,), m, the place on the socket that the spotter must see, with the panel unmoved.
         in_view: (worlds, 2), whether it sees the plug, and the socket.
     """
 
-    config: PlugTeamConfig
-    config_class = PlugTeamConfig
+    config: PlugTeamConfig | RealisticTeamConfig
+    config_class: ClassVar[type[PlugInsertConfig]] = PlugTeamConfig
     observation_camera = ""
     presets = TEAM_PRESETS
     reward_terms = {
@@ -75,7 +70,7 @@ class PlugTeam(PlugInsert):
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
         self.agents = ("worker_0", "spotter_0")
-        self.spotter = Spotter(spec, self.rov.current)
+        self.spotter = Spotter(spec, self.rov.current, self.rov.rig.waves)
         self.parts += self.spotter.parts
 
         water = spec.texture("water")
@@ -90,17 +85,18 @@ class PlugTeam(PlugInsert):
             Channel("role", len(ROLES), "one-hot: " + ", ".join(ROLES)),
             Channel("time", 1, "share of the time limit that has passed"),
             *team_link.CHANNELS,
-            *_of_role("worker", super().observation_channels()),
-            *_of_role("spotter", _SPOTTER_CHANNELS),
+            *of_role("worker", super().observation_channels()),
+            *of_role("spotter", (*SPOTTER_CHANNELS, SIGHTED) if self.realism else SPOTTER_CHANNELS),
         )
 
     def action_channels(self) -> Sequence[Channel]:
-        speed, _, _, turn = spotter.SPEED
-        flight = f"shares of {speed:g} m/s forward, left and up, and {turn:g} rad/s leftward"
+        worker = list(self.arm_channels())
+        if self.realism:
+            worker.append(flight_channel("vehicle_velocity", self.robot.vehicle_speeds))
         send = "above 0: send a packet, if the modem is free, one is left and there is news"
         return (
-            *_of_role("worker", self.arm_channels()),
-            *_of_role("spotter", [Channel("spotter_velocity", 4, flight)]),
+            *of_role("worker", worker),
+            *of_role("spotter", [flight_channel("spotter_velocity", spotter.SPEED)]),
             Channel("send", 1, send),
         )
 
@@ -113,24 +109,54 @@ class PlugTeam(PlugInsert):
         mark = self.kind.mouth + _BEFORE_MOUTH
         self.mouth = site.along_axis(self.socket_poses[0], mark).position
         self._arm_actions = slice(0, self.arm_action_size)
-        self._flight_actions = slice(self.arm_action_size, -1)
+        self._spotter_actions = slice(-1 - len(spotter.SPEED), -1)
+        self._worker_actions = slice(0, self._spotter_actions.start)
 
         self.in_view = worlds.array("in_view", (2,), bool)
         self._fix = worlds.array("fix", (6,))
         self._asked_to_send = worlds.array("asked", (len(ROLES),), bool)
+        if self.realism:
+            self._placement = self._chart = ChartedPlacement(worlds, self._socket_position)
+            # The socket's charted place, in the frame of the worker's navigation.
+            self._charted_by_worker = worlds.array("charted", (3,))
+            self._sighted = worlds.array("sighted", (2, 3))
+        else:
+            self._set_up_own_estimate()
+        self._log = FixLog(worlds, self.link, self.dt)
+
+    def _set_up_own_estimate(self) -> None:
+        worlds = self.worlds
         self._drift_velocity = worlds.array("slide", (3,))
         # What the latest fix adds to the worker's own estimate: an offset and a rotation vector.
         self._correction = worlds.array("correction", (6,))
         self._own_estimate = worlds.array("own_estimate", (7,))
-        # The newest entry first, back to the oldest packet that can arrive.
-        self._log = worlds.array("log", (self.link.longest_flight + _SPARE_LOG_ENTRIES, 2, 7))
+
+    # The start of an episode
 
     def randomise_physics(self, ids: Ints) -> Floats:
         mass_factors = super().randomise_physics(ids)
-        self.spotter.launch(ids, mass_factors, self._socket_position, self.config.spotter)
-        self._drift_velocity[ids] = self.worlds.random.in_ball(ids, self.config.drift)
-        self.link.start(ids, self.config.link)
+        config = self.config
+        if isinstance(config, PlugTeamConfig):
+            self.spotter.launch(ids, mass_factors, self._socket_position, config.spotter)
+            self._drift_velocity[ids] = self.worlds.random.in_ball(ids, config.drift)
+        else:
+            self._chart.draw_chart(ids, self.episode.chart)
+            abreast = self._socket_position + self._chart.start[ids]
+            self.spotter.launch(ids, mass_factors, abreast, config.spotter)
+            assert self.rov.rig.tracker is not None
+            self.rov.rig.tracker.settings["attenuation"][ids] += self.episode.sea.silt[ids]
+        self.link.start(ids, config.link)
         return mass_factors
+
+    def start(self, ids: Ints) -> None:
+        super().start(ids)
+        if not self.realism:
+            return
+        # The worker expects the seat where the chart has it, and knows nothing of the real panel.
+        navigation_from_site = self.rov.sensed_pose[ids] @ self.rov.pose[ids].inverse()
+        by_chart = navigation_from_site @ Pose(self._chart.error[ids])
+        self.realism.belief.start(ids, (by_chart @ self.seated_pose).to_array()[:, None])
+        self._charted_by_worker[ids] = by_chart.apply(self._socket_position)
 
     # A step
 
@@ -138,28 +164,36 @@ class PlugTeam(PlugInsert):
         self._asked_to_send[...] = action[..., -1] > 0
         # Only motion is subject to latency, and to the cost of roughness.
         motion = np.zeros_like(action[:, WORKER])
-        motion[:, self._arm_actions] = action[:, WORKER, self._arm_actions]
-        motion[:, self._flight_actions] = action[:, SPOTTER, self._flight_actions]
+        motion[:, self._worker_actions] = action[:, WORKER, self._worker_actions]
+        motion[:, self._spotter_actions] = action[:, SPOTTER, self._spotter_actions]
         command = self.send_command(motion)
         self.drive_arm(command[:, self._arm_actions])
-        self.spotter.autopilot.velocity[...] = command[:, self._flight_actions] * spotter.SPEED
-        position_bias = self.bias[:, 0, :3]
-        position_bias += self._drift_velocity * self.dt
+        self.spotter.autopilot.velocity[...] = command[:, self._spotter_actions] * spotter.SPEED
+        if self.realism:
+            flight = command[:, self._arm_actions.stop : self._worker_actions.stop]
+            self.rov.autopilot.velocity[...] = flight * self.robot.vehicle_speeds
+        else:
+            position_bias = self.bias[:, 0, :3]
+            position_bias += self._drift_velocity * self.dt
 
     def sense(self, ids: Ints) -> None:
         super().sense(ids)
         own = self.seat_estimate[ids]
-        self._own_estimate[ids] = own.to_array()
-        self._log[ids, 1:] = self._log[ids, :-1]
-        self._log[ids, 0, _TOOL] = self.rov.tool[ids].to_array()
-        self._log[ids, 0, _OWN_ESTIMATE] = self._own_estimate[ids]
-
+        tool = self.rov.sensed_tool() if self.realism else self.rov.tool
+        self._log.note(ids, tool[ids], own)
         self._take_fix(ids)
         after_a_step = len(ids) > 0 and self.steps[ids[0]] > 0
         if after_a_step:
-            self._exchange_packets()
-            self._apply_new_fixes()
+            self._exchange_packets(tool)
 
+        if self.realism:
+            if after_a_step:
+                self._log.inform(self.realism.belief, self.steps * self.dt)
+            self._estimate[ids] = self.realism.belief.poses[ids, 0].to_array()
+            return
+        if after_a_step:
+            self._log.correct(self._correction)
+        self._own_estimate[ids] = own.to_array()
         offset, turn = np.hsplit(self._correction[ids], 2)
         attitude = rotations.multiply(rotations.from_rotvec(turn), own.attitude)
         self.seat_estimate.position[ids] = own.position + offset
@@ -169,24 +203,37 @@ class PlugTeam(PlugInsert):
         """(len(ids), 2, 3): the places on the plug and on the socket that the spotter must see."""
         behind_nose = self.kind.travel + _BEHIND_MOUTH
         plug = site.along_axis(self.rov.tool[ids], -behind_nose).position
-        return np.stack([plug, np.broadcast_to(self.mouth, plug.shape)], axis=1)
+        mouth = self._placement.panel[ids].apply(self.mouth) if self.realism else self.mouth
+        return np.stack([plug, np.broadcast_to(mouth, plug.shape)], axis=1)
 
     def _take_fix(self, ids: Ints) -> None:
         camera = self.episode.spotter
-        in_view, ranges = self.spotter.look(ids, self.watched_points(ids), camera.visibility[ids])
+        points = self.watched_points(ids)
+        in_view, ranges = self.spotter.look(ids, points, camera.visibility[ids])
         self.in_view[ids] = in_view
 
         spread_at_1_m = np.column_stack([camera.position_noise[ids], camera.angle_noise[ids]])
         farthest = ranges.max(axis=1, keepdims=True)
         noise = self.worlds.random.normal(ids, (6,)) * spread_at_1_m.repeat(3, axis=1) * farthest**2
-        truth = np.hstack(self.rov.relative_to_tool(self.seated_pose))[ids]
-        self._fix[ids] = (truth + noise) * in_view.all(axis=1, keepdims=True)
+        seat = self.seated_pose
+        if self.realism:
+            true_seat = (self._placement.panel[ids] @ seat).to_array()
+            seat = Pose.from_array(self.estimate(ids, true_seat[:, None], self.bias[ids])[:, 0])
+            self._sight(ids, points, ranges)
+        fix = np.hstack(seen_from(self.rov.tool[ids], seat))
+        self._fix[ids] = (fix + noise) * in_view.all(axis=1, keepdims=True)
 
-    def _exchange_packets(self) -> None:
-        """The spotter sends its fix, and the worker where its plug is."""
-        tool = self.rov.tool
-        plug_offset = tool.position - self._socket_position
-        plug = np.hstack([plug_offset, rotations.to_rotvec(tool.attitude)])
+    def _sight(self, ids: Ints, points: Floats, ranges: Floats) -> None:
+        """Note where the spotter sees each of the watched points, (len(ids), 2, 3), from itself."""
+        spread = self.episode.spotter.position_noise[ids, None] * ranges**2
+        noise = self.worlds.random.normal(ids, (2, 3)) * spread[..., None]
+        own = self.spotter.pose[ids, None].locate(points)
+        self._sighted[ids] = (own + noise) * self.in_view[ids, :, None]
+
+    def _exchange_packets(self, tool: Pose) -> None:
+        """The spotter sends its fix, and the worker where it believes its tool to be."""
+        charted = self._charted_by_worker if self.realism else self._socket_position
+        plug = np.hstack([tool.position - charted, rotations.to_rotvec(tool.attitude)])
         wanted = self._asked_to_send.copy()
         wanted[:, SPOTTER] &= self.in_view.all(axis=1)
         self.link.exchange(
@@ -195,21 +242,6 @@ class PlugTeam(PlugInsert):
             positions=np.stack([self.rov.pose.position, self.spotter.pose.position], axis=1),
             ration=self.episode.link.packets,
         )
-
-    def _apply_new_fixes(self) -> None:
-        """A fix is of an earlier instant, so the worker compares it with what it believed then."""
-        ids = np.flatnonzero(self.link.arrived()[:, WORKER])
-        if not len(ids):
-            return
-        steps_ago = np.rint(self.link.age()[ids, WORKER] / self.dt).astype(int)
-        tool = Pose.from_array(self._log[ids, steps_ago, _TOOL])
-        believed = Pose.from_array(self._log[ids, steps_ago, _OWN_ESTIMATE])
-        position, rotation = np.hsplit(self.link.messages()[ids, WORKER], 2)
-        measured = tool @ Pose(position, rotations.from_rotvec(rotation))
-
-        offset = measured.position - believed.position
-        turn = rotations.multiply(measured.attitude, rotations.conjugate(believed.attitude))
-        self._correction[ids] = np.hstack([offset, rotations.to_rotvec(turn)])
 
     def observe(self) -> Mapping[str, np.ndarray]:
         count = self.worlds.count
@@ -230,18 +262,20 @@ class PlugTeam(PlugInsert):
         pose = self.spotter.pose
         _, _, heading = rotations.to_rpy(pose.attitude).T
         velocity, spin = np.hsplit(self.spotter.twist, 2)
-        return {
-            "spotter_position": pose.position - self._socket_position,
+        charted = self._socket_position + (self._chart.error if self.realism else 0.0)
+        values = {
+            "spotter_position": pose.position - charted,
             "spotter_heading": np.column_stack([np.cos(heading), np.sin(heading)]),
-            "spotter_to_socket": pose.locate(self._socket_position),
+            "spotter_to_socket": pose.locate(charted),
             "spotter_velocity": np.hstack([rotations.unrotate(pose.attitude, velocity), spin]),
             "in_view": self.in_view,
             "fix": self._fix,
         }
+        return {**values, "sighted": self._sighted} if self.realism else values
 
     def judge(self) -> Outcome:
         collided = self.spotter.gauge.peak > self.episode.spotter.force_limit
-        outcome = self.outcome(self.is_mated(), {"collided": collided})
+        outcome = self.outcome(self.is_done(), {"collided": collided})
         weights = self.episode.reward
         dense = self.config.reward.kind == "dense"
         blind = ~self.in_view.all(axis=1)
@@ -261,11 +295,11 @@ class PlugTeam(PlugInsert):
         }
 
     def true_state(self) -> Floats:
+        errors = [self._chart.error] if self.realism else [self._drift_velocity, self._correction]
         return np.hstack(
             [
                 super().true_state(),
-                self._drift_velocity,
-                self._correction,
+                *errors,
                 self.in_view,
                 self.link.sent,
                 np.minimum(self.link.age(), LONG_AGO),
@@ -277,14 +311,24 @@ class PlugTeam(PlugInsert):
         for role, name in enumerate(ROLES):
             signals[f"{name} sent, packets"] = self.link.sent[:, role]
             signals[f"{name} received, packets"] = self.link.received[:, role]
-        signals["own error, cm"] = 100 * self._error_of(Pose.from_array(self._own_estimate))
+        if not self.realism:
+            signals["own error, cm"] = 100 * self._error_of(Pose.from_array(self._own_estimate))
         signals["corrected error, cm"] = 100 * self._error_of(self.seat_estimate)
         return signals
 
     def _error_of(self, estimate: Pose) -> Floats:
-        """(worlds,): m from an estimate of the seat to the truth."""
-        return rotations.length(estimate.position - self.seated_pose.position)
+        """(worlds,): m from an estimate of the seat to the truth. In -v1, each is from the tool."""
+        if not self.realism:
+            return rotations.length(estimate.position - self.seated_pose.position)
+        believed, _ = seen_from(self.rov.sensed_tool(), estimate)
+        true, _ = self.rov.relative_to_tool(self._placement.panel @ self.seated_pose)
+        return rotations.length(believed - true)
 
 
-def _of_role(role: str, channels: Sequence[Channel]) -> list[Channel]:
-    return [channel._replace(doc=f"{role}: {channel.doc}") for channel in channels]
+class PlugTeamV1(PlugTeam):
+    """The preset of -v1. Its settings switch on the realistic parts of the one class above."""
+
+    config_class = RealisticTeamConfig
+    presets = REALISTIC_TEAM_PRESETS
+    reward_terms = {**PlugTeam.reward_terms, **REALISTIC_REWARDS}
+    failure_causes = {**PlugTeam.failure_causes, **DAMAGE_CAUSES}

@@ -3,7 +3,6 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from gymnasium.utils.env_checker import check_env
 
 from fieldgym import agents, testing
@@ -38,26 +37,6 @@ def play(env, observation, policy):
     return list(finals.values())
 
 
-def misses_of_a_fitted_network(inputs, offsets):
-    """m, the RMS distance on the quarter of the samples that it is not fitted to."""
-    torch.manual_seed(0)
-    x = torch.tensor((inputs - inputs.mean(0)) / (inputs.std(0) + 1e-6), dtype=torch.float32)
-    y = torch.tensor(offsets - offsets.mean(0), dtype=torch.float32) / 0.05
-    held_out = len(x) // 4
-    network = torch.nn.Sequential(
-        torch.nn.Linear(x.shape[1], 32), torch.nn.Tanh(), torch.nn.Linear(32, y.shape[1])
-    )
-    optimiser = torch.optim.Adam(network.parameters(), 0.01)
-    best = np.inf
-    for _ in range(400):
-        squares = (network(x) - y).square().sum(dim=1)
-        best = min(best, squares[:held_out].mean().item())  # stopping early favours the leak
-        optimiser.zero_grad()
-        squares[held_out:].mean().backward()
-        optimiser.step()
-    return 0.05 * np.sqrt(best)
-
-
 FIXED_IN_PLACE = {
     "placement": {"vehicle": 0, "heading": 0, "socket": 0, "tilt": 0},
     "grip": {"offset": 0, "turn": 0},
@@ -68,12 +47,12 @@ FIXED_IN_PLACE = {
     ("config", "leaks"),
     [({}, False), ({"robot": "bluerov2", "connector": "light"}, False), (FIXED_IN_PLACE, True)],
 )
-def test_the_robots_own_channels_do_not_give_the_socket_away(config, leaks):
+def test_the_robots_own_channels_do_not_give_the_socket_away(config, leaks, fitted_miss):
     env, observation = batch(600, config=config)
     own = np.hstack([observation[:, env.observation_slices[name]] for name in OWN_CHANNELS])
     # The plug's offset from the socket's axis, in the plane of the panel.
     offsets = env.engine.task.mating.relative_pose("socket", "plug")[:, 1:3]
-    miss = misses_of_a_fitted_network(own, offsets)
+    miss = fitted_miss(own, offsets)
     assert miss < 0.01 if leaks else miss > 0.03
 
 

@@ -149,8 +149,12 @@ class Oracle(Admittance):
     def check_observation(self) -> None:
         """It needs none."""
 
+    def true_state(self) -> Floats:
+        """(rows, size), which begins as `TRUTH`."""
+        return self._engine.true_state()
+
     def senses(self, seen: dict[str, Floats]) -> Senses:
-        state = self._engine.true_state()
+        state = self.true_state()
         true = {name: state[:, where] for name, where in TRUTH.slices.items()}
         force, torque = np.hsplit(true["load"], 2)
         return Senses(

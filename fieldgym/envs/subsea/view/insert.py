@@ -44,7 +44,7 @@ _LEAST_LEAD_IN = 0.005  # m, so that a connector without one has a scale
 class InsertView(SubseaView[TaskT]):
     """The view of PlugInsert-v1. A violet ring marks where the robot believes the mouth to be."""
 
-    loads_box = (16, 410, 320, 114)
+    loads_box: Box = (16, 410, 320, 114)
 
     def camera(self, world: int, scene: Scene) -> Orbit:
         """From the marker to the plug's handle, so that it closes in as the plug does."""
@@ -54,7 +54,9 @@ class InsertView(SubseaView[TaskT]):
         handle = site.along_axis(self.tool(world, scene), kind.nose - kind.bar).position
         length = rotations.length(handle - foot) + _MARKER_ROOM * self.task.equipment.marker_size
         azimuth = -self.open_side(world, scene) * (90 + _FROM_THE_SIDE)
-        return Orbit((foot + handle) / 2, _CLOSE_DISTANCE * length, azimuth, _CLOSE_ELEVATION)
+        return Orbit(
+            (foot + handle) / 2, float(_CLOSE_DISTANCE * length), azimuth, _CLOSE_ELEVATION
+        )
 
     def open_side(self, world: int, scene: Scene) -> float:
         """The sign of y on the side from which to look: the arm's, which the hull leaves open."""
@@ -135,21 +137,21 @@ class InsertView(SubseaView[TaskT]):
         overlay.line(centre + _AIM_RADIUS * circle, _RIM_COLOR, 1)
         overlay.line(centre + scale * task.kind.accepted_offset * circle, GREEN, 1.5)
 
-        socket = self.socket(world)
         believed = self.believed_seat(world)
         if believed is not None:
-            offset = _across(socket, believed.position)
+            offset = _across(self.socket(world).locate(believed.position))
             overlay.dot(tuple(centre + _within_plot(scale * offset)), 5, VIOLET)
             overlay.text((left + width - 10, top + height - 12), "belief", 12, VIOLET, "rm")
-        offset = _across(socket, task.rov.tool.position[world])
+        plug = Pose.from_array(task.mating.relative_pose("socket", "plug")[world])
+        offset = _across(plug.apply((task.kind.nose, 0, 0)))
         overlay.dot(tuple(centre + _within_plot(scale * offset)), 3, WHITE)
         millimetres = 1000 * rotations.length(offset)
         overlay.text((left + 10, top + height - 12), f"nose {millimetres:.0f} mm", 12)
 
 
-def _across(socket: Pose, point: Floats) -> Floats:
-    """(2,): m to the right of and below a socket's axis, for one who looks into it."""
-    _, right, up = socket.locate(point)
+def _across(point: Floats) -> Floats:
+    """(2,): m to the right of and below a socket's axis, of a point in that socket's frame."""
+    _, right, up = point
     return np.array([right, -up])
 
 

@@ -9,6 +9,8 @@ from fieldgym.envs.subsea import spotter
 from fieldgym.envs.subsea.team import PlugTeam
 from fieldgym.envs.subsea.team_link import ROLES
 from fieldgym.envs.subsea.view.base import INSET_BOX, SubseaView
+from fieldgym.envs.subsea.view.insert import InsertView
+from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, GREEN, GREY, RED, Overlay
@@ -21,7 +23,6 @@ _BEADS = 14  # of a whole packet
 _BEAD_RADIUS = 0.016  # m
 _BEAD_COLOR = (1.0, 0.77, 0.25, 0.9)
 
-_ERROR_BOX = (16, 410, 408, 114)
 _ERROR_RANGE = (0, 25)  # cm
 _PACKETS_BOX = (604, 16, 340, 84)
 _LEGEND = ((822, "on the air", AMBER), (890, "received", GREEN), (934, "lost", RED))
@@ -29,9 +30,15 @@ _TIMELINE = (668, 884)  # its left and right ends
 _TIMELINE_COLOR = (110, 125, 138)
 _TIMELINE_SPAN = 10.0  # s
 
+_CLOSE_UP = "close-up"
+_CLOSE_UP_BOX = (704, 196, 240, 144)
+_SONAR = "from the spotter"
+
 
 class TeamView(SubseaView[PlugTeam]):
-    """The view of PlugTeam."""
+    """The view of PlugTeam-v0."""
+
+    error_box: Box = (16, 410, 408, 114)
 
     def camera(self, world: int, scene: Scene) -> Orbit:
         """From the side away from the spotter, and so that it is in the picture as it comes."""
@@ -84,9 +91,10 @@ class TeamView(SubseaView[PlugTeam]):
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         super().annotate(world, overlay, history)
-        errors = {"own": history["own error, cm"], "with fixes": history["corrected error, cm"]}
+        curves = {"own": "own error, cm", "with fixes": "corrected error, cm"}
+        errors = {label: history[name] for label, name in curves.items() if name in history}
         title = "Error of the worker's estimate, cm"
-        overlay.plot(_ERROR_BOX, title, history["time"], errors, _ERROR_RANGE)
+        overlay.plot(self.error_box, title, history["time"], errors, _ERROR_RANGE)
         for number, name in enumerate(("plug", "socket")):
             box = (704 + 122 * number, 350, 118, 24)
             overlay.badge(box, f"sees {name}", GREEN, lit=self.task.in_view[world, number])
@@ -127,6 +135,34 @@ class TeamView(SubseaView[PlugTeam]):
 
     def _spotter_pose(self, scene: Scene) -> Pose:
         return Pose.from_array(scene.qpos[self.task.spotter.qpos_slice])
+
+
+class TeamViewV1(TeamView, InsertView[PlugTeam]):
+    """The view of PlugTeam-v1: both vehicles as they near the socket, and a close-up of it."""
+
+    error_box = (16, 410, 368, 114)
+    loads_box = SubseaView.loads_box
+
+    def camera(self, world: int, scene: Scene) -> Orbit:
+        socket = self.socket(world).position
+        front = self.front(scene)
+        separation = float(rotations.length(front - socket))
+        towards_spotter = -self.open_side(world, scene)
+        distance = 0.5 * self.span() + 1.1 * separation + 0.4
+        clear_of_overlay = 0.08 * distance * np.array([towards_spotter, 0, -1])
+        centre = 0.45 * front + 0.55 * socket + clear_of_overlay
+        return Orbit(centre, distance, azimuth=towards_spotter * 82, elevation=-17)
+
+    def open_side(self, world: int, scene: Scene) -> float:
+        """The side away from the spotter."""
+        aside = self._spotter_pose(scene).position - self.tool(world, scene).position
+        return -1.0 if aside[1] > 0 else 1.0
+
+    def insets(self) -> Mapping[str, Box]:
+        return {_CLOSE_UP: _CLOSE_UP_BOX, _SONAR: INSET_BOX}
+
+    def inset_source(self, label: str, world: int, scene: Scene) -> str | Orbit:
+        return spotter.CAMERA if label == _SONAR else InsertView.camera(self, world, scene)
 
 
 def _times_of_increase(history: History, counter: str) -> Floats:
