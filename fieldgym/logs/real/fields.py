@@ -58,15 +58,15 @@ def read_series(bag: str, topic: Topic, fields: Iterable[str], origin: int) -> S
         raise InputError(f"no message of {name} can be read as a {topic.channel.kind}")
     if len(rows) < len(topic.payloads):
         warn_of(bag, f"left out {len(topic.payloads) - len(rows)} damaged message(s) of {name}.")
-    received_at, times, *columns = np.array(rows, float).T
-    delays = received_at - times
+    received_at, stamped_at, *columns = np.array(rows, float).T
+    delays = received_at - stamped_at
     if abs(np.median(delays)) > _LONGEST_DELAY:
         warn_of(
             bag,
             f"the stamps of {name} are {np.median(delays):.3g} s behind the recorder's clock, so "
             "the recorder's times are used. Record a simulation with --use-sim-time.",
         )
-    times = np.where(np.abs(delays) > _LONGEST_DELAY, received_at, times)
+    times: Floats = np.where(np.abs(delays) > _LONGEST_DELAY, received_at, stamped_at)
     order = np.argsort(times, kind="stable")
     values = {field: column[order] for field, column in zip(getters, columns, strict=True)}
     return Series(times[order], values, frames)
