@@ -66,7 +66,8 @@ def read_series(bag: str, topic: Topic, fields: Iterable[str], origin: int) -> S
             f"the stamps of {name} are {np.median(delays):.3g} s behind the recorder's clock, so "
             "the recorder's times are used. Record a simulation with --use-sim-time.",
         )
-    times: Floats = np.where(np.abs(delays) > _LONGEST_DELAY, received_at, stamped_at)
+    is_off = np.abs(delays) > _LONGEST_DELAY
+    times = np.where(is_off, received_at, stamped_at).astype(float)
     order = np.argsort(times, kind="stable")
     values = {field: column[order] for field, column in zip(getters, columns, strict=True)}
     return Series(times[order], values, frames)
