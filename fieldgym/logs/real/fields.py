@@ -67,7 +67,8 @@ def read_series(bag: str, topic: Topic, fields: Iterable[str], origin: int) -> S
             "the recorder's times are used. Record a simulation with --use-sim-time.",
         )
     is_off = np.abs(delays) > _LONGEST_DELAY
-    times = np.where(is_off, received_at, stamped_at).astype(float)
+    times = stamped_at.copy()
+    times[is_off] = received_at[is_off]
     order = np.argsort(times, kind="stable")
     values = {field: column[order] for field, column in zip(getters, columns, strict=True)}
     return Series(times[order], values, frames)
