@@ -68,10 +68,10 @@ class CnnRecipe(Config):
 
     pictures: tuple[str, ...] | None = setting(None, "those that it looks at; by default all")
     maps: tuple[int, ...] = setting(
-        (32, 32, 16), "of each convolution; the last one's are the keypoints", least=1, most=1024
+        (32, 32, 32), "of each convolution; the last one's are the keypoints", least=1, most=1024
     )
     kernels: tuple[int, ...] = setting((4, 3, 3), "pixels, of each convolution", least=1, most=32)
-    strides: tuple[int, ...] = setting((4, 1, 1), "pixels, of each convolution", least=1, most=32)
+    strides: tuple[int, ...] = setting((4, 2, 1), "pixels, of each convolution", least=1, most=32)
     predicts: str = setting(
         "", "columns of the true state that it learns to read, such as `0:3` or `0:3,6:9`"
     )
