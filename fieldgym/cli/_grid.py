@@ -69,7 +69,7 @@ class Plan:
         config = self._config(difficulty, policy, changes)
         recipe = None
         if not policy:
-            recipe = self._recipe(difficulty, tuning)
+            recipe = self._recipe(difficulty, config, tuning)
         elif tuning or self.recipe or self.tune or self.steps is not None:
             raise InputError("--steps, --recipe, --tune and recipe. keys go with --train")
         self._check(config, recipe.clone.teacher if recipe else policy)
@@ -91,8 +91,8 @@ class Plan:
                 changes[key] = [value, value] if is_pair else [value]
         return config.merged(changes)
 
-    def _recipe(self, difficulty: str, tuning: Point) -> Recipe:
-        recipe = default_recipe(self.planner.entry, difficulty)
+    def _recipe(self, difficulty: str, config: TaskConfig, tuning: Point) -> Recipe:
+        recipe = default_recipe(self.planner.entry, difficulty, config)
         for changes in (self.recipe, options.assignments(self.tune), tuning):
             recipe = recipe.merged(changes)
         grid_sets_steps = f"{recipe.algorithm}.steps" in tuning

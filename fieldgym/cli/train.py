@@ -136,7 +136,7 @@ def _new_run(entry: Entry, request: _Request) -> "tuple[Description, TaskConfig]
 
     difficulty = request.difficulty or _DEFAULT_DIFFICULTY
     task = request.over_config(entry.make_config(difficulty))
-    recipe = request.over_recipe(default_recipe(entry, difficulty))
+    recipe = request.over_recipe(default_recipe(entry, difficulty, task))
     description = Description(
         task=entry.id,
         seed=request.seed or 0,

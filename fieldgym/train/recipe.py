@@ -241,10 +241,17 @@ class Recipe(Config):
         return self if steps is None else self.merged({self.algorithm: {"steps": steps}})
 
 
-def default_recipe(entry: Entry, difficulty: str) -> Recipe:
-    """The defaults, under the task's file and that of its difficulty, where those exist."""
+def default_recipe(entry: Entry, difficulty: str, config: Config | None = None) -> Recipe:
+    """The defaults, under the task's file and that of its difficulty, where those exist.
+
+    If the kind of observation in `config` has a file, such as `ID.vision.toml`, that takes the
+    place of the task's: it has other channels, and may need another learner.
+    """
+    stem = f"{entry.name}.{getattr(config, 'observation', '')}"
+    if not (_RECIPES / f"{stem}.toml").exists():
+        stem = entry.name
     recipe = Recipe()
-    for name in (f"{entry.name}.toml", f"{entry.name}.{difficulty}.toml"):
+    for name in (f"{stem}.toml", f"{stem}.{difficulty}.toml"):
         if (_RECIPES / name).exists():
             recipe = recipe.merged(_RECIPES / name)
     return recipe
