@@ -12,6 +12,7 @@ from fieldgym.agents.convnet import ConvNet
 from fieldgym.agents.embodiment import embodiment_differences, training_command
 from fieldgym.agents.history import OLDEST_AGE, History, Recall
 from fieldgym.agents.policy import Policy
+from fieldgym.agents.recurrent import RecurrentNet
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.layout import Layout
 from fieldgym.io.archives import read_arrays, write_arrays
@@ -34,8 +35,8 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 class Network:
     """A multilayer perceptron on `clip((inputs - mean) / std, -clip, clip)`.
 
-    Its inputs are an observation's vector, then what its `convnet` makes of the pictures, and then
-    what a `History` with its `recall` keeps of those two.
+    Its inputs are an observation's vector, then what its `convnet` makes of the pictures, then
+    what a `History` with its `recall` keeps of those two, and what `recurrent` infers from them.
 
     Attributes:
         mean: (inputs,).
@@ -48,6 +49,7 @@ class Network:
             the command that trained it. docs/formats.md lists the keys.
         recall: the earlier observations that it is given beside the newest.
         convnet: its convolutional network, if it looks at pictures.
+        recurrent: its estimator of the hidden state, if it has one.
     """
 
     mean: Floats
@@ -59,11 +61,16 @@ class Network:
     about: dict[str, Any]
     recall: Recall = Recall()
     convnet: ConvNet | None = None
+    recurrent: RecurrentNet | None = None
 
     @property
     def observation_size(self) -> int:
         """How many of its inputs are the newest observation."""
-        return len(self.mean) - self.recall.size - self._seen_size
+        return len(self.mean) - self._added_size
+
+    @property
+    def _added_size(self) -> int:
+        return self._seen_size + self.recall.size + (self.recurrent.size if self.recurrent else 0)
 
     @property
     def _seen_size(self) -> int:
@@ -93,6 +100,9 @@ class Network:
         if self.convnet:
             header["cnn"] = self.convnet.header()
             arrays.update(self.convnet.arrays())
+        if self.recurrent:
+            header["recurrent"] = self.recurrent.header()
+            arrays.update(self.recurrent.arrays())
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays[f"weight_{layer}"] = weight
             arrays[f"bias_{layer}"] = bias
@@ -105,6 +115,7 @@ class Network:
         try:
             layers = range(len(header["activations"]))
             history = header.get("history", Recall()._asdict())
+            recurrent = header.get("recurrent")
             network = cls(
                 mean=arrays["mean"],
                 std=arrays["std"],
@@ -115,6 +126,7 @@ class Network:
                 about={"files": {}, "embodiment": {}, **header["about"]},  # format 1 has neither
                 recall=Recall(tuple(history["ages"]), tuple(history["columns"])),
                 convnet=ConvNet.from_file(header["cnn"], arrays) if "cnn" in header else None,
+                recurrent=RecurrentNet.from_file(recurrent, arrays) if recurrent else None,
             )
             network._check_about()
             network._check_recall()
@@ -142,12 +154,13 @@ class Network:
         ages, columns = self.recall
         if not all(type(age) is int and 1 <= age <= OLDEST_AGE for age in ages):
             raise ValueError(f"the ages of its history must be 1 to {OLDEST_AGE} steps")
+        columns += self.recurrent.columns if self.recurrent else ()
         if not all(type(column) is int and 0 <= column < observed for column in columns):
             raise ValueError("the columns of its history must lie in an observation")
 
     def _check_arrays(self) -> None:
         observed = sum(size for _, size in self.about["observations"])
-        inputs = observed + self._seen_size + self.recall.size
+        inputs = observed + self._added_size
         actions = sum(size for _, size in self.about["actions"])
         outputs = actions or len(self.about["objects"])  # a classifier has no actions
         widths = [inputs, *(len(bias) for bias in self.biases[:-1]), outputs]
@@ -159,6 +172,7 @@ class Network:
             raise ValueError(f"its arrays do not lead from {inputs} inputs to {outputs} outputs")
 
         arrays += self.convnet.arrays().values() if self.convnet else ()
+        arrays += self.recurrent.arrays().values() if self.recurrent else ()
         largest = np.finfo(np.float32).max
         if not all((np.abs(each) <= largest).all() for each in (*arrays, np.array(self.clip))):
             raise ValueError("its numbers are not all finite")
@@ -200,13 +214,16 @@ class NetworkPolicy(Policy):
         self._history = None
         if network.recall.ages:
             self._history = History(network.recall, self.rows, self.memory)
+        if network.recurrent:
+            self._state = self.memory(network.recurrent.state_shape, np.float32)
 
     def act(self, observation: Floats) -> Floats:
-        inputs = observation[:, : self.network.observation_size]
+        newest = observation[:, : self.network.observation_size]
         if self.network.convnet:
-            inputs = np.hstack([inputs, self.network.convnet(self.pictures)])
-        if self._history:
-            inputs = self._history.extend(inputs)
+            newest = np.hstack([newest, self.network.convnet(self.pictures)])
+        inputs = self._history.extend(newest) if self._history else newest
+        if self.network.recurrent:
+            inputs = np.hstack([inputs, self.network.recurrent.step(newest, self._state)])
         return self.network(inputs)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from fieldgym.agents import Policy
-from fieldgym.agents.history import History
 from fieldgym.envs.core.engine import Engine
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.train.inputs import NUMBERS, PICTURES, Parts
@@ -52,7 +51,7 @@ class _Classroom:
         self._learner = learner
         self._engine = engine
         self._teacher = teacher
-        self._history = History(learner.senses.recall, teacher.rows)
+        self._memory = learner.senses.memory(engine)
         self._generator = np.random.default_rng(seed)
         self._latest = engine.reset(seed=seed)
 
@@ -65,8 +64,10 @@ class _Classroom:
             vectors = self._latest.observation.reshape(rows, -1)
             observation = self._engine.form.join(vectors, self._latest.pictures)
             label = self._teacher(observation)
-            true_state = self._engine.true_state() if senses.estimator else None
-            inputs = senses.for_actor(observation, true_state, self._history)
+            true_state = None
+            if senses.estimator or senses.recurrent:
+                true_state = np.repeat(self._engine.true_state(), rows // self._engine.count, 0)
+            inputs = senses.for_actor(observation, true_state, self._memory)
             lesson.inputs.append(inputs)
             lesson.labels.append(label)
 
@@ -85,7 +86,7 @@ class _Classroom:
         if ended.any():
             self._latest = self._engine.reset(ended)
             self._teacher.reset(ended)
-            self._history.reset(np.repeat(ended, self._teacher.rows // len(ended)))
+            self._memory.reset(np.repeat(ended, self._teacher.rows // len(ended)))
         return step.info["is_success"][ended].tolist()
 
 
@@ -148,12 +149,15 @@ def imitate(learner: Learner, observations: Floats, actions: Floats) -> float:
 
 def _first_rounds(learner: Learner) -> int:
     """Those for an untrained estimator, whose predictions would only mislead the actor."""
-    is_untrained = learner.senses.estimator and not learner.recipe.start_from
+    senses = learner.senses
+    is_untrained = (senses.estimator or senses.recurrent) and not learner.recipe.start_from
     return learner.recipe.cnn.first_rounds if is_untrained else 0
 
 
 def _fit_estimator(learner: Learner, rate_share: float) -> dict[int, float]:
-    """Train the estimator if there is one, and return its errors from before."""
+    """Train the estimators that there are, and return the CNN's errors from before."""
+    if learner.senses.recurrent:
+        learner.senses.recurrent.keep_up(learner.recipe.recurrent.learning_rate * rate_share)
     estimator = learner.senses.estimator
     if not estimator:
         return {}
@@ -185,7 +189,8 @@ def _picked(learner: Learner, count: int) -> Ints:
     """The samples of one gradient step."""
     shape = (learner.recipe.clone.batch_size,)
     picked = torch.randint(count, shape)
-    if learner.senses.estimator:  # later samples have the better predictions, so favour them
+    if learner.senses.estimator or learner.senses.recurrent:
+        # Later samples have the better predictions, so favour them.
         picked = picked.maximum(torch.randint(count, shape))
     return picked.numpy()
 

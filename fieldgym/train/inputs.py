@@ -1,24 +1,28 @@
 """What a learner's networks are given, made from what its environment observes."""
 
 import dataclasses
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from fieldgym.agents.history import History, Recall
+from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.form import ACHIEVED, DESIRED, split
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.train.cnn import Cnn, chosen_pictures
 from fieldgym.train.estimator import Estimator
-from fieldgym.train.recipe import Recipe
+from fieldgym.train.recipe import CnnRecipe, Recipe, RecurrentRecipe
+from fieldgym.train.recurrent import Follower, RecurrentEstimator
 from fieldgym.train.vec_env import Info, TaskVecEnv
 
-#: The observation's vector, an estimator's prediction, and their history.
+#: The observation's vector, a CNN's prediction, their history, and an LSTM's estimate.
 NUMBERS = "observation"
 #: `Task.true_state`, for the critic alone.
 TRUE_STATE = "true_state"
@@ -32,6 +36,19 @@ Parts = dict[str, np.ndarray]
 _FINAL = "terminal_observation"
 
 
+class Memory(NamedTuple):
+    """What is kept of the episodes that run in a batch."""
+
+    history: History
+    follower: Follower | None
+
+    def reset(self, rows: ArrayLike | None = None) -> None:
+        """End the episodes of some rows, as booleans or indices, or by default of all."""
+        self.history.reset(rows)
+        if self.follower:
+            self.follower.reset(rows)
+
+
 @dataclasses.dataclass(frozen=True)
 class Senses:
     """How a learner's inputs are made.
@@ -42,6 +59,7 @@ class Senses:
         estimator: what trains that CNN, unless the policy's own loss does.
         has_true_state: whether the critic is given the true state.
         has_hindsight: whether the replay buffer is given the achieved goal.
+        recurrent: what infers the hidden state from whole episodes.
     """
 
     recall: Recall = Recall()
@@ -49,6 +67,7 @@ class Senses:
     estimator: Estimator | None = None
     has_true_state: bool = False
     has_hindsight: bool = False
+    recurrent: RecurrentEstimator | None = None
 
     @classmethod
     def of(cls, env: TaskVecEnv, recipe: Recipe, seed: int) -> "Senses":
@@ -68,7 +87,16 @@ class Senses:
             slices[PREDICTION] = slice(layout.size, layout.size + cnn.size)
             remembered.append(PREDICTION)
         recall = Recall.of(recipe.history, remembered, slices)
-        return cls(recall, cnn, estimator, recipe.has_privileged_critic, recipe.sac.her)
+        recurrent = _make_recurrent(env, recipe, slices)
+        return cls(recall, cnn, estimator, recipe.has_privileged_critic, recipe.sac.her, recurrent)
+
+    def memory(self, engine: Engine) -> Memory:
+        """A new one, for a batch."""
+        rows = math.prod(engine.lead)
+        follower = None
+        if self.recurrent:
+            follower = Follower(self.recurrent, rows, engine.longest_episode)
+        return Memory(History(self.recall, rows), follower)
 
     @property
     def policy_cnn(self) -> Cnn | None:
@@ -76,21 +104,24 @@ class Senses:
         return None if self.estimator else self.cnn
 
     def for_actor(
-        self, observation: Any, true_state: Any, history: History, rows: Ints | None = None
+        self, observation: Any, true_state: Any, memory: Memory, rows: Ints | None = None
     ) -> Parts:
         """The parts of the inputs that the actor is given.
 
         Args:
             observation: of some rows, in any form.
             true_state: (rows, size), which only an estimator needs, to learn from later.
-            history: that of all rows. It takes a step.
+            memory: that of all rows. It takes a step.
             rows: those that the observation is of; by default all.
         """
         numbers, pictures = split(observation)
         parts = {PICTURES: self.cnn.stacked(pictures)} if self.cnn else {}
         if self.estimator:
             numbers = np.hstack([numbers, self.estimator.look(parts.pop(PICTURES), true_state)])
-        return {NUMBERS: history.extend(numbers, rows), **parts}
+        inputs = memory.history.extend(numbers, rows)
+        if memory.follower:
+            inputs = np.hstack([inputs, memory.follower.step(numbers, true_state, rows)])
+        return {NUMBERS: inputs, **parts}
 
 
 class Inputs(VecEnvWrapper):
@@ -106,9 +137,10 @@ class Inputs(VecEnvWrapper):
     def __init__(self, env: TaskVecEnv, senses: Senses) -> None:
         self._env = env
         self._senses = senses
-        self._history = History(senses.recall, env.num_envs)
+        self._memory = senses.memory(env.engine)
         layout = env.engine.observations
         predicted = senses.estimator.cnn.size if senses.estimator else 0
+        predicted += senses.recurrent.size if senses.recurrent else 0
         parts = {NUMBERS: _unbounded(layout.size + predicted + senses.recall.size)}
         if senses.policy_cnn:
             parts[PICTURES] = _unbounded(*senses.policy_cnn.input_shape, dtype=np.float16)
@@ -120,7 +152,7 @@ class Inputs(VecEnvWrapper):
 
     def reset(self) -> Any:
         observation = self._env.reset()
-        self._history.reset()
+        self._memory.reset()
         return self._joined(self._parts(observation, self._env.true_state))
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -136,10 +168,10 @@ class Inputs(VecEnvWrapper):
         parts = self._parts(finals, self._env.terminal_true_state[rows], rows)
         for place, info in enumerate(infos):
             info[_FINAL] = self._joined({name: values[place] for name, values in parts.items()})
-        self._history.reset(rows)
+        self._memory.reset(rows)
 
     def _parts(self, observation: Any, true_state: Floats, rows: Ints | None = None) -> Parts:
-        parts = self._senses.for_actor(observation, true_state, self._history, rows)
+        parts = self._senses.for_actor(observation, true_state, self._memory, rows)
         if self._senses.has_true_state:
             parts[TRUE_STATE] = true_state
         if self._senses.has_hindsight:
@@ -155,11 +187,7 @@ def _make_cnn(env: TaskVecEnv, recipe: Recipe) -> Cnn | None:
     if not pictures:
         return None
     columns = recipe.cnn.columns
-    true_size = env.true_state.shape[1]
-    if columns and max(columns) >= true_size:
-        raise InputError(
-            f"cnn.predicts is {recipe.cnn.predicts!r}, but the true state has {true_size} numbers"
-        )
+    _require_in_true_state(env, "cnn", recipe.cnn)
     if recipe.algorithm == "sac" and not columns:
         raise InputError("SAC keeps no pictures to replay: give cnn.predicts, or use --algo ppo")
     if recipe.clone.dataset:
@@ -168,6 +196,34 @@ def _make_cnn(env: TaskVecEnv, recipe: Recipe) -> Cnn | None:
             "or do without them with --tune 'cnn.pictures=[]'"
         )
     return Cnn(pictures, recipe, len(columns))
+
+
+def _make_recurrent(
+    env: TaskVecEnv, recipe: Recipe, slices: dict[str, slice]
+) -> RecurrentEstimator | None:
+    own = recipe.recurrent
+    if not own.predicts:
+        return None
+    _require_in_true_state(env, "recurrent", own)
+    if recipe.clone.dataset:
+        raise InputError(
+            "--from-dataset reads no true state for the LSTM to learn: clone a teacher with "
+            "--from-policy, or do without it with --tune recurrent.predicts="
+        )
+    names = list(own.channels or slices)
+    if PREDICTION in slices:
+        names.append(PREDICTION)
+    if recipe.sac.her:  # its estimates must hold for any goal
+        names = [name for name in names if name != DESIRED]
+    return RecurrentEstimator(Recall.of([1], names, slices).columns, own)
+
+
+def _require_in_true_state(env: TaskVecEnv, name: str, own: CnnRecipe | RecurrentRecipe) -> None:
+    size = env.true_state.shape[1]
+    if own.columns and max(own.columns) >= size:
+        raise InputError(
+            f"{name}.predicts is {own.predicts!r}, but the true state has {size} numbers"
+        )
 
 
 def _require_goals(env: TaskVecEnv, recipe: Recipe) -> None:

@@ -114,6 +114,7 @@ class Learner:
             about={**self.about, "steps": self.steps},
             recall=self.senses.recall,
             convnet=cnn.convnet() if cnn else None,
+            recurrent=self.senses.recurrent.recurrent_net() if self.senses.recurrent else None,
         )
 
     def is_finite(self) -> bool:
@@ -211,6 +212,8 @@ class Learner:
         """Those that are learnt, and are no part of the model's policy."""
         estimator = self.senses.estimator
         tensors = estimator.state_dict(prefix="estimator.") if estimator else {}
+        if self.senses.recurrent:
+            tensors.update(self.senses.recurrent.state_dict(prefix="recurrent."))
         return tensors if self._is_ppo else {**tensors, _ENTROPY_WEIGHT: self.model.log_ent_coef}
 
 

@@ -119,6 +119,8 @@ class Monitor(BaseCallback):
             torch.set_num_threads(self._update_threads)
         if self._learner.senses.estimator:
             self._learner.senses.estimator.keep_up(self._estimator_rate())
+        if self._learner.senses.recurrent:
+            self._learner.senses.recurrent.keep_up(self._recurrent_rate())
 
     def _on_step(self) -> bool:
         for row in np.flatnonzero(self.locals["dones"]):
@@ -140,6 +142,13 @@ class Monitor(BaseCallback):
             return recipe.cnn.tuning_rate
         share_left = 1 - self._learner.steps / recipe.learner.steps
         return max(recipe.cnn.learning_rate * share_left, recipe.cnn.tuning_rate)
+
+    def _recurrent_rate(self) -> float:
+        recipe = self._learner.recipe
+        first, last = recipe.recurrent.learning_rate, recipe.recurrent.final_rate
+        if recipe.clones:
+            return last
+        return float(np.interp(self._learner.steps, (0, recipe.learner.steps), (first, last)))
 
     def _wait_for_replay_buffer(self) -> None:
         sac = self._learner.recipe.sac
@@ -175,9 +184,10 @@ class Monitor(BaseCallback):
         section = "rollout" if level == 1 else "curriculum"
         self.logger.record(f"{section}/success_rate", success_rate)
         self.logger.record(f"{section}/ep_rew_mean", mean_return)
-        if self._learner.senses.estimator:
-            for column, error in self._learner.senses.estimator.errors().items():
-                self.logger.record(f"cnn/error_{column}", error)
+        senses = self._learner.senses
+        for name, estimator in {"cnn": senses.estimator, "recurrent": senses.recurrent}.items():
+            for column, error in estimator.errors().items() if estimator else ():
+                self.logger.record(f"{name}/error_{column}", error)
         self.logger.dump(steps)
 
     def _report_progress(self) -> None:

@@ -12,6 +12,7 @@ import fieldgym
 from fieldgym.agents.convnet import ConvNet, cell_places, padding
 from fieldgym.agents.history import Recall
 from fieldgym.agents.network import Network
+from fieldgym.agents.recurrent import RecurrentNet
 from fieldgym.io.atomic import write_bytes
 from fieldgym.io.text import PathLike
 
@@ -69,7 +70,7 @@ def write_onnx(network: Network, path: PathLike) -> None:
     """Write a graph from `observation`, as the environment gives it, to `action` in [-1, 1].
 
     Both are (rows, size), in single precision. docs/formats.md has the further inputs and outputs
-    of a policy with a history or with pictures.
+    of a policy with a history, an LSTM or pictures.
     """
     model = helper.make_model(
         _policy_graph(network),
@@ -89,9 +90,14 @@ def _policy_graph(network: Network) -> onnx.GraphProto:
     values = graph.input("observation", network.observation_size)
     if network.convnet:
         values = graph.apply("Concat", values, _seen(graph, network.convnet), axis=1)
+    newest = values
     next_memory = None
     if recall.ages:
         values, next_memory = _with_history(graph, values, recall)
+    next_state = None
+    if network.recurrent:
+        estimate, next_state = _inferred(graph, newest, network.recurrent)
+        values = graph.apply("Concat", values, estimate, axis=1)
 
     values = graph.apply("Sub", values, graph.floats(network.mean))
     values = graph.apply("Div", values, graph.floats(network.std))
@@ -105,6 +111,8 @@ def _policy_graph(network: Network) -> onnx.GraphProto:
     graph.output("action", graph.clip(values, -1.0, 1.0), len(network.biases[-1]))
     if next_memory:
         graph.output("next_memory", next_memory, max(recall.ages), len(recall.columns))
+    if network.recurrent and next_state:
+        graph.output("next_state", next_state, *network.recurrent.state_shape)
     return graph.finished()
 
 
@@ -151,3 +159,29 @@ def _with_history(graph: _Graph, observation: str, recall: Recall) -> tuple[str,
     past = graph.apply("Gather", by_age, graph.integers(recall.ages), axis=1)
     extended = graph.apply("Concat", observation, graph.apply("Flatten", past), axis=1)
     return extended, graph.apply("Gather", by_age, graph.integers(np.arange(depth)), axis=1)
+
+
+def _inferred(graph: _Graph, newest: str, net: RecurrentNet) -> tuple[str, str]:
+    """The LSTM's estimate, and its state for the next step."""
+
+    def layer(number: int, wire: str, columns: slice = slice(None)) -> str:
+        weight = graph.floats(net.weights[number][:, columns])
+        return graph.apply("Gemm", wire, weight, graph.floats(net.biases[number][columns]))
+
+    _, width = net.state_shape
+    state = graph.input("state", *net.state_shape)
+    output, cell = (graph.apply("Gather", state, graph.integers(part), axis=1) for part in (0, 1))
+    values = graph.apply("Gather", newest, graph.integers(net.columns), axis=1)
+    values = graph.apply("Sub", values, graph.floats(net.centre))
+    values = graph.apply("Asinh", graph.apply("Div", values, graph.floats(net.scale)))
+    values = graph.apply("Concat", graph.apply("Relu", layer(0, values)), output, axis=1)
+    admit, keep, candidate, emit = (
+        graph.apply(squash, layer(1, values, slice(gate * width, (gate + 1) * width)))
+        for gate, squash in enumerate(("Sigmoid", "Sigmoid", "Tanh", "Sigmoid"))
+    )
+    cell = graph.apply("Add", graph.apply("Mul", keep, cell), graph.apply("Mul", admit, candidate))
+    output = graph.apply("Mul", emit, graph.apply("Tanh", cell))
+
+    side_by_side = graph.apply("Concat", output, cell, axis=1)
+    next_state = graph.apply("Reshape", side_by_side, graph.integers([0, *net.state_shape]))
+    return layer(3, graph.apply("Relu", layer(2, output))), next_state

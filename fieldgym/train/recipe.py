@@ -93,24 +93,50 @@ class CnnRecipe(Config):
             raise InputError(
                 "cnn.maps, cnn.kernels and cnn.strides must be equally long, not empty"
             )
-        columns = self.columns
-        if len(set(columns)) < len(columns):
-            raise InputError(f"cnn.predicts has a column twice: {self.predicts!r}")
-        if columns and self.pictures == ():
+        if self.columns and self.pictures == ():
             raise InputError("cnn.predicts needs a picture, and cnn.pictures is empty")
 
     @property
     def columns(self) -> list[int]:
         """Those of the true state that `predicts` names."""
-        columns: list[int] = []
-        for part in self.predicts.split(",") if self.predicts else ():
-            ends = _SLICE.fullmatch(part)
-            if not ends or int(ends[1]) >= int(ends[2]):
-                raise InputError(
-                    f"cnn.predicts must be slices such as 0:3 or 0:3,6:9, got {self.predicts!r}"
-                )
-            columns += range(int(ends[1]), int(ends[2]))
-        return columns
+        return _columns("cnn.predicts", self.predicts)
+
+
+@dataclasses.dataclass(frozen=True)
+class RecurrentRecipe(Config):
+    """An LSTM that infers what the observations do not show, for the policy to act on."""
+
+    predicts: str = setting(
+        "", "columns of the true state that it learns to infer, as for the CNN; empty for no LSTM"
+    )
+    channels: tuple[str, ...] = setting((), "those that it reads; empty for all")
+    width: int = setting(64, "of each of its layers", least=1, most=4096)
+    kept: int = setting(4_000, "the latest episodes, which it learns from", least=1)
+    batch_steps: int = setting(2_000, "steps of whole episodes per gradient step", least=1)
+    learning_rate: float = setting(5e-3, "at the start", above=0)
+    final_rate: float = setting(5e-4, "to which that falls linearly", above=0)
+    passes: float = setting(6.0, "over each episode; 0 keeps it as it is", least=0)
+
+    def check(self) -> None:
+        _columns("recurrent.predicts", self.predicts)
+
+    @property
+    def columns(self) -> list[int]:
+        """Those of the true state that `predicts` names."""
+        return _columns("recurrent.predicts", self.predicts)
+
+
+def _columns(name: str, slices: str) -> list[int]:
+    """The columns that a setting such as "0:3,6:9" names."""
+    columns: list[int] = []
+    for part in slices.split(",") if slices else ():
+        ends = _SLICE.fullmatch(part)
+        if not ends or int(ends[1]) >= int(ends[2]):
+            raise InputError(f"{name} must be slices such as 0:3 or 0:3,6:9, got {slices!r}")
+        columns += range(int(ends[1]), int(ends[2]))
+    if len(set(columns)) < len(columns):
+        raise InputError(f"{name} has a column twice: {slices!r}")
+    return columns
 
 
 @dataclasses.dataclass(frozen=True)
@@ -185,6 +211,7 @@ class Recipe(Config):
     ppo: PPORecipe = setting(PPORecipe())
     sac: SACRecipe = setting(SACRecipe())
     cnn: CnnRecipe = setting(CnnRecipe())
+    recurrent: RecurrentRecipe = setting(RecurrentRecipe())
     clone: CloneRecipe = setting(CloneRecipe())
     curriculum: CurriculumRecipe = setting(CurriculumRecipe())
 
@@ -205,7 +232,7 @@ class Recipe(Config):
     @property
     def needs_true_state(self) -> bool:
         """Whether anything learns from the true state."""
-        return self.has_privileged_critic or bool(self.cnn.predicts)
+        return self.has_privileged_critic or bool(self.cnn.predicts or self.recurrent.predicts)
 
     @property
     def clones(self) -> bool:
@@ -233,6 +260,9 @@ class Recipe(Config):
             "cnn.strides": self.cnn.strides,
             "cnn.predicts": self.cnn.predicts,
             "cnn.layers": self.cnn.layers,
+            "recurrent.predicts": self.recurrent.predicts,
+            "recurrent.channels": sorted(self.recurrent.channels),
+            "recurrent.width": self.recurrent.width,
             "sac.her": self.sac.her,
         }
 

@@ -11,7 +11,7 @@ _CELLS = 27  # along each side of the grid
 _REACH = 3.0  # standard deviations of the estimate's error, from its middle to a side
 _DOUBT = 0.05  # the chance that a contact misleads
 
-# In shares of the offset that the lead-in accepts, with at least this many m for the sensor's error.
+# In shares of the offset that the lead-in accepts, or of this many m for the sensor's error.
 _LEAST_SCALE = 0.006
 _RIM_WIDTH = 0.4
 _RIM_BLUR = 0.55
