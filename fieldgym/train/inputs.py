@@ -141,7 +141,8 @@ class Inputs(VecEnvWrapper):
         layout = env.engine.observations
         predicted = senses.estimator.cnn.size if senses.estimator else 0
         predicted += senses.recurrent.size if senses.recurrent else 0
-        parts = {NUMBERS: _unbounded(layout.size + predicted + senses.recall.size)}
+        numbers = layout.size + predicted + senses.recall.size
+        parts: dict[str, gym.Space[Any]] = {NUMBERS: _unbounded(numbers)}
         if senses.policy_cnn:
             parts[PICTURES] = _unbounded(*senses.policy_cnn.input_shape, dtype=np.float16)
         if senses.has_true_state:
