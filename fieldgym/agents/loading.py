@@ -59,6 +59,12 @@ def load(policy: Any, env: Any, seed: int = 0) -> Policy:
         seed: that of the "random" policy.
     """
     engine = _engine_of(env)
+    return _scripted_class(engine.entry).completed(load_alone(policy, env, seed), engine)
+
+
+def load_alone(policy: Any, env: Any, seed: int = 0) -> Policy:
+    """As `load`, but without the policies that a mission names for its steps."""
+    engine = _engine_of(env)
     if not isinstance(policy, str | os.PathLike):
         return _from_object(policy, name_of(policy), env)
     name = os.fspath(policy)

@@ -54,6 +54,11 @@ class Policy:
         """A policy that carries out a mission file. Unless a subclass can, the file is refused."""
         raise InputError(f"{engine.entry.id} does not run mission files such as {path}")
 
+    @classmethod
+    def completed(cls, policy: "Policy", engine: Engine) -> "Policy":
+        """In a task's scripted policy, what `load` makes of any policy for that task."""
+        return policy
+
     def setup(self) -> None:
         """Create memory with `self.memory`."""
 

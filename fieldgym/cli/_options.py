@@ -1,5 +1,6 @@
 """Arguments that several verbs share."""
 
+import dataclasses
 import datetime
 import json
 import re
@@ -153,6 +154,7 @@ def task_config(
         file: the value of `--config`.
         settings: the texts of `--set`.
     """
+    from fieldgym.agents.loading import is_mission
     from fieldgym.agents.trained_settings import with_trained_settings
 
     changes = setting_changes(settings)
@@ -160,7 +162,14 @@ def task_config(
     if file is not None:
         given |= _names(nested(read_toml(file)))
     config = with_trained_settings(entry, entry.make_config(difficulty), policy, given)
+    if is_mission(policy) and takes_mission(entry):
+        config = config.merged({"mission": policy})
     return config.merged(file).merged(changes)
+
+
+def takes_mission(entry: Entry) -> bool:
+    """Whether a mission's file is one of a task's settings."""
+    return any(field.name == "mission" for field in dataclasses.fields(entry.make_config()))
 
 
 def _names(tree: Mapping[str, Any]) -> set[str]:

@@ -1,9 +1,11 @@
 """The `--policy` of `eval` and `video`, which may also be a model of Stable-Baselines3."""
 
+import json
 from typing import Annotated, Any
 
 import typer
 
+from fieldgym.cli._options import takes_mission
 from fieldgym.envs.core.registry import Entry
 from fieldgym.io.errors import InputError
 
@@ -21,6 +23,27 @@ VecNormalize = Annotated[
         help="The VecNormalize of a Stable-Baselines3 model.  [default: found beside the model]",
     ),
 ]
+Mission = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A mission's TOML file, for a plug task to run.")
+]
+
+
+def with_mission(
+    entry: Entry, policy: str, mission: str | None, settings: list[str]
+) -> tuple[str, list[str]]:
+    """The policy and the texts of `--set`, once `--mission` has taken its place among them."""
+    if mission is None:
+        return policy, settings
+    if not mission:
+        raise InputError("--mission needs the path of a file")
+    if takes_mission(entry):
+        return policy, [*settings, f"mission={json.dumps(mission, ensure_ascii=False)}"]
+    if policy != "scripted" or not mission.lower().endswith(".toml"):
+        raise InputError(
+            f"{entry.name} cannot run the mission {mission} with the policy {policy}. "
+            "PlugMission-v1, PlugExtract-v1 and PlugPanel-v1 run missions with any."
+        )
+    return mission, settings
 
 
 def own(entry: Entry, policy: str) -> str:

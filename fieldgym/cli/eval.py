@@ -32,6 +32,7 @@ def command(
     settings: options.Settings = None,
     robot: options.Robot = None,
     connector: options.Connector = None,
+    mission: policies.Mission = None,
     threads: options.Threads = None,
     as_json: options.Json = False,
     report: Annotated[
@@ -62,6 +63,7 @@ def command(
     from fieldgym.evaluation.recording import Recorder
 
     settings = options.with_robot(settings, robot, connector)
+    policy, settings = policies.with_mission(entry, policy, mission, settings)
     own = policies.own(entry, policy)
     task_config = options.task_config(entry, difficulty, config, settings, own)
     first = policies.opened(entry, policy, vec_normalize)
@@ -132,6 +134,11 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         counts = ", ".join(f"{name} {count}" for name, count in summary[key].items())
         if counts:
             yield f"{key.replace('_', ' ')}: {counts}"
+
+    for key, title in (("failures_by_step", "failures by step"), ("setbacks", "tries broken off")):
+        if summary.get(key):
+            yield f"{title}:"
+            yield from ("  {step}, {skill}: {cause} {times}".format(**row) for row in summary[key])
 
     for name, bins in summary.get("success_by_setting", {}).items():
         yield f"success by {name}:"

@@ -25,6 +25,7 @@ def command(
     settings: options.Settings = None,
     robot: options.Robot = None,
     connector: options.Connector = None,
+    mission: policies.Mission = None,
     vec_normalize: policies.VecNormalize = None,
     camera: pictures.Camera = None,
     size: pictures.Size = "960x540",
@@ -47,6 +48,7 @@ def command(
     check_suffix(out)
     render_size = pictures.parse_size(size)
     settings = options.with_robot(settings, robot, connector)
+    policy, settings = policies.with_mission(entry, policy, mission, settings)
     task_config = options.task_config(
         entry, difficulty, config, settings, policies.own(entry, policy)
     )

@@ -14,7 +14,7 @@ from fieldgym.envs.core.info import outcome_of
 from fieldgym.envs.core.registry import Entry, lookup
 from fieldgym.envs.core.runner import Step
 from fieldgym.envs.core.seeds import evaluation_seed
-from fieldgym.envs.core.task import TaskConfig
+from fieldgym.envs.core.task import Task, TaskConfig
 from fieldgym.evaluation.results import Episode, Evaluation
 from fieldgym.io.errors import InputError, unknown
 from fieldgym.sim.arrays import Floats, Ints
@@ -115,6 +115,7 @@ def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Epi
     outcome = outcome_of(step.info, world)
     metrics = {name: float(step.info[name][world]) for name in task.metrics()}
 
+    keeps_timeline = type(task).timeline is not Task.timeline
     stage = ""
     if outcome == "sim_error":
         void_metrics = tuple(metrics)  # `info` holds zeros for a world that has diverged
@@ -132,6 +133,7 @@ def _ended_episode(engine: Engine, step: Step, world: int, reward: float) -> Epi
         metrics=metrics,
         drawn={name: float(values[world]) for name, values in engine.drawn().items()},
         void_metrics=void_metrics,
+        timeline=tuple(task.timeline(engine.get_state([world]).arrays)) if keeps_timeline else (),
     )
 
 

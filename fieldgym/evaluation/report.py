@@ -15,7 +15,7 @@ import jinja2
 from fieldgym import agents
 from fieldgym.envs.core.environment import Environment
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.evaluation import comparison, plots
+from fieldgym.evaluation import comparison, plots, timelines
 from fieldgym.evaluation.encoding import write_video
 from fieldgym.evaluation.results import Episode, Evaluation, means
 from fieldgym.evaluation.video import Recording
@@ -27,6 +27,7 @@ from fieldgym.viewing import gl
 
 _PAGE = "report.html"
 _ROWS = "episodes.csv"
+_SPANS = "timelines.csv"
 _CLIP = ".partial-episode.mp4"  # a video on its way into the page
 _TEMPLATE = "report.html.jinja"
 _VIDEO_SIZE = (640, 360)  # pixels
@@ -58,7 +59,7 @@ def reserved(folder: Path) -> Iterator[None]:
     """Keep other writers out of a report's folder, and refuse now what would stop it later."""
 
     def require_no_report() -> None:
-        for name in (_PAGE, _ROWS):
+        for name in (_PAGE, _ROWS, _SPANS):
             if (folder / name).exists():
                 raise InputError(f"{folder / name} exists: choose another folder for --report")
 
@@ -85,6 +86,9 @@ def write_report(
         beside: the results of other policies on the same episodes.
     """
     _write_rows(folder / _ROWS, [evaluation, *beside])
+    courses = evaluation.courses()
+    if courses:
+        _write_spans(folder / _SPANS, evaluation)
     policy = evaluation.policy if policy is None else policy
 
     page = folder / _PAGE
@@ -105,6 +109,9 @@ def write_report(
         success_means=means(evaluation.successes),
         loads=evaluation.success_loads(),
         comparison=comparison.table([evaluation, *beside]) if beside else None,
+        step_failures=timelines.failures(courses),
+        setbacks=timelines.setbacks(courses),
+        skills=timelines.by_skill(courses),
         setting_plots=setting_plots,
         replays=replays,
         settings=json.dumps(config.to_dict(), indent=2, ensure_ascii=False),
@@ -128,6 +135,17 @@ def _write_rows(path: Path, evaluations: Sequence[Evaluation]) -> None:
             row += [values[name] for name in figures]
             row += [episode.drawn[name] for name in first.ranges]
             rows.append(row)
+    write_csv(path, header, rows)
+
+
+def _write_spans(path: Path, evaluation: Evaluation) -> None:
+    loads = next(each.timeline[0].loads for each in evaluation.episodes if each.timeline)
+    header = ["episode", "seed", "begin", "end", "step", "name", "skill", "trouble", *loads]
+    rows = []
+    for number, episode in enumerate(evaluation.episodes):
+        for span in episode.timeline:
+            *facts, shares = dataclasses.astuple(span)
+            rows.append([number, episode.seed, *facts, *shares.values()])
     write_csv(path, header, rows)
 
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fieldgym.envs.core.task import Span
+from fieldgym.evaluation import timelines
 from fieldgym.evaluation.statistics import Bin, Mean, mean_of, success_by_value, wilson_interval
 from fieldgym.io.values import Range
 
@@ -42,6 +44,7 @@ class Episode:
         drawn: the value of each setting that was given as a range, by dotted name.
         void_metrics: those of `metrics` that mean nothing in this episode, such as the time of a
             lap that was not finished.
+        timeline: what was done when, if the task runs missions.
     """
 
     seed: int
@@ -52,6 +55,7 @@ class Episode:
     metrics: dict[str, float]
     drawn: dict[str, float] = dataclasses.field(default_factory=dict)
     void_metrics: tuple[str, ...] = ()
+    timeline: tuple[Span, ...] = dataclasses.field(default=(), repr=False)
 
     @property
     def succeeded(self) -> bool:
@@ -121,6 +125,10 @@ class Evaluation:
                     by_name[name][episode.seed] = value
         return {name: _load(by_seed) for name, by_seed in by_name.items()}
 
+    def courses(self) -> list[timelines.Course]:
+        """The timeline and the outcome of each episode that has a timeline."""
+        return [(each.timeline, each.outcome) for each in self.episodes if each.timeline]
+
     def summary(self) -> dict[str, Any]:
         """What `fieldgym eval --json` prints. `docs/training.md` explains the keys."""
         overall = means(self.episodes)
@@ -141,6 +149,9 @@ class Evaluation:
             "success_metric_episodes": {name: mean.episodes for name, mean in in_successes.items()},
             "success_loads": {name: each._asdict() for name, each in self.success_loads().items()},
         }
+        if courses := self.courses():
+            summary["failures_by_step"] = [each._asdict() for each in timelines.failures(courses)]
+            summary["setbacks"] = [each._asdict() for each in timelines.setbacks(courses)]
         if self.ranges:
             summary["ranges"] = {name: list(ends) for name, ends in self.ranges.items()}
             summary["success_by_setting"] = {

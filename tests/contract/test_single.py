@@ -19,6 +19,7 @@ SMALL = (96, 54)
 def test_the_checkers_pass_without_warnings(gym_id):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.filterwarnings("ignore", ".* is out of date")  # Gymnasium, of a -v0 beside a -v1
         env = gym.make(gym_id)
         check_env(env.unwrapped, skip_render_check=True)
         sb3_check_env(env)
@@ -60,6 +61,7 @@ def test_every_render_mode_passes_the_checker_in_a_real_window():
 import warnings, gymnasium as gym, fieldgym
 from gymnasium.utils.passive_env_checker import env_render_passive_checker
 warnings.simplefilter("error")
+warnings.filterwarnings("ignore", ".* is out of date")  # Gymnasium, of a -v0 beside a -v1
 for id in {ids}:
     for mode in ("human", "rgb_array"):
         env = gym.make(id, render_mode=mode, render_size={SMALL}).unwrapped

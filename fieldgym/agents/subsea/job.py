@@ -112,9 +112,9 @@ class PlugJobPolicy(SubseaPolicy):
         config = self.config
         self._robot = self.equipment.robot
         self._grasp = self.equipment.grasp
-        self._lengths = PlugLengths(self.equipment.connector, config.plugs)
 
         kinds = [self.equipment.connector.kind(name) for name in config.plugs]
+        self._lengths = PlugLengths(kinds)
         self._entry_depth = np.array([touch.entry_depth(kind) for kind in kinds])
         self._dwell_depths = np.array([touch.dwell_depths(kind) for kind in kinds])
         self._is_sleeve = np.array([kind.sleeve for kind in kinds])

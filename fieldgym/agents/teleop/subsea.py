@@ -165,12 +165,15 @@ class SubseaPilot(Pilot):
 
     def _vehicle_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:
         *travel, turning = self._vehicle
-        offsets = seen["target_level"] - seen["tool_level"]
+        if "route" in seen:  # an executive gives the way
+            *offsets, turn = seen["route"]
+        else:
+            offsets = list(seen["target_level"] - seen["tool_level"])
+            turn = -seen["vehicle_pose"][-1]
         hints = {}
         for control, offset in zip(travel, offsets, strict=True):
             hints[control.label] = _hint(control, offset, _VEHICLE_CLOSE, f"{abs(offset):.2f} m")
-        *_, heading = seen["vehicle_pose"]
-        hints[turning.label] = _hint(turning, -heading, _VEHICLE_ALIGNED, _degrees(heading))
+        hints[turning.label] = _hint(turning, turn, _VEHICLE_ALIGNED, _degrees(turn))
         return hints
 
     def _gripper_hints(self, seen: Mapping[str, Floats]) -> dict[str, Hint]:

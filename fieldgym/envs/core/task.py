@@ -53,6 +53,28 @@ class Outcome:
     failures: Mapping[str, Bools] = dataclasses.field(default_factory=dict)
 
 
+@dataclasses.dataclass(frozen=True)
+class Span:
+    """One stretch of an episode's timeline, in which one skill served one step.
+
+    Attributes:
+        begin, end: s since the episode began.
+        step: the number of the step, from 1.
+        name: that step in words.
+        skill: what was being done for it.
+        trouble: why that was broken off, or "" if it ended well or with the episode.
+        loads: the most of each load, as a share of its limit, by name.
+    """
+
+    begin: float
+    end: float
+    step: int
+    name: str
+    skill: str
+    trouble: str
+    loads: dict[str, float]
+
+
 ConfigT = TypeVar("ConfigT", bound=TaskConfig)
 
 
@@ -210,6 +232,10 @@ class Task(Generic[ConfigT]):
     def signals(self) -> Mapping[str, np.ndarray]:
         """Numbers, each (N,), whose history overlays and reports plot. A name ends in its unit."""
         return {}
+
+    def timeline(self, saved: Mapping[str, np.ndarray]) -> Sequence[Span]:
+        """For reports, the course of an episode so far, from the arrays of its world's snapshot."""
+        return ()
 
     def view(self, world: int, scene: Any) -> Any:
         """The name of the camera for pictures, for a task that has no `View` of its own."""

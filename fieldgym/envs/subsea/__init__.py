@@ -41,6 +41,20 @@ for _name, _summary in _MISSIONS.items():
     )
     register_view(f"fieldgym/{_name}-v0", "fieldgym.envs.subsea.view.job:JobView")
 
+_SUPERVISED_MISSIONS = {
+    "PlugMission": "Fetch and mate a plug in waves, by the robot's own sensors, without damage",
+    "PlugExtract": "Find, grasp and pull a mated plug in waves, without damage",
+    "PlugPanel": "Run a random mission, or your own, among several plugs and sockets",
+}
+for _name, _summary in _SUPERVISED_MISSIONS.items():
+    register(
+        f"fieldgym/{_name}-v1",
+        f"fieldgym.envs.subsea.missions:{_name}V1",
+        scripted="fieldgym.agents.subsea.skills:SkillPolicy",
+        summary=_summary,
+    )
+    register_view(f"fieldgym/{_name}-v1", "fieldgym.envs.subsea.view.job:SupervisedJobView")
+
 register(
     "fieldgym/PlugTeam-v0",
     "fieldgym.envs.subsea.team:PlugTeam",

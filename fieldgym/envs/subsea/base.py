@@ -16,7 +16,7 @@ from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment
 from fieldgym.envs.subsea.realism import Realism
 from fieldgym.envs.subsea.realistic_config import RealisticConfig
 from fieldgym.envs.subsea.rov import Rov
-from fieldgym.physics.mating import Mating, Socket
+from fieldgym.physics.mating import LatchConfig, Mating, Socket
 from fieldgym.physics.mating.connectors import MATES
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.robots.connectors import Kind
@@ -83,6 +83,10 @@ class SubseaTask(Task[ConfigT]):
         """(worlds,): N with which the robot, or a plug that it moves, presses on the panel."""
         return self.gauge.force
 
+    def latch_of(self, socket: str) -> LatchConfig:
+        """The settings of a socket's latch, by the socket's name."""
+        return self.config.latch_of(socket)
+
     def build_site(
         self, mounts: Mapping[str, site.Mount], shut_on: float | None = None
     ) -> tuple[mujoco.MjSpec, list[Socket]]:
@@ -101,7 +105,7 @@ class SubseaTask(Task[ConfigT]):
         for name, mount in mounts.items():
             standoff = connector.kind(MATES[mount.gender]).standoff
             position = mount.position(standoff)
-            latch = config.latch_of(name)
+            latch = self.latch_of(name)
             socket = connector.add_socket(
                 spec, name, mount.gender, "panel", position, site.SOCKET_ATTITUDE, latch
             )
@@ -195,7 +199,7 @@ class SubseaTask(Task[ConfigT]):
         self._friction[ids] *= friction_factor[:, None, None]
 
         for socket in self.mating.sockets:
-            self.mating.configure(self.config.latch_of(socket.body), ids, socket.body)
+            self.mating.configure(self.latch_of(socket.body), ids, socket.body)
         self.mating.setting("mating_force")[ids] *= mating_factor[:, None]
         self.mating.reset(ids)
         if self.realism and isinstance(self.config, RealisticConfig):
@@ -316,7 +320,7 @@ class SubseaTask(Task[ConfigT]):
     def obstacles_to_mating(self, socket: str, kind: Kind) -> Iterator[str]:
         """A sentence for each thing that keeps a plug from ever locking in a socket."""
         config = self.config
-        latch = config.latch_of(socket)
+        latch = self.latch_of(socket)
         needed = latch.mating_force * (1 + config.variation)
         need = f"the {needed:g} N that mating needs (mating_force"
         need += ", with variation)" if config.variation else ")"

@@ -163,10 +163,9 @@ class Equipment:
 
 
 class PlugLengths:
-    """The `nose`, `bar` and `seat` of the plugs of some genders, each an array (plugs,) in m."""
+    """The `nose`, `bar` and `seat` of some kinds of plug, each an array (plugs,) in m."""
 
-    def __init__(self, connector: Connector, plugs: Sequence[str]) -> None:
-        kinds = [connector.kind(gender) for gender in plugs]
+    def __init__(self, kinds: Sequence[Kind]) -> None:
         self.nose = np.array([kind.nose for kind in kinds])
         self.bar = np.array([kind.bar for kind in kinds])
         self.seat = np.array([kind.seat for kind in kinds])

@@ -16,9 +16,10 @@ from fieldgym.envs.subsea.base import NEAR, SubseaTask
 from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.envs.subsea.load import GAUGE, RobotLoad
 from fieldgym.envs.subsea.pads import Pads
-from fieldgym.envs.subsea.plugs import FreePlugs
+from fieldgym.envs.subsea.plugs import FreePlugs, most_pull
 from fieldgym.envs.subsea.progress import STAGES, Progress
-from fieldgym.physics.mating import Mating
+from fieldgym.envs.subsea.worksite import PANEL, Worksite
+from fieldgym.physics.mating import Mating, Socket
 from fieldgym.physics.mating.gauge import ImpactGauge
 from fieldgym.robots.connectors import Kind
 from fieldgym.robots.subsea import concerns
@@ -26,6 +27,7 @@ from fieldgym.robots.subsea.assembly import HULL
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import load_mjcf
 
 # The weights of the potential.
 _DISTANCE_WEIGHT = 2  # per m to the target
@@ -50,6 +52,7 @@ class PlugJob(SubseaTask[JobConfig]):
     Attributes:
         layout: the sockets on the panel.
         default_goals: the plugs and places among which an episode without `goals` draws one.
+        worksite: what stands at the site.
         places: the names of the sockets, then "clear" and "shelf".
         stage: (worlds,), the furthest of `stages` that the present goal has reached.
         bias: (worlds, plugs and sockets, 6), the part of each estimate's error that is not noise.
@@ -70,7 +73,10 @@ class PlugJob(SubseaTask[JobConfig]):
 
     def build(self) -> mujoco.MjSpec:
         config = self.config
-        spec, sockets = self.build_site(self.layout)
+        self.worksite = worksite = self.choose_worksite()
+        spec = load_mjcf("subsea/seabed.xml")
+        sockets = self.add_worksite(spec)
+        self.socket_poses = worksite.socket_poses
         # Only this integrator solves contacts with the servos' damping, as a pinched plug needs.
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_DISCRETE
         # Soft friction creeps under a steady pull, in inverse proportion to impratio, which needs
@@ -78,11 +84,11 @@ class PlugJob(SubseaTask[JobConfig]):
         spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
         spec.option.impratio = 100
 
-        self.places = (*self.layout, goals.CLEAR, goals.SHELF)
-        self.plugs = FreePlugs(spec, config, self.equipment, self.rov.current)
+        self.places = (*worksite.socket_names, goals.CLEAR, goals.SHELF)
+        self.plugs = FreePlugs(spec, worksite, config.lead, self.equipment, self.rov.rig.flow)
         self.mating = Mating(sockets, self.plugs.plugs, self.robot.gripper.fingers)
-        self.gauge = ImpactGauge(GAUGE, [HULL, *config.plugs], "panel")
-        self.load = RobotLoad(self.gauge, self.robot, config.plugs)
+        self.gauge = ImpactGauge(GAUGE, [HULL, *worksite.plug_names], PANEL)
+        self.load = RobotLoad(self.gauge, self.robot, worksite.plug_names)
         self.parts += [*self.plugs.parts, self.mating, self.gauge, self.load]
         assert self.rov.rig.jaws is not None
         self.jaws = self.rov.rig.jaws
@@ -91,6 +97,17 @@ class PlugJob(SubseaTask[JobConfig]):
             self.pads = Pads(self.robot, config.tactile)
             self.parts.append(self.pads.skin)
         return spec
+
+    def choose_worksite(self) -> Worksite:
+        """The scene, before it is built."""
+        config = self.config
+        return Worksite.of_dave(self.equipment.connector, self.layout, config.plugs, config.mated)
+
+    def add_worksite(self, spec: mujoco.MjSpec) -> list[Socket]:
+        """Build all but the plugs into the model of the seabed, and return the sockets."""
+        sockets = self.worksite.add_to(spec, self.latch_of)
+        self.add_robot(spec, self.worksite.socket_names)
+        return sockets
 
     def observation_channels(self) -> Sequence[Channel]:
         return (
@@ -118,7 +135,7 @@ class PlugJob(SubseaTask[JobConfig]):
         self._arm_actions = self.arm_action_size
         self._sockets_in_each_world = np.tile(self.socket_poses.to_array(), (worlds.count, 1, 1))
 
-        things = len(self.config.plugs) + len(self.layout)
+        things = len(self.worksite.plugs) + len(self.worksite.sockets)
         # A goal is the index of a plug and of a place.
         self._goals = worlds.array("goals", (goals.MAX_GOALS + 1, 2), np.int64, fill=_NO_GOAL)
         self._goals_passed = worlds.array("goals_reached", dtype=np.int64)
@@ -132,13 +149,14 @@ class PlugJob(SubseaTask[JobConfig]):
     def obstacles(self) -> Iterable[str]:
         config = self.config
         found: list[str] = []
-        sockets_of_plugs = dict(config.mated)
-        for plug, place in config.goals or self.default_goals:
+        sockets_of_plugs = self.worksite.mated
+        for plug, place in self.possible_goals():
+            kind = self.worksite.plug(plug).kind
             socket = sockets_of_plugs.pop(plug, place)
             if socket != place:
-                found += self._obstacles_to_unmating(socket, self.equipment.connector.kind(plug))
-            if place in self.layout:
-                found += self.obstacles_to_mating(place, self.equipment.connector.kind(plug))
+                found += self._obstacles_to_unmating(socket, kind)
+            if place in self.worksite.socket_names:
+                found += self.obstacles_to_mating(place, kind)
                 if config.goals:
                     sockets_of_plugs[plug] = place
 
@@ -148,19 +166,21 @@ class PlugJob(SubseaTask[JobConfig]):
                 f"{config.settle_time:g} s (settle_time)"
             )
         for plug, weight in self.plugs.nominal_wet_weights().items():
-            if plug not in config.mated and config.force_limit <= weight:
+            if plug not in self.worksite.mated and config.force_limit <= weight:
                 found.append(
                     f"force_limit is {config.force_limit:g} N, and the {plug} plug presses on the "
                     f"shelf with {weight:.0f} N of its own weight"
                 )
         return list(dict.fromkeys(found))
 
+    def possible_goals(self) -> Sequence[tuple[str, str]]:
+        """The plugs and places that an episode may ask for."""
+        return self.config.goals or self.default_goals
+
     def _obstacles_to_unmating(self, socket: str, kind: Kind) -> Iterator[str]:
-        latch = self.config.latch_of(socket)
+        latch = self.latch_of(socket)
         yield from concerns(self.robot, latch.unmating_force, kind.bar_thickness)
-        gripper = self.robot.gripper
-        frictions = [self.worlds.model.geom(pad).friction[0] for pad in gripper.pads]
-        hold_limit = gripper.force * sum(frictions)
+        hold_limit = most_pull(self.worlds.model, self.robot)
         if latch.unmating_force > hold_limit:
             yield (
                 f"unmating_force is {latch.unmating_force:g} N, and the plug slips from the jaws "
@@ -178,29 +198,33 @@ class PlugJob(SubseaTask[JobConfig]):
         config = self.config
         mass_factors = self.randomise_physics(ids)
         self.plugs.stand(ids, mass_factors, config.start.plug_offset, config.start.plug_yaw)
-        for plug, socket in config.mated.items():
-            self.plugs.put_in(ids, plug, self.socket_poses[self.places.index(socket)])
-            self.mating.lock(socket, plug, ids)
         for thing in range(self.bias.shape[1]):
             self.bias[ids, thing] = self.draw_bias(ids)
-        self._set_goals(ids)
+        self.assign_job(ids)
         self.jaws.place(ids, self.robot.gripper.open)
         joints = np.tile(self.equipment.cruise_posture, (len(ids), 1))
-        self.rov.place(ids, self._draw_vehicle_pose(ids), joints)
+        self.rov.place(ids, self.draw_vehicle_pose(ids), joints)
 
-    def _set_goals(self, ids: Ints) -> None:
-        config = self.config
-        named = config.goals or self.default_goals
-        listed = np.array(
-            [(config.plugs.index(plug), self.places.index(place)) for plug, place in named]
-        )
-        if config.goals:
+    def assign_job(self, ids: Ints) -> None:
+        """Give some worlds their goals, and the plugs that start in sockets."""
+        self._start_mated(ids, self.worksite.mated)
+        listed = self._numbered(self.possible_goals())
+        if self.config.goals:
             self._goals[ids, : len(listed)] = listed
         else:
             self._goals[ids, 0] = listed[self.worlds.random.integers(ids, len(listed))]
 
-    def _draw_vehicle_pose(self, ids: Ints) -> Pose:
-        """Somewhere in front of the plug of the first goal."""
+    def _start_mated(self, ids: Ints, mated: Mapping[str, str]) -> None:
+        for plug, socket in mated.items():
+            self.plugs.put_in(ids, plug, self.socket_poses[self.places.index(socket)])
+            self.mating.lock(socket, plug, ids)
+
+    def _numbered(self, named: Sequence[tuple[str, str]]) -> Ints:
+        plugs = self.plugs.names
+        return np.array([(plugs.index(plug), self.places.index(place)) for plug, place in named])
+
+    def draw_vehicle_pose(self, ids: Ints, facing: Floats | float = 0.0) -> Pose:
+        """Somewhere before the first goal's plug, which is worked on at `facing` rad of heading."""
         start = self.config.start
         low, high = zip(
             start.distance,
@@ -213,9 +237,9 @@ class PlugJob(SubseaTask[JobConfig]):
         distance = from_bow + max(self.robot.bow, self.robot.arm.mount[0])
         first_plug = self._goals[ids, 0, 0]
         plug_x, plug_y, _ = self.plugs.poses.position[ids, first_plug].T
-        x = plug_x + distance * np.cos(bearing)
-        y = plug_y + distance * np.sin(bearing)
-        return Pose(np.column_stack([x, y, height]), site.level_attitude(heading))
+        x = plug_x + distance * np.cos(bearing + facing)
+        y = plug_y + distance * np.sin(bearing + facing)
+        return Pose(np.column_stack([x, y, height]), site.level_attitude(heading + facing))
 
     # A step
 
@@ -230,13 +254,14 @@ class PlugJob(SubseaTask[JobConfig]):
 
     def sense(self, ids: Ints) -> None:
         self.plugs.feel(ids)
-        self._estimate_poses(ids)
+        self.estimate_poses(ids)
         self._advance_goals(ids)
         carried = self.plugs.held[ids] & ~self._in_sockets()[ids]
         self.rov.wrist.tare(ids, *self.plugs.wet_weight(ids, carried))
         super().sense(ids)
 
-    def _estimate_poses(self, ids: Ints) -> None:
+    def estimate_poses(self, ids: Ints) -> None:
+        """Bring the robot's idea of the plugs and the sockets up to date in some worlds."""
         bias = self.bias[ids]
         # A held plug is at a known place in the wrist's view.
         bias[:, : len(self.config.plugs)] *= ~self.plugs.held[ids, :, None]
@@ -261,12 +286,19 @@ class PlugJob(SubseaTask[JobConfig]):
         self._progress = progress
 
     def judge(self) -> Outcome:
+        return self.outcome(self.is_done(), self.own_failures())
+
+    def is_done(self) -> Bools:
+        """(worlds,): whether the last goal is reached, and has held for `settle_time`."""
         settled = self._finished_for > self.episode.settle_time - _ROUNDING
-        failures = {
+        return self._progress.finished & settled
+
+    def own_failures(self) -> dict[str, Bools]:
+        """(worlds,) for each way of failing that is not a load."""
+        return {
             "dropped": (self.plugs.fallen() & ~self._in_sockets()).any(axis=1),
             "recaptured": self._pulled_free & self._progress.latched,
         }
-        return self.outcome(self._progress.finished & settled, failures)
 
     def potential(self) -> Floats:
         progress = self._progress
@@ -330,11 +362,11 @@ class PlugJob(SubseaTask[JobConfig]):
     def present_goal(self, world: int) -> tuple[str, str]:
         """The names of the plug that a world is working on, and of the place that it must reach."""
         plug, place = self._goals[world, self._goals_passed[world]]
-        return self.config.plugs[plug], self.places[place]
+        return self.plugs.names[plug], self.places[place]
 
     def _in_sockets(self) -> Bools:
         """(worlds, plugs): whether a socket holds each plug."""
-        plugs = np.arange(len(self.config.plugs))
+        plugs = np.arange(len(self.plugs.names))
         return (self.mating.partner[:, :, None] == plugs).any(axis=1)
 
     def _assess(self) -> Progress:

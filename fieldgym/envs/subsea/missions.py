@@ -8,6 +8,12 @@ from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.envs.subsea.goals import CLEAR
 from fieldgym.envs.subsea.job import PlugJob
 from fieldgym.envs.subsea.job_config import JobConfig
+from fieldgym.envs.subsea.supervised.config import (
+    SupervisedConfig,
+    moves_setting,
+    time_limit_setting,
+)
+from fieldgym.envs.subsea.supervised.task import SupervisedJob
 from fieldgym.io.config import setting
 from fieldgym.physics.mating import PRESETS, LatchConfig
 
@@ -69,3 +75,50 @@ class PlugPanel(PlugJob):
     config_class = PlugPanelConfig
     layout = site.SOCKETS
     default_goals = (("male", "socket"), ("female", "receptacle1"), ("female", "receptacle3"))
+
+
+# The presets of -v1: the same scenes and jobs, with real senses and an executive.
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugMissionV1Config(SupervisedConfig):
+    """The scene of `PlugMissionConfig`."""
+
+    sockets = PlugMissionConfig.sockets
+    plugs = PlugMissionConfig.plugs
+
+
+class PlugMissionV1(SupervisedJob, PlugMission):
+    """PlugMission in waves, by the robot's own sensors, within damage limits."""
+
+    config_class = PlugMissionV1Config
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugExtractV1Config(PlugMissionV1Config):
+    """The scene of `PlugExtractConfig`."""
+
+    mated = PlugExtractConfig.mated
+
+
+class PlugExtractV1(SupervisedJob, PlugExtract):
+    """PlugExtract, likewise."""
+
+    config_class = PlugExtractV1Config
+
+
+@dataclasses.dataclass(frozen=True)
+class PlugPanelV1Config(SupervisedConfig):
+    """The scene of `PlugPanelConfig`, with a random mission in each episode."""
+
+    sockets = PlugPanelConfig.sockets
+    plugs = PlugPanelConfig.plugs
+    time_limit: float = time_limit_setting(moves=2)
+    moves: tuple[int, int] = moves_setting((1, 2))
+
+
+class PlugPanelV1(SupervisedJob, PlugPanel):
+    """PlugPanel, likewise. Each episode has a mission of its own."""
+
+    config_class = PlugPanelV1Config
+    default_goals = ()

@@ -4,12 +4,13 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.equipment import Equipment, PlugLengths
-from fieldgym.envs.subsea.job_config import JobConfig
-from fieldgym.physics.marine.current import Current
-from fieldgym.physics.marine.lead import Lead
+from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.worksite import Worksite
+from fieldgym.physics.marine.current import Flow
+from fieldgym.physics.marine.lead import Lead, LeadConfig
 from fieldgym.physics.marine.water import Water
 from fieldgym.physics.mating import Plug
+from fieldgym.robots.subsea import Robot
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
@@ -24,7 +25,8 @@ class FreePlugs:
     """Adds a scene's plugs to a spec. Their `parts` go to the task, and `bind` follows theirs.
 
     Attributes:
-        names: each plug's name, which is its gender.
+        worksite: the scene.
+        names: each plug's name.
         lengths: the places along each one's axis.
         homes: where each stands on the shelf.
         poses: live, at the site, over (worlds, plugs).
@@ -32,24 +34,32 @@ class FreePlugs:
     """
 
     def __init__(
-        self, spec: mujoco.MjSpec, config: JobConfig, equipment: Equipment, current: Current
+        self,
+        spec: mujoco.MjSpec,
+        worksite: Worksite,
+        lead: LeadConfig,
+        equipment: Equipment,
+        flow: Flow,
     ) -> None:
-        connector = equipment.connector
-        self.names = config.plugs
-        self.lengths = PlugLengths(connector, self.names)
-        self.homes = site.home_poses(self.names, self.lengths.nose)
+        self.worksite = worksite
+        self.names = worksite.plug_names
+        self.lengths = worksite.plug_lengths
+        self.homes = worksite.homes
+        self._floors = np.array([spot.floor - _FALLEN for spot in worksite.plugs])
         self._gripper = equipment.robot.gripper
         self._firm_force = equipment.grasp.firm_force
         self.plugs: list[Plug] = []
         self.leads: list[Lead] = []
         self._waters: list[Water] = []
-        for number, name in enumerate(self.names):
-            kind = connector.kind(name)
-            home = self.homes[number]
-            plug = connector.add_plug(spec, name, name, pos=home.position, quat=home.attitude)
-            self.plugs.append(plug)
-            self.leads.append(Lead(name, kind.gland, site.REEL, config.lead, current))
-            self._waters.append(Water(name, kind.hydrodynamics, current))
+        for spot in worksite.plugs:
+            home = spot.home
+            self.plugs.append(
+                spot.connector.add_plug(
+                    spec, spot.name, spot.gender, pos=home.position, quat=home.attitude
+                )
+            )
+            self.leads.append(Lead(spot.name, spot.kind.gland, spot.reel, lead, flow))
+            self._waters.append(Water(spot.name, spot.kind.hydrodynamics, flow))
         self.parts: list[Part] = [*self.leads, *self._waters]
 
     def bind(self, worlds: Worlds) -> None:
@@ -71,14 +81,15 @@ class FreePlugs:
         Args:
             ids: the worlds.
             mass_factors: (len(ids), bodies), by which each body's mass was varied.
-            max_offset: m by which a plug may be off its home.
+            max_offset: m by which a plug may be off its home, if its shelf has the room.
             max_yaw: rad by which it may be turned.
         """
         random = self._worlds.random
         for number, water in enumerate(self._waters):
             home = self.homes[number]
             yaw = random.uniform(ids, -max_yaw, max_yaw)
-            offset = random.in_ball(ids, max_offset, dimensions=2)
+            room = self.worksite.room_at_home(number)
+            offset = random.in_ball(ids, min(max_offset, room), dimensions=2)
             turn = rotations.from_rotvec(np.outer(yaw, site.Z_AXIS))
             position = home.position + np.column_stack([offset, np.zeros(len(ids))])
             self._put(ids, number, Pose(position, rotations.multiply(turn, home.attitude)))
@@ -132,4 +143,10 @@ class FreePlugs:
         """(worlds, plugs): whether a plug that is not held lies on its side or below the shelf."""
         upward = rotations.rotate(self.poses.attitude, site.X_AXIS)[..., 2]
         height = self.poses.position[..., 2]
-        return ~self.held & ((upward < _TOPPLED) | (height < site.SHELF_TOP - _FALLEN))
+        return ~self.held & ((upward < _TOPPLED) | (height < self._floors))
+
+
+def most_pull(model: mujoco.MjModel, robot: Robot) -> float:
+    """N along the tool's axis, at about which a plug slips from the jaws."""
+    gripper = robot.gripper
+    return gripper.force * sum(float(model.geom(pad).friction[0]) for pad in gripper.pads)

@@ -77,7 +77,8 @@ class Progress:
 
         bar = site.along_axis(pose, plugs.lengths.bar[self.plug])
         from_bar = rotations.length(tool.position - bar.position)
-        standing = ~self.held & site.on_shelf(pose, plugs.lengths.nose[self.plug], _SET_DOWN)
+        nose = plugs.lengths.nose[self.plug]
+        standing = ~self.held & plugs.worksite.stands_on_shelf(pose, nose, _SET_DOWN)
         pulled_free = self.to_clear & self.held & ~self.latched
         pulled_clear = pulled_free & (from_seats.min(axis=1) > clearance)
         backed_off = ~self.held & (from_bar > clearance)

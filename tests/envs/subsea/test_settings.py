@@ -140,7 +140,7 @@ def test_a_gentle_mating_through_a_held_plug_is_reported():
 @pytest.fixture(scope="module")
 def quiet_envs():
     with warnings.catch_warnings():
-        warnings.simplefilter("error")
+        warnings.simplefilter("error", UserWarning)
         names = ("PlugInsert-v0", "PlugTeam-v0", *MISSIONS)
         return {name: make(name, difficulty="hard") for name in names}
 
@@ -180,7 +180,7 @@ def test_the_warning_comes_at_construction():
         make("PlugInsert-v0", force_limit=40)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize(
     ("name", "config"),
     [

@@ -1,18 +1,22 @@
 """What the mission tasks' pictures add: a camera that follows, the leads, the goal and the pads."""
 
 import itertools
+from typing import cast
 
 import numpy as np
 
 from fieldgym.envs.core.view import History
+from fieldgym.envs.subsea.executive.program import Skill
 from fieldgym.envs.subsea.job import PlugJob
 from fieldgym.envs.subsea.pads import TAXELS_ACROSS, Pads
+from fieldgym.envs.subsea.supervised.task import SupervisedJob
 from fieldgym.envs.subsea.view.base import SubseaView
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
 from fieldgym.viewing.scene import Orbit, Scene
 
 _GOAL_BOX = (16, 106, 266, 30)
+_LONGEST_STEP = 26  # characters
 
 _PADS_BOX = (794, 190, 150, 180)
 _BRIGHTEST_FORCE = 60.0  # N
@@ -41,19 +45,40 @@ class JobView(SubseaView[PlugJob]):
         super().decorate(world, scene)
         for lead in self.task.plugs.leads:
             radius = lead.config.diameter / 2
-            color = (*self.task.equipment.connector.kind(lead.body).colour, 1)
+            color = (*self.task.worksite.plug(lead.body).kind.colour, 1)
             for start, end in itertools.pairwise(lead.curve(world, scene.qpos)):
                 scene.line(start, end, radius, color)
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
         super().annotate(world, overlay, history)
         task = self.task
-        plug, place = task.present_goal(world)
+        job, stage = self.status(world)
         overlay.panel(_GOAL_BOX)
-        overlay.text((26, 121), f"{plug} plug → {place}", 13)
-        overlay.text((272, 121), task.stages[task.stage[world]], 13, AMBER, "rm", bold=True)
+        overlay.text((26, 121), job, 13)
+        overlay.text((272, 121), stage, 13, AMBER, "rm", bold=True)
         if task.pads:
             _draw_pads(task.pads, world, overlay)
+
+    def status(self, world: int) -> tuple[str, str]:
+        """What a world is to do, and how far it is with that."""
+        task = self.task
+        plug, place = task.present_goal(world)
+        return f"{plug} plug → {place}", task.stages[task.stage[world]]
+
+
+class SupervisedJobView(JobView):
+    """The view of their -v1, which names the executive's step and skill."""
+
+    def suits_wide_shot(self) -> bool:
+        return self.task.worksite.has_dave_panel and super().suits_wide_shot()
+
+    def status(self, world: int) -> tuple[str, str]:
+        executive = cast(SupervisedJob, self.task).executive
+        step = executive.step[world]
+        words = executive.program.in_words(world, step)
+        if len(words) > _LONGEST_STEP:
+            words = words[: _LONGEST_STEP - 1] + "…"
+        return f"{step + 1}. {words}", Skill(executive.errands.skill[world]).name.lower()
 
 
 def _draw_pads(pads: Pads, world: int, overlay: Overlay) -> None:

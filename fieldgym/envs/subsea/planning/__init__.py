@@ -1,0 +1,1 @@
+"""Missions before they run: their files, their rehearsal, and random ones."""

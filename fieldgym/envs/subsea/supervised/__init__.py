@@ -1,0 +1,1 @@
+"""What makes a job a -v1 task: its settings, channels, planner and gauge."""
