@@ -7,13 +7,14 @@ import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3.common.running_mean_std import RunningMeanStd
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
 from fieldgym.agents.network import FILE_NAME, Network
 from fieldgym.io.archives import read_arrays, write_arrays
 from fieldgym.io.errors import InputError
 from fieldgym.io.folders import check_shape
 from fieldgym.sim.arrays import Floats
+from fieldgym.train.cost import PeakCost
 from fieldgym.train.curve import ROW_SHAPE, Row
 from fieldgym.train.hindsight import GoalStatistics
 from fieldgym.train.inputs import NUMBERS, PICTURES, TRUE_STATE, Inputs, Parts, Senses
@@ -59,7 +60,10 @@ class Learner:
         self.senses = Senses.of(env, recipe, seed)
         self._is_ppo = recipe.algorithm == "ppo"
         self._observed = env.engine.observations.size
-        self.env = _normalising(Inputs(env, self.senses), recipe)
+        inputs: VecEnv = Inputs(env, self.senses)
+        if recipe.cost.measure:
+            inputs = PeakCost(inputs, env.engine, recipe.cost, lambda: self.steps)
+        self.env = _normalising(inputs, recipe)
         self.model: Any
         if self._is_ppo:
             self.model = make_ppo(self.env, recipe, seed, self.senses)

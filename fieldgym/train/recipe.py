@@ -182,6 +182,16 @@ class CurriculumRecipe(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class CostRecipe(Config):
+    """A cost on an episode's worst value of some measure, which only the learner pays."""
+
+    measure: str = setting("", "a number in `info`, such as `peak_torque`; empty for no cost")
+    free: float = setting(0.0, "up to this value it costs nothing")
+    weight: float = setting(1.0, "cost of each unit beyond that", least=0)
+    steps: int = setting(1, "agent steps over which the weight rises from zero", least=1)
+
+
+@dataclasses.dataclass(frozen=True)
 class Recipe(Config):
     """All that a learner does. `--recipe` and `--tune` change it."""
 
@@ -214,6 +224,7 @@ class Recipe(Config):
     recurrent: RecurrentRecipe = setting(RecurrentRecipe())
     clone: CloneRecipe = setting(CloneRecipe())
     curriculum: CurriculumRecipe = setting(CurriculumRecipe())
+    cost: CostRecipe = setting(CostRecipe())
 
     def check(self) -> None:
         if len(set(self.history)) < len(self.history):
