@@ -137,7 +137,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             self._grip.bind(self.worlds)
             self._placement = Placement(self.worlds, self.socket_poses.position[0])
             marker = self.socket_poses @ markers.marker_pose(self.kind.standoff)
-            self._seat_in_marker = self.seated_pose.relative_to(marker)
+            self.seat_in_marker = self.seated_pose.relative_to(marker)
             self._locked_for = self.worlds.array("locked_for")  # s
         if self.eye:
             self.eye.bind(self.worlds)
@@ -206,7 +206,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
             return
         self._locked_for[ids] += self.dt * self.is_mated()[ids]
         if self.rov.rig.tracker:
-            self.track(ids, self._seat_in_marker, self.bias[ids])
+            self.track(ids, self.seat_in_marker, self.bias[ids])
             self._estimate[ids] = self.realism.belief.poses[ids, 0].to_array()
 
     def observe(self) -> Mapping[str, np.ndarray]:

@@ -52,6 +52,7 @@ class Arm(Part):
     Attributes:
         position: (worlds, joints), rad or m.
         velocity: (worlds, joints), rad/s or m/s.
+        speed: (worlds, joints), likewise: what the servos were last commanded.
         range: (joints, 2).
         dofs: The joints' entries of `qvel`.
     """
@@ -105,12 +106,12 @@ class Arm(Part):
         """Track readings (worlds, joints) that change at `velocity`, as those of a log do."""
         # The lead makes up for the servo's damping, which would leave the joint behind.
         self._target[...] = position + velocity * self._lag
-        self._speed[...] = velocity
+        self.speed[...] = velocity
 
     def drive_joints(self, share: Floats) -> None:
         """Command each joint a share, (worlds, joints) from -1 to 1, of its top speed."""
         self._unwind()
-        self._speed[...] = share * self._max_speed
+        self.speed[...] = share * self._max_speed
 
     def drive_tool(self, twist: Floats) -> None:
         """Command the tool's motion, slowed as a whole to keep every freedom within its top speed.
@@ -130,7 +131,7 @@ class Arm(Part):
             np.array(twist, float),
         )
         count = len(self._joints)
-        self._speed[...] = speeds[:, :count]
+        self.speed[...] = speeds[:, :count]
         if self._assistance is not None:
             self._assistance.autopilot.assistance[...] = speeds[:, count:]
 
@@ -159,7 +160,7 @@ class Arm(Part):
                     "with a ctrlrange and a forcerange"
                 )
         controls = _span(model.actuator_ctrladr[servos], "actuators")
-        self._speed = worlds.field("ctrl")[:, controls]
+        self.speed = worlds.field("ctrl")[:, controls]
         self._target = worlds.field("act")[:, _span(model.actuator_actadr[servos], "actuators")]
         self._max_speed = model.actuator_ctrlrange[controls, 1].copy()
         self._stiffness = model.actuator_gainprm[servos, 0]

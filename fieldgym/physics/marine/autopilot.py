@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -106,23 +106,27 @@ class Autopilot(KernelPart):
         self._integral[ids] = trim
         self._thrusters.spin_up(ids, trim)
 
+    def steer(self, dt: float) -> None:
+        """Update after `dt` s, for a loop that keeps its own time."""
+        _steer(*self._arguments(dt))
+
     def kernel_calls(self) -> list[Call]:
-        return [
-            prepare(
-                _steer,
-                self._body.pose,
-                self._body.twist,
-                self.velocity,
-                self.assistance,
-                self._gains,
-                self.leash,
-                self._timestep,
-                self.station,
-                self.tilt,
-                self._integral,
-                self._thrusters.wrench,
-            )
-        ]
+        return [prepare(_steer, *self._arguments(self._timestep))]
+
+    def _arguments(self, dt: float) -> tuple[Any, ...]:
+        return (
+            self._body.pose,
+            self._body.twist,
+            self.velocity,
+            self.assistance,
+            self._gains,
+            self.leash,
+            dt,
+            self.station,
+            self.tilt,
+            self._integral,
+            self._thrusters.wrench,
+        )
 
 
 class AssistingAutopilot(Autopilot):

@@ -1,6 +1,7 @@
 """A thruster's steady thrust against its command, and the conversions between the two."""
 
 import dataclasses
+import functools
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +64,7 @@ class ThrustCurve(Config):
     @property
     def least(self) -> tuple[float, float]:
         """N just outside the deadband, in reverse and forward. Nothing between them can be had."""
-        reverse, forward = self._sides()
+        reverse, forward = self._sides
         return float(reverse[-1, 1]), float(forward[0, 1])
 
     def pulse_width(self, command: ArrayLike) -> Floats:
@@ -78,26 +79,24 @@ class ThrustCurve(Config):
         """N, for commands from -1 to 1."""
         width = self.pulse_width(command)
         low, high = self.deadband
-        reverse, forward = self._sides()
+        reverse, forward = self._sides
         in_reverse = np.where(width < low, np.interp(width, *reverse.T), 0.0)
         return np.where(width > high, np.interp(width, *forward.T), in_reverse)
 
     def command(self, thrust: ArrayLike) -> Floats:
         """The commands, from -1 to 1, that come nearest to giving these N."""
         wanted = np.asarray(thrust, float)
-        reverse, forward = self._sides()
+        reverse, forward = self._sides
         least_reverse, least_forward = self.least
         low, high = self.deadband
         beyond = 1e-6 * (self.pulse_range[1] - self.pulse_range[0])  # the edge itself gives nothing
         backward = np.minimum(np.interp(wanted, reverse[:, 1], reverse[:, 0]), low - beyond)
         onward = np.maximum(np.interp(wanted, forward[:, 1], forward[:, 0]), high + beyond)
-        width = np.select(
-            [wanted < least_reverse / 2, wanted > least_forward / 2],
-            [backward, onward],
-            (low + high) / 2,
-        )
+        width = np.where(wanted > least_forward / 2, onward, (low + high) / 2)
+        width = np.where(wanted < least_reverse / 2, backward, width)
         return self.from_pulse_width(width)
 
+    @functools.cached_property
     def _sides(self) -> tuple[Floats, Floats]:
         """The points up to the deadband and from it. An edge that the table lacks gives 0 N."""
         points = np.array(self.points)

@@ -103,6 +103,14 @@ class Thrusters(KernelPart):
         wanted = (wrench[..., None, :] * self._shares).sum(axis=-1)
         return np.clip(wanted, *self._limits)
 
+    def asked(self) -> Floats:
+        """(worlds, thrusters), the N that an update asks of each, outside any deadband."""
+        return _all_asked(self.wrench, self._direct, self._shares, self._rotor)
+
+    def wrench_of(self, thrust: Floats) -> Floats:
+        """(..., 6), what thrusts of (..., thrusters) N add up to, laid out as `wrench`."""
+        return (thrust[..., None] * self._effects).sum(axis=-2)
+
     def spin_up(self, ids: ArrayLike, wrench: ArrayLike) -> None:
         """Command a wrench, (6,) or (len(ids), 6), with the rotors already at speed."""
         chosen = self._worlds.indices(ids)
@@ -185,6 +193,25 @@ def _attainable(wanted: float, rotor: Floats) -> float:
     return 0.0 * wanted  # a NaN stays one
 
 
+@k.helper
+def _asked(share: Floats, force: k.Vec, torque: k.Vec, direct: float, rotor: Floats) -> float:
+    """The N that one thruster is to give, for its share of a wrench and a thrust of its own."""
+    wanted = k.dot(share, force) + k.dot(k.vec(share, ANGULAR), torque)
+    return _attainable(wanted + direct, rotor)
+
+
+@k.kernel
+def _all_asked(wrench: Floats, direct: Floats, shares: Floats, rotor: Floats) -> Floats:
+    asked = np.empty(direct.shape)
+    for world in range(len(wrench)):
+        force = k.vec(wrench[world], 0)
+        torque = k.vec(wrench[world], ANGULAR)
+        for thruster in range(len(shares)):
+            own = direct[world, thruster]
+            asked[world, thruster] = _asked(shares[thruster], force, torque, own, rotor)
+    return asked
+
+
 @k.kernel
 def _push(
     wrench: Floats,
@@ -206,9 +233,8 @@ def _push(
         force = ZERO
         torque = ZERO
         for thruster in range(len(shares)):
-            share = shares[thruster]
-            wanted = k.dot(share, wanted_force) + k.dot(k.vec(share, ANGULAR), wanted_torque)
-            wanted = _attainable(wanted + direct[world, thruster], rotor)
+            own = direct[world, thruster]
+            wanted = _asked(shares[thruster], wanted_force, wanted_torque, own, rotor)
             target_speed = math.copysign(math.sqrt(abs(wanted) / coefficient), wanted)
             speed = decay * rotor_speed[world, thruster] + (1 - decay) * target_speed
             rotor_speed[world, thruster] = speed
