@@ -29,7 +29,6 @@ from fieldgym.envs.core.registry import Entry, lookup
 from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.subsea.config import MAX_LATENCY
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 
@@ -44,8 +43,8 @@ class Controller:
     until `reset`. Call it from one thread. It steps no physics and needs no PyTorch.
 
     Args:
-        policy: a run folder, an exported `.npz` file, "pretrained", "scripted", or any other name
-            that `agents.load` takes.
+        policy: a run folder, an exported `.npz` file, "pretrained", "scripted", or whatever else
+            `agents.load` takes.
         id: the task. By default it is a trained policy's own, or else PlugInsert-v1.
         delay: s for which each action is held back: the `latency` that the policy was trained
             with, less that of your own link.
@@ -66,7 +65,7 @@ class Controller:
 
     def __init__(
         self,
-        policy: PathLike = "pretrained",
+        policy: Any = "pretrained",
         id: str | None = None,
         *,
         delay: float = 0.0,
@@ -75,7 +74,7 @@ class Controller:
         config: Any = None,
         **settings: Any,
     ) -> None:
-        name = os.fspath(policy)
+        name = os.fspath(policy) if isinstance(policy, str | os.PathLike) else ""
         entry = lookup(id or _own_task(name))
         require_served(entry)
         if not (isinstance(delay, int | float) and 0 <= delay <= MAX_LATENCY):
@@ -83,7 +82,7 @@ class Controller:
         self.safety = Safety().merged(safety)
         self.config = _task_config(entry, name, config, settings)
         self._onboard = Onboard(entry, self.config, delay)
-        self._policy = agents.load(name, self._onboard.engine)
+        self._policy = agents.load(policy, self._onboard.engine)
 
         task = self._onboard.task
         self.robot = task.robot

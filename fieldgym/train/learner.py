@@ -63,7 +63,7 @@ class Learner:
         inputs: VecEnv = Inputs(env, self.senses)
         if recipe.cost.measure:
             inputs = PeakCost(inputs, env.engine, recipe.cost, lambda: self.steps)
-        self.env = _normalising(inputs, recipe)
+        self.env = _normalising(inputs, env.engine.observations.slices, recipe)
         self.model: Any
         if self._is_ppo:
             self.model = make_ppo(self.env, recipe, seed, self.senses)
@@ -221,7 +221,7 @@ class Learner:
         return tensors if self._is_ppo else {**tensors, _ENTROPY_WEIGHT: self.model.log_ent_coef}
 
 
-def _normalising(inputs: Inputs, recipe: Recipe) -> VecNormalize:
+def _normalising(inputs: VecEnv, slices: dict[str, slice], recipe: Recipe) -> VecNormalize:
     """The inputs, with running normalisation of their numbers and, for PPO, of the reward."""
     space = inputs.observation_space
     names = None
@@ -231,7 +231,7 @@ def _normalising(inputs: Inputs, recipe: Recipe) -> VecNormalize:
     env = VecNormalize(inputs, gamma=recipe.gamma, norm_reward=is_ppo, norm_obs_keys=names)
     if recipe.sac.her and isinstance(env.obs_rms, dict):
         size = len(env.obs_rms[NUMBERS].mean)
-        env.obs_rms[NUMBERS] = GoalStatistics(size, inputs.engine.observations.slices)
+        env.obs_rms[NUMBERS] = GoalStatistics(size, slices)
     return env
 
 

@@ -229,6 +229,8 @@ class Recipe(Config):
     def check(self) -> None:
         if len(set(self.history)) < len(self.history):
             raise InputError(f"history has an age twice: {list(self.history)}")
+        if self.cost.measure and self.algorithm == "sac" and self.sac.her:
+            raise InputError("sac.her computes rewards anew from goals, and would drop the cost")
 
     @property
     def critic_widths(self) -> tuple[int, ...]:

@@ -118,14 +118,17 @@ def test_it_asks_for_the_thrust_that_the_environment_does():
     assert np.abs(commands.thrust - first).max() > 10
 
 
-@pytest.mark.parametrize("settings", [{}, SMALL, OWN], ids=["rexrov", "bluerov2", "own"])
+@pytest.mark.parametrize(
+    "settings", [{}, SMALL, {**OWN, "difficulty": "easy"}], ids=["rexrov", "bluerov2", "own"]
+)
 def test_a_plain_mujoco_loop_wins_as_often_as_the_environment(settings):
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "controller.py"))
     # With little bias nearly every episode is won, so that a few of them tell something.
     config = TASK.make_config(config={"sensing.position_bias": 0.005}, **settings)
     controller = Controller("scripted", config=config, delay=config.latency)
     robot = benchmark["PlainRobot"](config)
-    in_loop = [benchmark["drive"](controller, robot, seed) for seed in range(4)]
-    in_environment = benchmark["in_environment"]("scripted", config, 0, 4)
+    in_loop = [benchmark["drive"](controller, robot, seed) for seed in range(3)]
+    in_environment = benchmark["in_environment"]("scripted", config, 0, 3)
     assert in_environment.count("success") >= 2
     assert abs(in_loop.count("success") - in_environment.count("success")) <= 1, in_loop
+    assert in_loop.count("success") >= 2

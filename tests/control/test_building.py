@@ -16,15 +16,6 @@ from fieldgym.envs.core.registry import lookup
 PAGE = Path(__file__).parents[2] / "docs" / "to-the-pool.md"
 STILL = (0, 0, 0)
 
-USERS_POLICIES = """
-import numpy as np
-calls = []
-
-def gives_nan(observation):
-    calls.append(1)
-    return np.full((1, 6), 1.0 if len(calls) < 3 else np.nan)
-"""
-
 
 def tick(controller, time, marker=(0, 0, 0.6)):
     """Without a wrist sensor."""
@@ -56,12 +47,12 @@ def test_a_refusal_names_its_cause(arguments, message):
         Controller(**{"policy": "idle", **arguments})
 
 
-def test_a_policy_that_fails_stops_the_arm(tmp_path, monkeypatch):
-    (tmp_path / "users_policies.py").write_text(USERS_POLICIES)
-    monkeypatch.syspath_prepend(tmp_path)
-    controller = Controller("users_policies:gives_nan", config={"sensing.force": False})
+def test_a_policy_that_fails_stops_the_arm():
+    action = np.ones(6)
+    controller = Controller(lambda observation: action, config={"sensing.force": False})
     controller.start()
     assert tick(controller, 0.0).joint_velocity.any()
+    action[0] = np.nan
     commands = tick(controller, 0.1)
     assert commands.reason == "the policy failed: the action is not finite"
     assert commands.state == "stopped" and not commands.joint_velocity.any()

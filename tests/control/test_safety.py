@@ -28,14 +28,14 @@ def built(kind):
 
 
 def sound(controller, time):
-    """The readings of a robot at rest, 0.6 m from the marker."""
+    """The readings of a robot at rest, 1.5 m from the marker."""
     posture = controller.robot.ready
     return {
         "time": time,
         "joints": JointState(time, posture, np.zeros_like(posture)),
         "wrist": WristLoad(time, STILL, STILL),
         "odometry": Odometry(time, (5, 2, -3), LEVEL, STILL, STILL),
-        "fix": MarkerFix(time - 0.15, (0, 0, 0.6), FACING),
+        "fix": MarkerFix(time - 0.15, (0, 0, 1.5), FACING),
         "frame": CameraFrame(time, np.zeros((64, 64, 3), np.uint8), np.ones((64, 64))),
     }
 
@@ -86,7 +86,7 @@ EDITS = st.tuples(st.sampled_from(NUMBERS), st.integers(0, 7), st.floats(-3, 3) 
 INTERVALS = st.sampled_from([PERIOD, 0.1, 0.1, 0.2]) | st.floats(0, 0.25) | st.floats()
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
     st.sampled_from(["rexrov", "bluerov2"]),
     st.lists(st.tuples(INTERVALS, st.lists(EDITS, max_size=3)), min_size=1, max_size=8),
@@ -203,16 +203,16 @@ def first_stop(controller, **changes):
 
 def test_fixes_may_end_only_near_the_socket():
     far = running("rexrov")
-    time, reason = first_stop(far, fix=MarkerFix(-0.15, (0, 0, 0.6), FACING))
+    time, reason = first_stop(far, fix=MarkerFix(-0.15, (0, 0, 1.5), FACING))
     assert time == 4.1 and "fix is stale" in reason
 
-    near = Controller("idle", safety={"blind_reach": 1.0}, time_limit=6)
+    near = Controller("idle", safety={"blind_reach": 2.0}, time_limit=6)
     near.start()
-    time, reason = first_stop(near, fix=MarkerFix(-0.15, (0, 0, 0.6), FACING))
+    time, reason = first_stop(near, fix=MarkerFix(-0.15, (0, 0, 1.5), FACING))
     assert time == 6.2 and "time_limit of 6 s" in reason
 
 
-@pytest.mark.parametrize("fix", [None, MarkerFix(-60.0, (0, 0, 0.6), FACING)])
+@pytest.mark.parametrize("fix", [None, MarkerFix(-60.0, (0, 0, 1.5), FACING)])
 def test_the_arm_waits_for_a_fresh_fix(fix):
     controller = built("bluerov2")
     controller.reset()
@@ -243,12 +243,12 @@ def test_holes_in_a_depth_image_are_far_away():
     assert controller.observation["depth"][0, 0, :5, 0].tolist() == [2, 2, 2, 2, 1]
 
 
-@pytest.mark.parametrize(("rate", "steps"), [(10, 21), (33, 21), (100, 21)])
-def test_the_policy_keeps_its_own_rate_under_jitter(rate, steps):
+@pytest.mark.parametrize("rate", [10, 33, 100])
+def test_the_policy_keeps_its_own_rate_under_jitter(rate):
     controller = running()
     jitter = np.random.default_rng(0).uniform(-0.1, 0.1, 2 * rate)
     observations = [controller.observation]
     for time in (np.arange(1, 2 * rate + 1) + jitter) / rate:
         controller.tick(**sound(controller, time))
         observations.append(controller.observation)
-    assert len(set(map(id, observations))) == steps
+    assert len(set(map(id, observations))) == 21

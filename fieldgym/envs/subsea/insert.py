@@ -319,7 +319,7 @@ class PlugInsertV1(PlugInsert):
     presets = REALISTIC_PRESETS
     read_per_world = frozenset(
         {"time_limit", "settle_time", "latency", "force_limit", "sea.turbidity"}
-        | {"sensing", "reward", "limits", "placement", "grip", "camera"}
+        | {"sensing", "reward", "limits", "placement", "grip", "camera", "mismatch"}
     )
     reward_terms = {**PlugInsert.reward_terms, **REALISTIC_REWARDS}
     failure_causes = {**PlugInsert.failure_causes, **DAMAGE_CAUSES}

@@ -61,6 +61,7 @@ class Realism:
         assert rig.waves is not None and rig.wrist is not None
         heading = self._worlds.random.uniform(ids, -np.pi, np.pi)
         rig.waves.configure(config.sea.waves(), ids, heading)
+        self._rov.depart_from_file(ids, self._episode.mismatch)
 
         own = rig.wrist.config
         noise = self._episode.sensing.force_noise[ids]

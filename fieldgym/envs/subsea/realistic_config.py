@@ -78,6 +78,16 @@ class Limits(Config):
 
 
 @dataclasses.dataclass(frozen=True)
+class Mismatch(Config):
+    """Factors on what `fieldgym fit` fits. The autopilot and the policy are not told of them."""
+
+    thrust: float = setting(1.0, "factor on the thrust of the robot's file", least=0.2, most=3)
+    drag: float = setting(1.0, "factor on the hull's drag", least=0, most=5)
+    added_mass: float = setting(1.0, "factor on the hull's added mass", least=0.2, most=5)
+    volume: float = setting(1.0, "factor on the hull's displacement", least=0.8, most=1.2)
+
+
+@dataclasses.dataclass(frozen=True)
 class RealisticConfig(SubseaConfig):
     """The settings that every -v1 task has. The defaults are for RexROV and `wetmate`."""
 
@@ -97,6 +107,7 @@ class RealisticConfig(SubseaConfig):
         "wetmate", "`wetmate`, `light`, `dave` or a connector's TOML file", files=connector_files
     )
     limits: Limits = setting(Limits())
+    mismatch: Mismatch = setting(Mismatch())
 
     def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
         return {

@@ -1,6 +1,7 @@
 """The ROV as the subsea tasks use it: in a current, on station, with its arm and wrist sensor."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -93,6 +94,12 @@ class Rov:
         """Scale the hull's displacement as its mass was scaled, by (len(ids), bodies) factors."""
         self.water.volume[ids] = self.water.hydrodynamics.volume * mass_factors[:, self._body]
         self.water.reset(ids)
+
+    def depart_from_file(self, ids: Ints, mismatch: Any) -> None:
+        """After `trim`, give some worlds the factors of a -v1 task's `episode.mismatch`."""
+        self.thrusters.strength[ids] = mismatch.thrust[ids]
+        self.water.volume[ids] *= mismatch.volume[ids]
+        self.water.scale(ids, mismatch.added_mass[ids], mismatch.drag[ids])
 
     def place(self, ids: Ints, pose: Pose, joints: Floats) -> None:
         """Start at rest, as after hovering: thrusters and servos already bear the steady loads.

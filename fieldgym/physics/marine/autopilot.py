@@ -103,8 +103,8 @@ class Autopilot(KernelPart):
             trim: (6,) or (len(ids), 6), the wrench that balances the load, in the body's axes.
         """
         self.reset(ids)
-        self._integral[ids] = trim
-        self._thrusters.spin_up(ids, trim)
+        self._integral[ids] = np.divide(trim, self._thrusters.strength[ids, None])
+        self._thrusters.spin_up(ids, self._integral[ids])
 
     def steer(self, dt: float) -> None:
         """Update after `dt` s, for a loop that keeps its own time."""

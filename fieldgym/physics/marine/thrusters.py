@@ -68,6 +68,7 @@ class Thrusters(KernelPart):
         wrench: (worlds, 6), to be written: the force and torque wanted, in the body's axes about
             the model's centre of mass.
         rotor_speed: (worlds, thrusters), rad/s.
+        strength: (worlds,), a factor on all thrust. It may be written, and a reset keeps it.
     """
 
     def __init__(self, body: str, layout: ThrusterLayout) -> None:
@@ -92,10 +93,11 @@ class Thrusters(KernelPart):
         self.wrench = worlds.array(f"{self.body}.wrench", (6,))
         self.rotor_speed = worlds.array(f"{self.body}.rotor_speed", (len(self._effects),))
         self._direct = np.zeros_like(self.rotor_speed)  # N asked of each, besides its share
+        self.strength = worlds.array(f"{self.body}.strength", fill=1.0, keep=True)
 
     @property
     def thrust(self) -> Floats:
-        """(worlds, thrusters), the N that each gives now."""
+        """(worlds, thrusters), the N that each gives now, at a `strength` of 1."""
         return self.layout.coefficient * self.rotor_speed * np.abs(self.rotor_speed)
 
     def share_out(self, wrench: Floats) -> Floats:
@@ -128,6 +130,7 @@ class Thrusters(KernelPart):
                 self._shares,
                 self._effects,
                 self._rotor,
+                self.strength,
                 self._body.pose,
                 self._nominal_centre,
                 self._centre,
@@ -159,14 +162,12 @@ class CommandedThrusters(CurvedThrusters):
     Attributes:
         command: (worlds, thrusters), from -1 to 1, to be written. Its thrust adds to each one's
             share of `wrench`.
-        strength: (worlds,), a factor on all thrust. It may be written, and a reset keeps it.
     """
 
     def bind(self, worlds: Worlds) -> None:
         super().bind(worlds)
         self.command = worlds.array(f"{self.body}.command", (len(self.layout.positions),))
         self._converted = np.full_like(self.command, np.nan)  # the command that `_direct` is for
-        self.strength = worlds.array(f"{self.body}.strength", fill=1.0, keep=True)
 
     def run_at(self, command: Floats) -> None:
         """Give commands (worlds, thrusters), with the rotors already at speed."""
@@ -178,9 +179,7 @@ class CommandedThrusters(CurvedThrusters):
         if (self.command != self._converted).any():
             self._converted[...] = self.command
             self._direct[...] = self.curve.thrust(self.command)
-        of_others = self._applied.copy()
         super().update()
-        self._applied += (self.strength[:, None] - 1) * (self._applied - of_others)
 
 
 @k.helper
@@ -219,6 +218,7 @@ def _push(
     shares: Floats,
     effects: Floats,
     rotor: Floats,
+    strength: Floats,
     pose: Floats,
     nominal_centre: Floats,
     centre: Floats,
@@ -239,7 +239,7 @@ def _push(
             speed = decay * rotor_speed[world, thruster] + (1 - decay) * target_speed
             rotor_speed[world, thruster] = speed
 
-            thrust = coefficient * speed * abs(speed)
+            thrust = coefficient * speed * abs(speed) * strength[world]
             force = k.add(force, k.scale(effects[thruster], thrust))
             torque = k.add(torque, k.scale(k.vec(effects[thruster], ANGULAR), thrust))
         # MuJoCo takes the torque about this world's own centre of mass.

@@ -102,13 +102,24 @@ class Water(KernelPart):
             self._matrices_for,
             self._inertia_changed,
         )
-        self._coefficients = np.tile(_packed(hydro), (worlds.count, 1, 1))
+        nominal = _packed(hydro)
+        self._coefficients = worlds.array(
+            f"{self.body}.coefficients", nominal.shape, fill=nominal, keep=True
+        )
 
     def assign(self, world: int, hydrodynamics: Hydrodynamics) -> None:
-        """Give one world other coefficients, as a fit does. Snapshots do not carry them."""
+        """Give one world other coefficients, as a fit does."""
         self.volume[world] = hydrodynamics.volume
         self._coefficients[world] = _packed(hydrodynamics)
         self.reset(np.array([world]))
+
+    def scale(self, ids: Ints, added_mass: Floats, drag: Floats) -> None:
+        """Give some worlds these multiples, each (len(ids),), of the body's own coefficients."""
+        coefficients = np.tile(_packed(self.hydrodynamics), (len(ids), 1, 1))
+        coefficients[:, :6] *= added_mass[:, None, None]
+        coefficients[:, [fossen.LINEAR_DRAG, fossen.QUADRATIC_DRAG]] *= drag[:, None, None]
+        self._coefficients[ids] = coefficients
+        self.reset(ids)
 
     def reset(self, ids: Ints) -> None:
         masses = self._mass[ids]
