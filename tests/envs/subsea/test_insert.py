@@ -32,6 +32,11 @@ def test_shipped_policies_succeed(policy, difficulty, config, floor):
     )
 
 
+def test_the_pretrained_policy_does_not_pry():
+    result = evaluate(ID, "pretrained", 32, num_threads=1)
+    assert max(episode.metrics["peak_torque"] for episode in result.successes) < 100
+
+
 def test_starts_fill_the_stated_ranges():
     env = gym.make_vec(ID, 400)
     env.reset(seed=0)
