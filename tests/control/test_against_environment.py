@@ -20,7 +20,12 @@ from fieldgym.sim.pose import Pose
 ROOT = Path(__file__).parents[2]
 TASK = lookup("PlugInsert-v1")
 SMALL = {"robot": "bluerov2", "connector": "light"}
-OWN = {"robot": str(ROOT / "examples" / "own_robot" / "mine.toml"), "connector": "light"}
+OWN_ROBOT = """
+format = 1
+base = "rexrov"
+arm.mount = [1.35, 0.2, -0.6]
+thrusters = { scale = 0.8, pulse_range = [1000, 2000] }
+"""
 UNBIASED = {"sensing": {"position_bias": 0, "angle_bias": 0}}
 UNIX_TIME = 1.8e9  # s
 
@@ -119,12 +124,17 @@ def test_it_asks_for_the_thrust_that_the_environment_does():
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, SMALL, {**OWN, "difficulty": "easy"}], ids=["rexrov", "bluerov2", "own"]
+    "settings",
+    [{}, {**SMALL, "difficulty": "easy"}, {"robot": "mine.toml"}],
+    ids=["rexrov", "bluerov2", "own"],
 )
-def test_a_plain_mujoco_loop_wins_as_often_as_the_environment(settings):
+def test_a_plain_mujoco_loop_wins_as_often_as_the_environment(settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.toml").write_text(OWN_ROBOT)
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "controller.py"))
     # With little bias nearly every episode is won, so that a few of them tell something.
-    config = TASK.make_config(config={"sensing.position_bias": 0.005}, **settings)
+    kind = {"sensing.position_bias": 0.005, "grip": {"offset": 0, "turn": 0}}
+    config = TASK.make_config(config=kind, **settings)
     controller = Controller("scripted", config=config, delay=config.latency)
     robot = benchmark["PlainRobot"](config)
     in_loop = [benchmark["drive"](controller, robot, seed) for seed in range(3)]

@@ -5,6 +5,7 @@ import pytest
 
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import lookup
+from fieldgym.sim import rotations
 
 TASK = lookup("PlugInsert-v1")
 
@@ -15,13 +16,15 @@ def engine_with(count=1, **mismatch):
 
 
 def hovering_wrench(engine):
-    """What the autopilot asks for after a second on station."""
+    """The mean of what the autopilot asks for in 4 s on station."""
     engine.reset(seed=0)
     start = engine.task.rov.pose.position.copy()
-    for _ in range(10):
+    wrenches = []
+    for _ in range(40):
         engine.step(np.zeros((1, 6)))
-    assert np.abs(engine.task.rov.pose.position - start).max() < 0.01
-    return engine.task.rov.thrusters.wrench[0].copy()
+        wrenches.append(engine.task.rov.thrusters.wrench[0].copy())
+    assert np.abs(engine.task.rov.pose.position - start).max() < 0.03
+    return np.mean(wrenches, axis=0)
 
 
 def test_the_autopilot_has_to_make_up_for_each_factor():
@@ -33,8 +36,11 @@ def test_the_autopilot_has_to_make_up_for_each_factor():
         engine.configure({"mismatch": {"thrust": 1, "drag": 1, "volume": 1, **mismatch}})
         return hovering_wrench(engine) - usual
 
-    assert change(thrust=0.5)[:3] == pytest.approx(usual[:3], rel=0.25, abs=20)
-    assert change(drag=2)[:2] == pytest.approx(usual[:2], rel=0.25, abs=20)
+    assert change(thrust=0.5)[:3] == pytest.approx(usual[:3], rel=0.1, abs=5)
+    rov = engine.task.rov
+    through_water = -rotations.unrotate(rov.pose.attitude[0], rov.current.velocity[0])
+    drag = (hull.linear_drag[:3] + np.abs(through_water) * hull.quadratic_drag[:3]) * through_water
+    assert change(drag=2)[:3] == pytest.approx(drag, rel=0.1, abs=5)
     assert change(volume=0.98)[2] == pytest.approx(
         0.02 * hull.volume * hull.density * 9.81, rel=0.1
     )
