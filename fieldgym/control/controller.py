@@ -122,7 +122,7 @@ class Controller:
 
         Args:
             expected: the marker's rough pose in the odometry's frame. Without it, a policy that
-                needs fixes waits for the first.
+                needs fixes waits for the first, and takes the plug to be roughly lined up.
         """
         if self._state != "holding":
             cause = f" ({self._reason})" if self._reason else ""

@@ -91,7 +91,8 @@ class Episode:
             seat = lookback.camera_at(self._last_fix) @ Pose.from_array(marker)
             seat = seat @ self._seat_in_marker
             if self.waits:
-                self._onboard.expect(seat)
+                # From afar, one fix's attitude is worse than that of a plug lined up by eye.
+                self._onboard.expect(Pose(seat.position, self._onboard.tool().attitude))
                 self.waits = False
             seen_at = self._last_fix - self._started
             self._onboard.read_fix(seat, seen_at, math.hypot(*marker[:3]))

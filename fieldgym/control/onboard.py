@@ -95,10 +95,13 @@ class Onboard:
         fixes = Fixes(seat.to_array()[None, None], np.array([[time]]), np.array([[distance]]))
         self._belief.update(self._row, fixes)
 
+    def tool(self) -> Pose:
+        """The tool's pose in the navigation's frame."""
+        return self.task.rov.sensed_tool()[0]
+
     def distance_to_seat(self) -> float:
         """m from the plug's nose to where the seat is believed to be."""
-        nose = self.task.rov.sensed_tool().position[0]
-        return math.dist(nose, self._belief.poses.position[0, 0])
+        return math.dist(self.tool().position, self._belief.poses.position[0, 0])
 
     # The policy
 

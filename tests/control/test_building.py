@@ -67,6 +67,7 @@ def test_a_marker_may_lie_anywhere_and_each_start_finds_it_anew():
         controller.reset()
         controller.start()
         tick(controller, 0.0, marker)
+    assert np.abs(usual.observation[0, 6:9]).max() < 1e-6  # socket_rotation: one fix cannot tell
     assert moved.observation == pytest.approx(usual.observation, abs=1e-6)
 
 
