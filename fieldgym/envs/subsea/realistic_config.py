@@ -65,7 +65,9 @@ class RealisticSensing(SensingConfig):
 class RealisticReward(RewardConfig):
     """The weights of the reward's terms."""
 
-    strain: float = setting(2.0, "cost per s of a load at its limit; it is 0 up to half of that")
+    force: float = setting(0.15, "cost per N s of contact force beyond half the limit")
+    roughness: float = setting(0.15, "cost per s of the squared change in the action")
+    strain: float = setting(4.0, "cost per s of a load at its limit; it is 0 up to half of that")
 
 
 @dataclasses.dataclass(frozen=True)
