@@ -20,6 +20,7 @@ INSERT_ID = "fieldgym/PlugInsert-v1"
 
 # The settings that both tasks have, and that a policy may read.
 _SHARED = ("robot", "control", "dt", "latency", "variation", "sea")
+_SHARED_SENSING = ("position_bias", "angle_bias", "force_noise", "force")
 
 
 class LentInsertion:
@@ -37,6 +38,7 @@ class LentInsertion:
         config: Any = engine.config
         own = config.to_dict()
         settings = {name: own[name] for name in _SHARED}
+        settings["sensing"] = {name: own["sensing"][name] for name in _SHARED_SENSING}
         settings["connector"] = plug.connector_name or config.connector
         if not plug.connector_name:
             settings |= {name: own[name] for name in ("latch", "limits", "force_limit")}

@@ -30,10 +30,10 @@ Seen = Mapping[str, Floats]
 _OWN_LAG = 0.15  # s that a step and the servos add to the latency
 _GAIN_TIMES_LAG = 0.45  # from an error to a speed
 _VEHICLE_GAIN = 0.8  # 1/s
-_STEADYING = 0.8  # share of the vehicle's motion that the arm makes up for
+_STEADYING = 0.6  # share of the vehicle's motion that the arm makes up for
 _TOP_SPIN = 0.16  # rad/s
 
-# Yielding: m/s and rad/s for a load at its limit, and the share of that limit which is ignored
+# Yielding: a floating arm's m/s and rad/s for a load at its limit, and the share that is ignored
 _YIELD_SPEED = 0.08
 _YIELD_SPIN = 0.08
 _UNFELT = 0.04
@@ -50,6 +50,10 @@ _BEGIN_GRASP = 0.2  # from the bar, within which the jaws begin to close
 _KEEP_GRASP = 0.75  # from it, within which they go on
 _JAWS_WAIT = 0.5  # share of the side force's limit, at which closing jaws wait for the arm
 _JAW_GAIN = 4.5  # 1/s, from the jaws' way to open to their speed
+
+# Inserting
+_UNSURE_GAP = 0.07  # m before the socket's mouth, from which it may be met
+_CAREFUL_SPEED = 0.035  # m/s, the most from there on
 
 # Pulling, setting down and letting go
 _OVERPULL = 1.6  # times the unmating force
@@ -88,6 +92,8 @@ class SkillPolicy(SubseaPolicy):
     def setup(self) -> None:
         self._robot = robot = self.equipment.robot
         self._gain = _GAIN_TIMES_LAG / (self.highest.latency + _OWN_LAG)
+        servos = robot.spec()
+        self._stiffness = np.array([servos.actuator(name).gainprm[0] for name in robot.arm.joints])
         self._insertions: dict[str, LentInsertion] = {}  # by connector, each made when first needed
 
         # Each of these has a row for each plug.
@@ -95,6 +101,7 @@ class SkillPolicy(SubseaPolicy):
         bars = [self.equipment.gripped_thickness(plug.kind) for plug in plugs]
         grasps = [Grasp.of(robot, bar) for bar in bars]
         self._narrow = np.array([[robot.gripper.position_on(bar)] for bar in bars])
+        self._travels = np.array([plug.kind.travel for plug in plugs])
         self._closing = np.array([[grasp.closing] for grasp in grasps])
         self._released = np.array([[grasp.released] for grasp in grasps])
         own_limits = list(self.config.limits.to_dict().values())
@@ -161,9 +168,15 @@ class SkillPolicy(SubseaPolicy):
         """The twist that takes the load off the tool."""
         side_force, bending, twist = self._limits[plug].T
         limits = np.column_stack([side_force, side_force, side_force, twist, bending, bending])
-        shares = np.hstack([seen["force"], seen["torque"]]) / limits
-        felt = shares - np.clip(shares, -_UNFELT, _UNFELT)
-        return felt * np.repeat([_YIELD_SPEED, _YIELD_SPIN], 3)
+        load = np.hstack([seen["force"], seen["torque"]])
+        felt = load - np.clip(load, -_UNFELT * limits, _UNFELT * limits)
+        if self._robot.arm.whole_body:
+            return felt / limits * np.repeat([_YIELD_SPEED, _YIELD_SPIN], 3)
+        # An arm is softer one way than another. Each joint gives way as far as the load bends it,
+        # or taking off a push would bring on a side force.
+        twists = self._robot.chain.jacobian(seen["joint_position"])
+        bends = (twists * felt[:, None]).sum(axis=2) / self._stiffness
+        return self._gain * (twists * bends[..., None]).sum(axis=1)
 
     def _jaws_to(self, seen: Seen, position: Floats | float) -> Floats:
         way = position - seen["jaws"][:, :1]
@@ -233,3 +246,8 @@ class SkillPolicy(SubseaPolicy):
                 self._insertions[name] = LentInsertion(self._engine, "scripted", spot)
             arm[chosen] = self._insertions[name].act(seen, chosen)[chosen]
         flight[is_inserting] = 0.0
+
+        # A plug that it has grasped itself may stick out further than one in PlugInsert-v1 does.
+        gap = seen["target_position"][:, 0] - self._travels[plug] - _UNSURE_GAP
+        fastest = _CAREFUL_SPEED + self._gain * np.maximum(gap, 0) - self._steadying(seen)[:, 0]
+        arm[is_inserting, 0] = np.minimum(arm[:, 0], fastest / TOOL_SPEED[0])[is_inserting]

@@ -121,10 +121,10 @@ class Guidance:
         flown_to = Pose(errands.waypoint, site.level_attitude(heading)) @ route.tools[place]
         hover = site.choose(in_open_water, flown_to, site.along_axis(work, -standoff))
 
-        # The arm is to be in its posture half way through its stroke.
-        lead = np.minimum(stroke / 2, route.play) * (~in_open_water & (not route.is_whole_body))
-        half_way = site.along_axis(hover, lead).position
-        station = route.station(place, heading, half_way, senses)
+        # The arm is to be in its posture two thirds through its stroke, where contact begins.
+        lead = np.minimum(2 / 3 * stroke, route.play) * (~in_open_water & (not route.is_whole_body))
+        in_posture = site.along_axis(hover, lead).position
+        station = route.station(place, heading, in_posture, senses)
         return Destination(place, thing, work, hover, station, heading, located)
 
     def aim(self, errands: Errands, senses: Senses, to: Destination, clearance: Floats) -> Aim:

@@ -145,7 +145,9 @@ class Route:
         """The arm goes for the goal, and the vehicle follows only once the arm has no more play."""
         gap = self.station(place, senses.heading, senses.tool.position, senses)
         gap -= senses.level.position
-        way = rotations.unrotate(senses.level.attitude, gap - capped(gap, self.play))
+        # It never moves against the work, as it would if it closed up while the arm withdraws.
+        helps = (gap * (goal.position - senses.tool.position)).sum(axis=1, keepdims=True) > 0
+        way = rotations.unrotate(senses.level.attitude, gap - capped(gap, self.play)) * helps
         return Aim(goal, np.column_stack([way, np.zeros(len(way))]))
 
     def _envelopes(self, model: mujoco.MjModel, worksite: Worksite) -> tuple[Floats, Floats]:

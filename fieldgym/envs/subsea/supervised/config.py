@@ -19,7 +19,7 @@ from fieldgym.physics.marine.lead import LeadConfig
 
 # Of the time limit, unless the user or the mission sets one.
 _SECONDS_PER_STEP = 50.0
-_SECONDS_PER_MOVE = 150.0
+_SECONDS_PER_MOVE = 180.0  # three tries, and the way out
 
 _DAVE_RADIUS = 0.05  # m
 _MOST_MOVES = 8  # each may take two goals
