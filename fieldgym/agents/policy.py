@@ -11,7 +11,7 @@ from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.form import Pictures, split
 from fieldgym.io.errors import InputError
 from fieldgym.io.text import PathLike
-from fieldgym.sim.arrays import Floats
+from fieldgym.sim.arrays import Bools, Floats
 
 
 class Policy:
@@ -73,6 +73,10 @@ class Policy:
             (rows, action size).
         """
         raise NotImplementedError
+
+    def borrows(self, observation: Floats) -> Bools:
+        """(rows,): where `act` hands over to a policy of another task, as a clone of it may too."""
+        return np.zeros(len(observation), bool)
 
     def memory(
         self, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0

@@ -68,10 +68,11 @@ class _Classroom:
             if senses.estimator or senses.recurrent:
                 true_state = np.repeat(self._engine.true_state(), rows // self._engine.count, 0)
             inputs = senses.for_actor(observation, true_state, self._memory)
-            lesson.inputs.append(inputs)
-            lesson.labels.append(label)
+            taught = ~(self._learner.recipe.borrows & self._teacher.borrows(vectors))
+            lesson.inputs.append({name: values[taught] for name, values in inputs.items()})
+            lesson.labels.append(label[taught])
 
-            teacher_acts = self._generator.random((rows, 1)) < teacher_share
+            teacher_acts = (self._generator.random((rows, 1)) < teacher_share) | ~taught[:, None]
             with torch.no_grad():
                 action = np.where(teacher_acts, label, self._learner.action(inputs).numpy())
             action += recipe.noise * self._generator.standard_normal(action.shape)

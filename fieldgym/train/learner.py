@@ -28,6 +28,7 @@ _MODEL = "model.zip"
 _TRAINER = "trainer.npz"
 _ENTROPY_WEIGHT = "log_entropy_weight"
 _LEAST_VARIANCE = 1e-6
+_DEAFENING_VARIANCE = 1e24  # which scales an input to nothing
 _FROZEN_COUNT = 1e18  # of samples, beside which no further ones move a running mean
 _LARGEST_LOG_STD = 40.0  # beyond it, the variance leaves the range of single precision
 
@@ -97,6 +98,9 @@ class Learner:
         if not self.recipe.start_from:  # or else its weights rely on the statistics that it has
             statistics.mean = observations.mean(axis=0, dtype=float)
             statistics.var = np.maximum(observations.var(axis=0, dtype=float), _LEAST_VARIANCE)
+            slices = self.env.unwrapped.engine.observations.slices
+            for name in self.recipe.clone.ignored:
+                statistics.var[slices[name]] = _DEAFENING_VARIANCE
         statistics.count = _FROZEN_COUNT
 
     def network(self) -> Network:

@@ -157,6 +157,11 @@ class CloneRecipe(Config):
     teacher_rounds: int = setting(
         3, "rounds over which the teacher's share of the steps falls to zero", least=1
     )
+    ignored: tuple[str, ...] = setting((), "channels that the clone is not given")
+    borrows: bool = setting(
+        False,
+        "whether a clone with no RL after it leaves a mission's insertions to PlugInsert-v1",
+    )
     noise: float = setting(0.1, "standard deviation added to the actions taken", least=0)
     updates: int = setting(1_500, "gradient steps per round", least=1)
     batch_size: int = setting(512, "samples per gradient step", least=1)
@@ -231,6 +236,12 @@ class Recipe(Config):
             raise InputError(f"history has an age twice: {list(self.history)}")
         if self.cost.measure and self.algorithm == "sac" and self.sac.her:
             raise InputError("sac.her computes rewards anew from goals, and would drop the cost")
+
+    @property
+    def borrows(self) -> bool:
+        """Whether `clone.borrows` holds. RL and datasets teach a policy all of its task."""
+        clone = self.clone
+        return clone.borrows and bool(clone.teacher) and not (clone.dataset or self.learner.steps)
 
     @property
     def critic_widths(self) -> tuple[int, ...]:

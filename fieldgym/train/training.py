@@ -17,7 +17,7 @@ from fieldgym.agents.trained_settings import trained_settings
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.seeds import training_seed
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.io.errors import InputError, NewerFormatError
+from fieldgym.io.errors import InputError, NewerFormatError, unknown
 from fieldgym.io.extras import require
 from fieldgym.io.interrupts import on_interrupt
 from fieldgym.io.spreadsheets import write_csv
@@ -108,6 +108,11 @@ def _make_learner(env: TaskVecEnv, description: Description) -> Learner:
         "command": description.command,
         "difficulty": description.difficulty,
     }
+    if recipe.borrows:
+        about["borrows"] = True
+    for name in recipe.clone.ignored:
+        if name not in env.engine.observations.slices:
+            raise unknown("channel in clone.ignored", name, env.engine.observations.slices)
     return Learner(env, recipe, description.seed % _LIBRARY_SEEDS, about)
 
 

@@ -1,22 +1,32 @@
 """Runs a policy of PlugInsert-v1 inside a mission, which it takes for its own task."""
 
-from collections.abc import Mapping
-from typing import Any
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fieldgym.agents import loading
+from fieldgym.agents.network import NetworkPolicy
+from fieldgym.agents.policy import Policy
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.subsea.base import NEAR
 from fieldgym.envs.subsea.equipment import TOOL_SPEED
 from fieldgym.envs.subsea.executive.program import Skill
+from fieldgym.envs.subsea.supervised.task import SupervisedJob
 from fieldgym.envs.subsea.worksite import PlugSpot
 from fieldgym.io.errors import InputError
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats
 
 INSERT_ID = "fieldgym/PlugInsert-v1"
+
+# Assumed.
+_UNSURE_GAP = 0.07  # m before the socket's mouth, from which it may be met
+_CAREFUL_SPEED = 0.04  # m/s, the most from there on
+_BRAKING = 1.5  # 1/s, from the gap beyond that to a higher speed
 
 # The settings that both tasks have, and that a policy may read.
 _SHARED = ("robot", "control", "dt", "latency", "variation", "sea")
@@ -45,17 +55,25 @@ class LentInsertion:
         entry = lookup(INSERT_ID)
         stand_in = _StandIn(entry, entry.make_config(config=settings), engine.count)
         self._observations = stand_in.observations
+        self._jaws = engine.actions.slices["jaws"]
         self._commands_tool = config.control == "tool"
         self._policy = loading.load(policy, stand_in)
         self._last_action = np.zeros((engine.count, stand_in.actions.size))
 
-    def act(self, seen: Mapping[str, Floats], chosen: Bools) -> Floats:
-        """The arm's action, (rows, size). Call it at every step while any row is `chosen`.
+    def take_over(self, seen: Mapping[str, Floats], chosen: Bools, action: Floats) -> None:
+        """Act for some rows, whose vehicles hold station. Call it at every step that has any.
 
         Args:
             seen: the channels of the mission's observation.
             chosen: (rows,), the rows that are inserting.
+            action: (rows, size), the mission's, which is changed in place.
         """
+        arm = self._arm_action(seen, chosen)
+        action[chosen] = 0.0
+        action[chosen, : arm.shape[1]] = arm[chosen]
+        action[chosen, self._jaws] = -1.0
+
+    def _arm_action(self, seen: Mapping[str, Floats], chosen: Bools) -> Floats:
         begins = chosen & (seen["skill_time"][:, 0] == 0)
         if begins.any():
             self._policy.reset(begins)
@@ -82,6 +100,74 @@ class LentInsertion:
             "torque": seen["torque"] - rotations.cross(nose, seen["force"]),
             "last_action": self._last_action,
         }
+
+
+class Insertions:
+    """A shipped policy of PlugInsert-v1 for each connector of a site, made when first needed.
+
+    Args:
+        engine: that of the mission.
+        names: of policies, of which each connector gets the first that was made for it.
+    """
+
+    def __init__(self, engine: Engine, names: Sequence[str]) -> None:
+        self._engine = engine
+        self._names = names
+        self._plugs = cast(SupervisedJob, engine.blueprint).worksite.plugs
+        self._connectors = np.array([plug.connector_name for plug in self._plugs])
+        self._travels = np.array([plug.kind.travel for plug in self._plugs])
+        self._commands_tool = "tool_velocity" in engine.actions.slices
+        self._made: dict[str, LentInsertion] = {}
+
+    def take_over(self, seen: Mapping[str, Floats], action: Floats) -> None:
+        """Write into the mission's `action` that of each row that is inserting."""
+        is_inserting = inserting(seen)
+        if not is_inserting.any():
+            return
+        plug = seen["plug"][:, 0].astype(int)
+        connectors = self._connectors[plug]
+        for name in dict.fromkeys(connectors[is_inserting].tolist()):
+            chosen = is_inserting & (connectors == name)
+            if name not in self._made:
+                self._made[name] = self._first_that_fits(self._plugs[plug[chosen][0]])
+            self._made[name].take_over(seen, chosen, action)
+
+        # A plug that the robot has grasped itself may stick out further than in PlugInsert-v1.
+        if self._commands_tool:
+            gap = seen["target_position"][:, 0] - self._travels[plug] - _UNSURE_GAP
+            fastest = (_CAREFUL_SPEED + _BRAKING * np.maximum(gap, 0)) / TOOL_SPEED[0]
+            action[is_inserting, 0] = np.minimum(action[:, 0], fastest)[is_inserting]
+
+    def _first_that_fits(self, plug: PlugSpot) -> LentInsertion:
+        *preferred, last = self._names
+        for name in preferred:
+            with contextlib.suppress(InputError):
+                return LentInsertion(self._engine, name, plug)
+        return LentInsertion(self._engine, last, plug)
+
+
+class Borrowing(Policy):
+    """A network that has learned all but the insertion, with PlugInsert-v1's pretrained policy.
+
+    Where none is shipped for the robot and the connector, it has the scripted one.
+    """
+
+    def __init__(self, engine: Engine, main: NetworkPolicy) -> None:
+        super().__init__(engine)
+        self.network = main.network
+        self._main = main
+        self._insertions = Insertions(engine, ["pretrained", "scripted"])
+
+    def act(self, observation: Floats) -> Floats:
+        action = self._main(observation)
+        self._insertions.take_over(self.named(observation), action)
+        return action
+
+    def borrows(self, observation: Floats) -> Bools:
+        return inserting(self.named(observation))
+
+    def reset(self, mask: ArrayLike | None = None) -> None:
+        self._main.reset(mask)
 
 
 def inserting(seen: Mapping[str, Floats]) -> Bools:

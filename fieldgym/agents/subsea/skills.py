@@ -9,10 +9,11 @@ from typing import Self, cast
 
 import numpy as np
 
+from fieldgym.agents.network import NetworkPolicy
 from fieldgym.agents.policy import Policy
 from fieldgym.agents.subsea import touch
 from fieldgym.agents.subsea.base import SubseaPolicy
-from fieldgym.agents.subsea.lent_insertion import LentInsertion, inserting
+from fieldgym.agents.subsea.lent_insertion import Borrowing, Insertions, inserting
 from fieldgym.agents.subsea.step_policies import StepPolicies, steps_with_policies
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment, Grasp
@@ -22,7 +23,7 @@ from fieldgym.envs.subsea.supervised.task import SupervisedJob
 from fieldgym.io.errors import InputError
 from fieldgym.io.text import PathLike
 from fieldgym.sim import rotations
-from fieldgym.sim.arrays import Floats, Ints
+from fieldgym.sim.arrays import Bools, Floats, Ints
 
 Seen = Mapping[str, Floats]
 
@@ -50,10 +51,6 @@ _BEGIN_GRASP = 0.2  # from the bar, within which the jaws begin to close
 _KEEP_GRASP = 0.75  # from it, within which they go on
 _JAWS_WAIT = 0.5  # share of the side force's limit, at which closing jaws wait for the arm
 _JAW_GAIN = 4.5  # 1/s, from the jaws' way to open to their speed
-
-# Inserting
-_UNSURE_GAP = 0.07  # m before the socket's mouth, from which it may be met
-_CAREFUL_SPEED = 0.035  # m/s, the most from there on
 
 # Pulling, setting down and letting go
 _OVERPULL = 1.6  # times the unmating force
@@ -86,7 +83,9 @@ class SkillPolicy(SubseaPolicy):
 
     @classmethod
     def completed(cls, policy: Policy, engine: Engine) -> Policy:
-        """With the policies that the mission's steps name, if they name any."""
+        """With the policies that the mission's steps name, and an insertion if it has none."""
+        if isinstance(policy, NetworkPolicy) and policy.network.about.get("borrows"):
+            policy = Borrowing(engine, policy)
         return StepPolicies(engine, policy) if steps_with_policies(engine) else policy
 
     def setup(self) -> None:
@@ -94,14 +93,13 @@ class SkillPolicy(SubseaPolicy):
         self._gain = _GAIN_TIMES_LAG / (self.highest.latency + _OWN_LAG)
         servos = robot.spec()
         self._stiffness = np.array([servos.actuator(name).gainprm[0] for name in robot.arm.joints])
-        self._insertions: dict[str, LentInsertion] = {}  # by connector, each made when first needed
+        self._insertions = Insertions(self._engine, ["scripted"])
 
         # Each of these has a row for each plug.
         plugs = self._worksite.plugs
         bars = [self.equipment.gripped_thickness(plug.kind) for plug in plugs]
         grasps = [Grasp.of(robot, bar) for bar in bars]
         self._narrow = np.array([[robot.gripper.position_on(bar)] for bar in bars])
-        self._travels = np.array([plug.kind.travel for plug in plugs])
         self._closing = np.array([[grasp.closing] for grasp in grasps])
         self._released = np.array([[grasp.released] for grasp in grasps])
         own_limits = list(self.config.limits.to_dict().values())
@@ -140,9 +138,12 @@ class SkillPolicy(SubseaPolicy):
 
         arm = (twist - self._steadying(seen)) / TOOL_SPEED
         arm = np.hstack([touch.within_full_action(half) for half in np.hsplit(arm, 2)])
-        flight = self._flight(seen)
-        self._insert(seen, plug, arm, flight)
-        return np.hstack([arm, flight, jaws])
+        action = np.hstack([arm, self._flight(seen), jaws])
+        self._insertions.take_over(seen, action)
+        return action
+
+    def borrows(self, observation: Floats) -> Bools:
+        return inserting(self.named(observation))
 
     # What the skills share. A twist is the tool's over the ground, in SI units.
 
@@ -234,20 +235,3 @@ class SkillPolicy(SubseaPolicy):
         twist = np.where(squeezes, _HELD_STIFFNESS, 1.0) * self._on_line(seen) + yielding
         twist[:, :1] -= TOOL_SPEED[0] * is_clear
         return twist, np.where(waits, -1.0, self._opening(seen))
-
-    def _insert(self, seen: Seen, plug: Ints, arm: Floats, flight: Floats) -> None:
-        """Write the actions of the rows that are inserting. The vehicle holds its station."""
-        is_inserting = inserting(seen)
-        connectors = np.array([spot.connector_name for spot in self._worksite.plugs])[plug]
-        for name in dict.fromkeys(connectors[is_inserting].tolist()):
-            chosen = is_inserting & (connectors == name)
-            if name not in self._insertions:
-                spot = self._worksite.plugs[plug[chosen][0]]
-                self._insertions[name] = LentInsertion(self._engine, "scripted", spot)
-            arm[chosen] = self._insertions[name].act(seen, chosen)[chosen]
-        flight[is_inserting] = 0.0
-
-        # A plug that it has grasped itself may stick out further than one in PlugInsert-v1 does.
-        gap = seen["target_position"][:, 0] - self._travels[plug] - _UNSURE_GAP
-        fastest = _CAREFUL_SPEED + self._gain * np.maximum(gap, 0) - self._steadying(seen)[:, 0]
-        arm[is_inserting, 0] = np.minimum(arm[:, 0], fastest / TOOL_SPEED[0])[is_inserting]

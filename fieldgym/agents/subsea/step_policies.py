@@ -50,10 +50,7 @@ class StepPolicies(Policy):
         for step, insertion in self._insertions.items():
             chosen = (number == step) & inserting(seen)
             if chosen.any():
-                arm = insertion.act(seen, chosen)
-                action[chosen, : arm.shape[1]] = arm[chosen]
-                action[chosen, self.action_slices["vehicle_velocity"]] = 0.0
-                action[chosen, self.action_slices["jaws"]] = -1.0
+                insertion.take_over(seen, chosen, action)
         return action
 
     def reset(self, mask: ArrayLike | None = None) -> None:

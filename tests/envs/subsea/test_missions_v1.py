@@ -130,7 +130,7 @@ def test_a_trained_insertion_gets_its_own_tasks_view_and_only_the_insertion(writ
     spy = LentInsertion(
         env.engine, lambda batch: shown.append(batch) or np.zeros((1, 6)), task.worksite.plugs[0]
     )
-    spy.act(policy.named(observation[None]), np.array([True]))
+    spy.take_over(policy.named(observation[None]), np.array([True]), np.zeros((1, 11)))
     np.testing.assert_allclose(shown[-1].ravel()[:3], nose.locate(seat.position)[0], atol=0.035)
 
     # The policy turns the plug about its nose, which the jaws' point must swing round.
