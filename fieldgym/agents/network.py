@@ -205,7 +205,7 @@ class NetworkPolicy(Policy):
     def __init__(self, engine: Engine, network: Network, source: PathLike) -> None:
         super().__init__(engine)
         task = network.about["task"]
-        if task != engine.entry.id:
+        if task not in (engine.entry.id, *engine.entry.kin):
             raise InputError(f"{source} is a policy for {task}, not for {engine.entry.id}")
         _check_embodiment(engine, network.about, source)
         _check_channels(engine, network, source)

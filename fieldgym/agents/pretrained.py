@@ -14,10 +14,15 @@ _OBSERVATION = "observation"  # the setting by which a task offers several kinds
 
 
 def files(entry: Entry) -> list[Path]:
-    """That for the default settings, then the variants."""
+    """That for the default settings, then the variants. A task that has none takes its kin's."""
     if not entry.id.startswith("fieldgym/"):
         return []
-    return [*_WEIGHTS.glob(f"{entry.name}.npz"), *sorted(_WEIGHTS.glob(f"{entry.name}.*.npz"))]
+    for id in (entry.id, *entry.kin):
+        name = id.removeprefix("fieldgym/")
+        found = [*_WEIGHTS.glob(f"{name}.npz"), *sorted(_WEIGHTS.glob(f"{name}.*.npz"))]
+        if found:
+            return found
+    return []
 
 
 def by_fit(entry: Entry, config: TaskConfig) -> dict[Path, Network]:

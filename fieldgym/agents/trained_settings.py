@@ -53,7 +53,7 @@ def with_trained_settings(
     if path is None:
         return config
     about = Network.load(path).about
-    if about["task"] != entry.id:
+    if about["task"] not in (entry.id, *entry.kin):
         return config
 
     settings = dict(about["settings"])

@@ -170,6 +170,13 @@ class Borrowing(Policy):
         self._main.reset(mask)
 
 
+def with_insertion(policy: Policy, engine: Engine) -> Policy:
+    """A policy as it is, or `Borrowing` if it is a network that was not taught to insert."""
+    if isinstance(policy, NetworkPolicy) and policy.network.about.get("borrows"):
+        return Borrowing(engine, policy)
+    return policy
+
+
 def inserting(seen: Mapping[str, Floats]) -> Bools:
     """(rows,): whether the executive asks for an insertion."""
     return seen["skill"][:, Skill.INSERT] > 0

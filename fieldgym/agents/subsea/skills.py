@@ -9,11 +9,10 @@ from typing import Self, cast
 
 import numpy as np
 
-from fieldgym.agents.network import NetworkPolicy
 from fieldgym.agents.policy import Policy
 from fieldgym.agents.subsea import touch
 from fieldgym.agents.subsea.base import SubseaPolicy
-from fieldgym.agents.subsea.lent_insertion import Borrowing, Insertions, inserting
+from fieldgym.agents.subsea.lent_insertion import Insertions, inserting, with_insertion
 from fieldgym.agents.subsea.step_policies import StepPolicies, steps_with_policies
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment, Grasp
@@ -84,8 +83,7 @@ class SkillPolicy(SubseaPolicy):
     @classmethod
     def completed(cls, policy: Policy, engine: Engine) -> Policy:
         """With the policies that the mission's steps name, and an insertion if it has none."""
-        if isinstance(policy, NetworkPolicy) and policy.network.about.get("borrows"):
-            policy = Borrowing(engine, policy)
+        policy = with_insertion(policy, engine)
         return StepPolicies(engine, policy) if steps_with_policies(engine) else policy
 
     def setup(self) -> None:

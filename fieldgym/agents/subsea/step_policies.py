@@ -8,7 +8,12 @@ from numpy.typing import ArrayLike
 from fieldgym.agents import loading
 from fieldgym.agents.network import Network
 from fieldgym.agents.policy import Policy
-from fieldgym.agents.subsea.lent_insertion import INSERT_ID, LentInsertion, inserting
+from fieldgym.agents.subsea.lent_insertion import (
+    INSERT_ID,
+    LentInsertion,
+    inserting,
+    with_insertion,
+)
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.subsea.planning.file import blaming
@@ -36,7 +41,8 @@ class StepPolicies(Policy):
                     plug = task.worksite.plug(step.plug)
                     self._insertions[number] = LentInsertion(engine, step.policy, plug)
                 else:
-                    self._whole_steps[number] = loading.load_alone(step.policy, engine)
+                    own = loading.load_alone(step.policy, engine)
+                    self._whole_steps[number] = with_insertion(own, engine)
 
     def act(self, observation: Floats) -> Floats:
         seen = self.named(observation)
@@ -73,7 +79,7 @@ def _task_of(step: Step, engine: Engine) -> str:
         error = unknown("policy", step.policy, loading.shipped(entry))
         raise InputError(f"{error} Or give a run folder or a .npz file, from the mission's folder.")
     made_for = Network.load(path).about["task"] if path else entry.id
-    if made_for not in (engine.entry.id, INSERT_ID):
+    if made_for not in (engine.entry.id, *engine.entry.kin, INSERT_ID):
         raise InputError(
             f"{step.policy} is a policy for {made_for}: a step takes one for {engine.entry.id} or "
             f"{INSERT_ID}"

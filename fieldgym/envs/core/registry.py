@@ -3,7 +3,7 @@
 import dataclasses
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import gymnasium as gym
@@ -27,6 +27,8 @@ class Entry:
     summary: str = ""
     view: Any = "fieldgym.envs.core.plain_view:PlainView"
     baselines: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False)
+    #: The ids of other tasks whose trained policies run in this one too.
+    kin: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -97,6 +99,12 @@ def register_baselines(id: str, baselines: Mapping[str, Any]) -> None:
         baselines: by name, a subclass of `agents.Policy`, or a "module:name" string for one.
     """
     _entries[id] = dataclasses.replace(_entries[id], baselines=dict(baselines))
+
+
+def register_kin(ids: Sequence[str]) -> None:
+    """Let tasks with the same channels run each other's trained and pretrained policies."""
+    for id in ids:
+        _entries[id] = dataclasses.replace(_entries[id], kin=tuple(one for one in ids if one != id))
 
 
 def _inherited_view(task: Any) -> Any:

@@ -1,6 +1,6 @@
 """An ROV with an arm mates electrical plugs on the seabed."""
 
-from fieldgym.envs.core.registry import register, register_baselines, register_view
+from fieldgym.envs.core.registry import register, register_baselines, register_kin, register_view
 
 _MISSIONS = {
     "PlugMission": "Fetch a plug from a shelf, mate it, and back away",
@@ -54,6 +54,7 @@ for _name, _summary in _SUPERVISED_MISSIONS.items():
         summary=_summary,
     )
     register_view(f"fieldgym/{_name}-v1", "fieldgym.envs.subsea.view.job:SupervisedJobView")
+register_kin([f"fieldgym/{_name}-v1" for _name in _SUPERVISED_MISSIONS])
 
 register(
     "fieldgym/PlugTeam-v0",

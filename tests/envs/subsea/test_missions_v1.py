@@ -10,7 +10,7 @@ import pytest
 
 from fieldgym import InputError, agents
 from fieldgym.agents.network import Network, interface
-from fieldgym.agents.subsea.lent_insertion import LentInsertion
+from fieldgym.agents.subsea.lent_insertion import Borrowing, LentInsertion
 from fieldgym.cli import run
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.executive.program import Skill
@@ -57,6 +57,16 @@ def constant_network(path, env, action):
 def test_the_scripted_policy_extracts_in_waves(equipment):
     assert (
         evaluate("PlugExtract-v1", "scripted", 3, config=equipment, num_threads=1).success_rate == 1
+    )
+
+
+def test_the_pretrained_policy_runs_a_mission_that_it_never_trained_on(write):
+    steps = (
+        '{do="goto", position=[3.5, 1, 3]}, {do="grasp", plug="male"}, {do="unmate"}, {do="stow"}'
+    )
+    config = {"mission": write(f"step = [{steps}]")}
+    assert (
+        evaluate("PlugExtract-v1", "pretrained", 2, config=config, num_threads=1).success_rate == 1
     )
 
 
@@ -137,6 +147,24 @@ def test_a_trained_insertion_gets_its_own_tasks_view_and_only_the_insertion(writ
     action = policy(observation)
     length = kind.bar - kind.nose
     np.testing.assert_allclose(action, [0, -length, 0, *turn[3:], 0, 0, 0, 0, -1], atol=0.02)
+
+
+def test_a_clone_ignores_the_channels_that_it_is_to_and_runs_in_the_other_missions(tmp_path):
+    tiny = ["rounds=1", "samples=8", "worlds=2", "updates=1"]
+    tuning = [word for each in tiny for word in ("--tune", f"clone.{each}")]
+    folder = tmp_path / "run"
+    assert run(["train", "PlugExtract-v1", "--out", str(folder), "--threads", "1", *tuning]) == 0
+    env = make("PlugPanel-v1")
+    policy = agents.load(folder, env)
+    assert isinstance(policy, Borrowing)
+
+    observation, _ = env.reset(seed=0)
+    changes = {}
+    for name in ("joint_position", "target_position"):
+        changed = observation.copy()
+        changed[env.observation_slices[name]] += 1
+        changes[name] = np.abs(policy(changed) - policy(observation)).max()
+    assert changes["joint_position"] < 1e-7 and changes["target_position"] > 1e-4
 
 
 def test_a_policy_of_the_task_itself_takes_its_whole_step(write, tmp_path):

@@ -118,7 +118,8 @@ class Guidance:
         stroke = route.hover + in_socket
         lookout = np.minimum(_LOOKOUT + _BACKING_AWAY * errands.searched_for, _FURTHEST_LOOKOUT)
         standoff = stroke + lookout * (~located | (errands.verb == GOTO))
-        flown_to = Pose(errands.waypoint, site.level_attitude(heading)) @ route.tools[place]
+        waypoint = errands.waypoint + knowledge.shift
+        flown_to = Pose(waypoint, site.level_attitude(heading)) @ route.tools[place]
         hover = site.choose(in_open_water, flown_to, site.along_axis(work, -standoff))
 
         # The arm is to be in its posture two thirds through its stroke, where contact begins.

@@ -108,6 +108,12 @@ class Executive:
         return self._mode == _GIVEN_UP
 
     @property
+    def plug_at_hand(self) -> Ints:
+        """(worlds,): the plug that is held, or else the errand's, or else the first."""
+        held = self.knowledge.held
+        return np.where(held == NONE, np.maximum(self.errands.plug, 0), held)
+
+    @property
     def step_policy(self) -> Ints:
         """(worlds,): the number of the present step if that names a policy, and else 0."""
         on_course = (self._mode == _ON_COURSE) & (self.errands.verb != _RECOVERY)
@@ -161,7 +167,7 @@ class Executive:
     # How each skill stands
 
     def _grips(self, senses: Senses) -> Bools:
-        return senses.squeezing & (senses.jaws > self.guidance.empty[self.errands.plug])
+        return senses.squeezing & (senses.jaws > self.guidance.empty[self.plug_at_hand])
 
     def _finished(self, senses: Senses, grips: Bools, clearance: Floats) -> Bools:
         errands = self.errands

@@ -77,7 +77,7 @@ class Briefing:
             "skill_time": executive.skill_time,
             "target_near": np.tanh(np.hstack([position / NEAR, position / FAIRLY_NEAR])),
             "held": executive.knowledge.held != NONE,
-            "plug": np.maximum(errands.plug, 0),
+            "plug": executive.plug_at_hand,
             "own_policy": executive.step_policy,
         }
 

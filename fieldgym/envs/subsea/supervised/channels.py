@@ -51,6 +51,6 @@ def hand_channels(jaw_effort: float, action_size: int) -> tuple[Channel, ...]:
         Channel("locked", 1, "1 while the step's socket reports a plug that is fully home"),
         Channel("nose", 3, "m from the tool point to the held plug's nose, as estimated; else 0"),
         Channel("last_action", action_size, "the action before this observation"),
-        Channel("plug", 1, "the step's plug, counted from 0 in the site's order", bound=8),
+        Channel("plug", 1, "the held plug, or the step's, counted from 0", bound=8),
         Channel("own_policy", 1, "the step's number if it names a policy; else 0", bound=MAX_STEPS),
     )

@@ -187,9 +187,8 @@ class SupervisedJob(PlugJob):
         senses = self._senses()
         aim = executive.update(ids, senses, self.dt, self.episode.clearance)
         self._briefing.update(ids, now, senses, aim)
-        plug = executive.errands.plug[ids]
+        plug = executive.plug_at_hand[ids]
         self._damage.nose[ids] = executive.guidance.plug_lengths[plug]
-        # What this step met stays judged by the plug that met it.
         self._damage.frailty[ids] = self._frailty[plug]
 
     def _senses(self) -> Senses:
