@@ -27,20 +27,24 @@ def watch(steps, worlds=4, **keywords):
 
 @pytest.mark.parametrize(
     ("policy", "config", "least"),
-    [("scripted", {}, 0.6), ("oracle", CUT, 0.8), ("blind", CUT | NEAR_CHART, 0.12)],
+    [
+        ("scripted", {"time_limit": 25}, 0.7),
+        ("pretrained", {"time_limit": 25}, 0.5),
+        ("oracle", {"time_limit": 20, **CUT}, 0.8),
+        ("blind", {"time_limit": 40, **CUT, **NEAR_CHART}, 0.15),
+    ],
 )
 def test_each_policy_mates_where_it_has_what_it_needs(policy, config, least):
-    config = {**config, "time_limit": 45}
-    assert evaluate(ID, policy, 8, config=config, num_threads=1).success_rate >= least
+    assert evaluate(ID, policy, 6, config=config, num_threads=1).success_rate >= least
 
 
 def test_only_packets_tell_the_worker_where_the_socket_is():
-    env, seen, cut = watch(50, config=CUT)
+    env, seen, cut = watch(40, config=CUT)
     for name in ("heard", "message", "fix", "sighted", "in_view", "spotter_position"):
         assert not seen[:, :, WORKER, env.observation_slices[name]][..., :2].any()
     assert cut["fixes_sent"].min() > 0 and cut["estimate_error"].min() > 0.2
     assert not env.engine.task.rov.rig.tracker.valid.any()
-    *_, linked = watch(50)
+    *_, linked = watch(40)
     assert linked["estimate_error"].max() < 0.15
 
 

@@ -15,7 +15,6 @@ from fieldgym.agents.subsea.insertion.servo import Senses
 from fieldgym.agents.subsea.teamwork.worker import Worker
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.equipment import TOOL_SPEED
-from fieldgym.envs.subsea.team_link import SPOTTER
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
@@ -37,7 +36,6 @@ _MARGIN = 0.2  # m of level flight, for the socket's height and for `placement`
 _WIDE_BERTH = 0.04  # m by which it passes a socket whose place is rough
 _ACCELERATION = 0.1  # m/s^2
 _PUSH_FADES = 0.8  # share that is remembered after a step, as friction outlasts a push
-_OUT_OF_THE_WAY = (-0.2, 0.0, 0.1, 0.0)  # the spotter's action
 _THERE = 0.015  # m
 
 
@@ -56,6 +54,8 @@ class Phase(enum.IntEnum):
 
 class Plan(NamedTuple):
     """The search's numbers. Forces are in shares of `limits.side_force`.
+
+    `right`, `low`, `gamble` and the first four speeds are from a cross-entropy search at standard.
 
     Attributes:
         right: where it meets the panel, in shares of `chart.position` right of the charted place.
@@ -121,10 +121,7 @@ class Blind(Worker):
         told = observation.copy()
         told[:, self.observation_slices["socket_position"]] = chart.apply(self._goal)
         searching = ~self.inserting[:, None]
-        action = self.alone(seen, self.insert(told) + searching * arm, searching * flight)
-        is_spotter = seen["role"][:, SPOTTER] > 0
-        action[is_spotter, self.action_slices["spotter_velocity"]] = _OUT_OF_THE_WAY
-        return action
+        return self.alone(seen, self.insert(told) + searching * arm, searching * flight)
 
     def _advance(self, nose: Floats, force: Floats) -> None:
         """Go on to the next phase where one is over. Both are (rows, 3)."""

@@ -11,13 +11,14 @@ from fieldgym.agents.subsea.insertion import feeling
 from fieldgym.agents.subsea.insertion.servo import Senses
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea.insert_config import USUAL_TRAVEL
-from fieldgym.envs.subsea.team_link import ROLES, WORKER
+from fieldgym.envs.subsea.team_link import ROLES, SPOTTER, WORKER
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats
 from fieldgym.sim.pose import Pose
 
 _FLIGHT_GAIN = 0.8  # 1/s
 _ARRIVED = 0.04  # m from where the insertion begins
+_OUT_OF_THE_WAY = (-0.2, 0.0, 0.1, 0.0)  # the action of a spotter that has no work
 
 
 class Worker(SubseaPolicy):
@@ -68,10 +69,12 @@ class Worker(SubseaPolicy):
         return np.column_stack([shares, np.zeros(len(shares))])
 
     def alone(self, seen: Mapping[str, Floats], arm: Floats, flight: Floats) -> Floats:
-        """Whole actions, in which only the worker does anything, and nobody sends."""
+        """Whole actions, in which the spotter backs out of the worker's way, and nobody sends."""
         action = np.zeros((len(arm), self.action_size))
         own = np.hstack([arm, flight]) * seen["role"][:, WORKER, None]
         action[:, : own.shape[1]] = own
+        is_spotter = seen["role"][:, SPOTTER] > 0
+        action[is_spotter, self.action_slices["spotter_velocity"]] = _OUT_OF_THE_WAY
         action[:, self.action_slices["send"]] = -1.0
         return action
 
