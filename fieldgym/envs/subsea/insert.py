@@ -48,6 +48,7 @@ _ANGLE_WEIGHT = 4  # per rad
 _CAPTURE_WEIGHT = 2  # for the whole dwell
 _ENTRY_WEIGHT = 3  # for the whole way from the mouth to the seat
 _SEARCH_WEIGHT = 4  # for the last few centimetres to the axis
+_SQUARENESS_WEIGHT = 16  # per rad, since a bore takes far less tilt than DAVE's socket
 
 _CLOCK_ROUNDING = 1e-9  # s
 
@@ -330,11 +331,11 @@ def _depth_earned(errors: Floats, kind: Kind) -> Floats:
 
     Depth beside the socket earns nothing.
     """
-    depth, lateral, _ = errors
+    depth, lateral, angle = errors
     past_mouth = np.clip(kind.travel - depth, 0, None)
     is_inside = lateral < kind.radius
     entered = np.where(is_inside, _ENTRY_WEIGHT / kind.travel, -_DEPTH_WEIGHT) * past_mouth
-    return entered - _SEARCH_WEIGHT * np.tanh(lateral / (2 * NEAR))
+    return entered - _SEARCH_WEIGHT * np.tanh(lateral / (2 * NEAR)) - _SQUARENESS_WEIGHT * angle
 
 
 @k.kernel

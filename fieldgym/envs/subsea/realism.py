@@ -16,10 +16,10 @@ from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Worlds
 
-REALISTIC_REWARDS = {"strain": "a cost on each load beyond half of its limit"}
+REALISTIC_REWARDS = {"strain": "a cost on each load beyond a quarter of its limit"}
 
 _GREEN = 1  # the channel of light that a tracker works by
-_HARMLESS = 0.5  # share of a limit, below which a load costs nothing
+_HARMLESS = 0.25  # share of a limit, below which a load costs nothing
 # The most by which a target is off before its first fix, as it was seen on the way there. Assumed.
 _EXPECTATION_ERROR = 0.03  # m
 _EXPECTATION_TURN = 0.05  # rad
@@ -106,7 +106,7 @@ class Realism:
         return Fixes(poses, times, rotations.length(tracker.in_camera.position[ids]))
 
     def strain(self) -> Floats:
-        """(worlds,): 0 while every load is under half of its limit, and 1 for each at its limit."""
+        """(worlds,): 0 while every load is harmless, and 1 for each at its limit."""
         excess = np.maximum(self.damage.shares(self._episode.limits) - _HARMLESS, 0)
         return ((excess / (1 - _HARMLESS)) ** 2).sum(axis=1)
 

@@ -67,7 +67,7 @@ class RealisticReward(RewardConfig):
 
     force: float = setting(0.15, "cost per N s of contact force beyond half the limit")
     roughness: float = setting(0.15, "cost per s of the squared change in the action")
-    strain: float = setting(4.0, "cost per s of a load at its limit; it is 0 up to half of that")
+    strain: float = setting(6.0, "cost per s of a load at its limit; 0 up to a quarter of that")
 
 
 @dataclasses.dataclass(frozen=True)
