@@ -35,6 +35,7 @@ ROWS = {
     "oracle": Row("`oracle`, on the true state", "oracle"),
     "proportional": Row("`proportional`", "proportional"),
     "admittance": Row("`admittance`", "admittance"),
+    "coupled": Row("`coupled`", "coupled"),
     "scripted": Row("`scripted`", "scripted"),
     **{
         f"seed{seed}": Row(

@@ -21,6 +21,7 @@ from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.seeds import training_seed
 from fieldgym.io.atomic import write_text
 
+POLICIES = ("proportional", "admittance", "coupled", "scripted", "oracle")
 CONDITIONS = {
     "standard": ("standard", {}),
     "hard": ("hard", {}),
@@ -97,7 +98,7 @@ def search(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("policy", choices=["proportional", "admittance", "scripted", "oracle"])
+    parser.add_argument("policy", choices=POLICIES)
     parser.add_argument("conditions", choices=CONDITIONS)
     parser.add_argument("--episodes", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=0)

@@ -28,6 +28,7 @@ register_baselines(
     {
         "proportional": "fieldgym.agents.subsea.insertion.servo:Proportional",
         "admittance": "fieldgym.agents.subsea.insertion.feeling:Admittance",
+        "coupled": "fieldgym.agents.subsea.insertion.feeling:Coupled",
         "oracle": "fieldgym.agents.subsea.insertion.feeling:Oracle",
     },
 )

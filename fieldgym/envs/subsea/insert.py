@@ -11,7 +11,7 @@ from fieldgym.envs.core.layout import Channel, ImageChannel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import markers, site
 from fieldgym.envs.subsea.base import NEAR, SubseaTask
-from fieldgym.envs.subsea.damage import DAMAGE_CAUSES
+from fieldgym.envs.subsea.damage import HELD_PLUG_CAUSES, AxialGauge
 from fieldgym.envs.subsea.eye import Eye
 from fieldgym.envs.subsea.grip import LooseGrip, add_held_plug
 from fieldgym.envs.subsea.insert_channels import (
@@ -95,6 +95,9 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         self.mating = Mating(sockets, [plug])
         self.gauge = ImpactGauge("impact", [HULL], "panel")
         self.parts += [self.mating, self.gauge]
+        if self.realism:
+            self._axial = AxialGauge(self.rov.wrist, self.gauge)
+            self.parts.append(self._axial)
         if isinstance(self.config, RealisticInsertConfig) and self.observes == "vision":
             self.eye = Eye(self.robot, self.config.camera)
             self.parts.append(self.eye.camera)
@@ -156,17 +159,19 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     # The start of an episode
 
     def start(self, ids: Ints) -> None:
+        # What is moved in the model comes first, so that MuJoCo's derived constants follow it.
+        if self.realism:
+            self._grip.randomise(ids, self.episode.grip)
+            self._placement.move_panel(ids, self.episode.placement)
+        if self.eye:
+            self.eye.randomise(ids, self.episode)
         self.randomise_physics(ids)
         self.bias[ids, 0] = self.draw_bias(ids)
         plug = self._draw_start_pose(ids)
         parked = self._parking.park(plug)
         hull = Pose(parked.position, site.FACING_PANEL)
         if self.realism:
-            self._grip.randomise(ids, self.episode.grip)
-            self._placement.move_panel(ids, self.episode.placement)
             hull = self._placement.station(ids, self.episode.placement, hull, plug.position)
-        if self.eye:
-            self.eye.randomise(ids, self.episode)
         self.rov.place(ids, hull, parked.joints)
         if self.realism and self.rov.rig.tracker:
             seat = (self._placement.panel[ids] @ self.seated_pose).to_array()
@@ -249,6 +254,12 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     def judge(self) -> Outcome:
         return self.outcome(self.is_done(), own_failures={})
 
+    def outcome(self, success: Bools, own_failures: Mapping[str, Bools]) -> Outcome:
+        if self.realism:
+            is_overpulled = self._axial.peak_pull > self.episode.latch.unmating_force
+            own_failures = {**own_failures, "yanked": is_overpulled & self.is_mated()}
+        return super().outcome(success, own_failures)
+
     def potential(self) -> Floats:
         mating = self.mating
         errors = self._errors()
@@ -323,7 +334,7 @@ class PlugInsertV1(PlugInsert):
         | {"sensing", "reward", "limits", "placement", "grip", "camera", "mismatch"}
     )
     reward_terms = {**PlugInsert.reward_terms, **REALISTIC_REWARDS}
-    failure_causes = {**PlugInsert.failure_causes, **DAMAGE_CAUSES}
+    failure_causes = {**PlugInsert.failure_causes, **HELD_PLUG_CAUSES}
 
 
 def _depth_earned(errors: Floats, kind: Kind) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Outcome
 from fieldgym.envs.subsea import site, spotter, team_link
-from fieldgym.envs.subsea.damage import DAMAGE_CAUSES
+from fieldgym.envs.subsea.damage import HELD_PLUG_CAUSES
 from fieldgym.envs.subsea.insert import PlugInsert
 from fieldgym.envs.subsea.insert_config import PlugInsertConfig
 from fieldgym.envs.subsea.realism import REALISTIC_REWARDS
@@ -331,4 +331,4 @@ class PlugTeamV1(PlugTeam):
     config_class = RealisticTeamConfig
     presets = REALISTIC_TEAM_PRESETS
     reward_terms = {**PlugTeam.reward_terms, **REALISTIC_REWARDS}
-    failure_causes = {**PlugTeam.failure_causes, **DAMAGE_CAUSES}
+    failure_causes = {**PlugTeam.failure_causes, **HELD_PLUG_CAUSES}

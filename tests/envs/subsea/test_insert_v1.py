@@ -90,6 +90,20 @@ def test_wrenching_a_captured_plug_never_succeeds(axis, cause, direction):
         assert any(info[f"failure_{name}"] for name in causes)
 
 
+@pytest.mark.parametrize(("direction", "cause"), [(1, "rammed"), (-1, "yanked")])
+def test_leaning_on_a_locked_plug_or_pulling_at_it_never_succeeds(direction, cause):
+    env, observation = batch(3, config={"start": {"distance": (0.25, 0.25)}})
+    oracle = agents.load("oracle", env)
+
+    def careless(observation):
+        action = oracle(observation)
+        action[truth(env, "latch")[:, 0] == State.FIXED, 0] = direction
+        return action
+
+    for info in play(env, observation, careless):
+        assert info["stage"] == 3 and info[f"failure_{cause}"]
+
+
 def test_a_failure_names_the_limit_that_was_passed_and_no_other():
     env, observation = batch(4, config={"limits": {"side_force": 2}})
     for info in play(env, observation, agents.load("oracle", env)):

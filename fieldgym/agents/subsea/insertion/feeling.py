@@ -11,6 +11,7 @@ from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 
 _LEAST_FORCE_SCALE = 10.0  # N, which stands in for a lower mating force
+_AHEAD = np.array([1.0, 0.0, 0.0])
 _ACROSS = np.array([0.0, 1.0, 1.0])
 _ERROR_PER_BIAS = 0.55  # on each axis; the tracker and the grip add to the bias
 _LEAST_ERROR = 0.01  # m
@@ -58,6 +59,22 @@ class Admittance(Proportional):
         """(rows, 1), in mating forces: light on the rim, and enough to lock inside."""
         gains = self.gains
         return gains.search_push + (gains.mating_push - gains.search_push) * errors.inside
+
+
+class Coupled(Admittance):
+    """`Admittance` with one term off the diagonal: a moment on the rim gives a speed away from it.
+
+    It has no memory of its contacts, and is the strongest simple law that is known for the task.
+    """
+
+    name = "coupled"
+    tunable = (*Admittance.tunable, "coupling")
+
+    def steer(self, senses: Senses, errors: Errors) -> tuple[Floats, Floats]:
+        velocity, spin = super().steer(senses, errors)
+        force, torque = self.scaled_load(senses)
+        on_rim = (rotations.length(force)[:, None] > self.gains.touch) * (1 - errors.inside)
+        return velocity + on_rim * self.gains.coupling * rotations.cross(_AHEAD, torque), spin
 
 
 class Search(Admittance):

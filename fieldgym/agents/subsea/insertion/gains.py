@@ -36,6 +36,7 @@ class Gains(NamedTuple):
         yield_turn: rad/s for a moment of that force at the plug's radius.
         contact_stiffness: the share of `across` that is left while the plug touches.
         touch: the force from which it does.
+        coupling: m/s across the axis, for a moment as in `yield_turn`.
         slide: m/s at which the target moves to the likeliest place of the opening.
         rocking: rad by which the plug is rocked on the rim.
         trust: how many independent readings a second of contact counts as.
@@ -63,6 +64,7 @@ class Gains(NamedTuple):
     yield_turn: Gain = 0.02
     contact_stiffness: Gain = 1.0
     touch: Gain = 0.08
+    coupling: Gain = 0.08
     slide: Gain = 0.03
     rocking: Gain = 0.04
     trust: Gain = 3.0
