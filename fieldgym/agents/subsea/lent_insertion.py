@@ -1,7 +1,7 @@
 """Runs a policy of PlugInsert-v1 inside a mission, which it takes for its own task."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -25,7 +25,11 @@ INSERT_ID = "fieldgym/PlugInsert-v1"
 
 # Assumed.
 _UNSURE_GAP = 0.07  # m before the socket's mouth, from which it may be met
-_CAREFUL_SPEED = 0.04  # m/s, the most from there on
+_MOST_OVERRUN = 0.011  # m that it may then go on for, before a contact can be answered
+_OWN_LAG = 0.15  # s that a step and the servos add to the latency
+_STEADYING = 0.6  # share of the vehicle's motion that counts towards that
+_SIDESTEP = 0.6  # share of the fixes' greatest bias, by which a further try aims off
+_LEAST_MISS = 0.02  # m from the estimated axis, below which it aims off by less
 _BRAKING = 1.5  # 1/s, from the gap beyond that to a higher speed
 
 # The settings that both tasks have, and that a policy may read.
@@ -108,12 +112,21 @@ class Insertions:
     Args:
         engine: that of the mission.
         names: of policies, of which each connector gets the first that was made for it.
+        memory: the owning policy's, from one row's shape.
     """
 
-    def __init__(self, engine: Engine, names: Sequence[str]) -> None:
+    def __init__(
+        self, engine: Engine, names: Sequence[str], memory: Callable[[tuple[int, ...]], Floats]
+    ) -> None:
         self._engine = engine
         self._names = names
-        self._plugs = cast(SupervisedJob, engine.blueprint).worksite.plugs
+        task = cast(SupervisedJob, engine.blueprint)
+        self._careful_speed = _MOST_OVERRUN / (task.config.latency + _OWN_LAG)
+        self._steadying = 0.0 if task.robot.arm.whole_body else _STEADYING
+        self._plugs = task.worksite.plugs
+        self._sidestep = _SIDESTEP * task.config.sensing.position_bias
+        self._aside = memory((3,))  # m in the tool frame, by which this try aims off the estimate
+        self._next_aside = memory((3,))
         self._connectors = np.array([plug.connector_name for plug in self._plugs])
         self._travels = np.array([plug.kind.travel for plug in self._plugs])
         self._commands_tool = "tool_velocity" in engine.actions.slices
@@ -122,8 +135,10 @@ class Insertions:
     def take_over(self, seen: Mapping[str, Floats], action: Floats) -> None:
         """Write into the mission's `action` that of each row that is inserting."""
         is_inserting = inserting(seen)
+        self._choose_side(seen, is_inserting)
         if not is_inserting.any():
             return
+        seen = {**seen, "target_position": seen["target_position"] + self._aside}
         plug = seen["plug"][:, 0].astype(int)
         connectors = self._connectors[plug]
         for name in dict.fromkeys(connectors[is_inserting].tolist()):
@@ -135,8 +150,19 @@ class Insertions:
         # A plug that the robot has grasped itself may stick out further than in PlugInsert-v1.
         if self._commands_tool:
             gap = seen["target_position"][:, 0] - self._travels[plug] - _UNSURE_GAP
-            fastest = (_CAREFUL_SPEED + _BRAKING * np.maximum(gap, 0)) / TOOL_SPEED[0]
+            carried = self._steadying * seen["drift"][:, 0]
+            fastest = (self._careful_speed + _BRAKING * np.maximum(gap, 0) - carried) / TOOL_SPEED[
+                0
+            ]
             action[is_inserting, 0] = np.minimum(action[:, 0], fastest)[is_inserting]
+
+    def _choose_side(self, seen: Mapping[str, Floats], is_inserting: Bools) -> None:
+        """A plug that missed has mostly slid off the socket's far side, so try the other next."""
+        back_to_axis = seen["target_position"] * (0, 1, 1)
+        distance = np.maximum(rotations.length(back_to_axis), _LEAST_MISS)[:, None]
+        self._next_aside[is_inserting] = (self._sidestep * back_to_axis / distance)[is_inserting]
+        self._next_aside *= seen["held"] * (1 - seen["locked"])
+        self._aside[~is_inserting] = self._next_aside[~is_inserting]
 
     def _first_that_fits(self, plug: PlugSpot) -> LentInsertion:
         *preferred, last = self._names
@@ -156,7 +182,7 @@ class Borrowing(Policy):
         super().__init__(engine)
         self.network = main.network
         self._main = main
-        self._insertions = Insertions(engine, ["pretrained", "scripted"])
+        self._insertions = Insertions(engine, ["pretrained", "scripted"], self.memory)
 
     def act(self, observation: Floats) -> Floats:
         action = self._main(observation)
@@ -167,6 +193,7 @@ class Borrowing(Policy):
         return inserting(self.named(observation))
 
     def reset(self, mask: ArrayLike | None = None) -> None:
+        super().reset(mask)
         self._main.reset(mask)
 
 

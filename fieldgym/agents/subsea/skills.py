@@ -37,6 +37,7 @@ _TOP_SPIN = 0.16  # rad/s
 _YIELD_SPEED = 0.08
 _YIELD_SPIN = 0.08
 _UNFELT = 0.04
+_HIGH_SIDE_FORCE = 0.5  # share of its limit, at which closing jaws wait for the arm
 _HELD_STIFFNESS = 0.25  # share of the gain that is left while the socket or the shelf guides it
 
 # Grasping. Lengths are in those of a pad.
@@ -48,7 +49,6 @@ _MOST_STANDOFF = 0.12  # m
 _OPENING_ROOM = 1.6  # from the bar, where the tool waits for its jaws to open
 _BEGIN_GRASP = 0.2  # from the bar, within which the jaws begin to close
 _KEEP_GRASP = 0.75  # from it, within which they go on
-_JAWS_WAIT = 0.5  # share of the side force's limit, at which closing jaws wait for the arm
 _JAW_GAIN = 4.5  # 1/s, from the jaws' way to open to their speed
 
 # Pulling, setting down and letting go
@@ -91,7 +91,7 @@ class SkillPolicy(SubseaPolicy):
         self._gain = _GAIN_TIMES_LAG / (self.highest.latency + _OWN_LAG)
         servos = robot.spec()
         self._stiffness = np.array([servos.actuator(name).gainprm[0] for name in robot.arm.joints])
-        self._insertions = Insertions(self._engine, ["scripted"])
+        self._insertions = Insertions(self._engine, ["scripted"], self.memory)
 
         # Each of these has a row for each plug.
         plugs = self._worksite.plugs
@@ -177,6 +177,11 @@ class SkillPolicy(SubseaPolicy):
         bends = (twists * felt[:, None]).sum(axis=2) / self._stiffness
         return self._gain * (twists * bends[..., None]).sum(axis=1)
 
+    def _strain(self, seen: Seen, plug: Ints) -> Floats:
+        """(rows, 1), from 0 without a side force to 1 with a high one."""
+        side_force = np.hypot(*seen["force"].T[1:])[:, None]
+        return np.minimum(side_force / (_HIGH_SIDE_FORCE * self._limits[plug, :1]), 1)
+
     def _jaws_to(self, seen: Seen, position: Floats | float) -> Floats:
         way = position - seen["jaws"][:, :1]
         return np.clip(_JAW_GAIN / self._robot.gripper.speed * way, -1, 1)
@@ -206,14 +211,14 @@ class SkillPolicy(SubseaPolicy):
         standoff = np.maximum(funnel, is_narrow * _OPENING_ROOM * pad) * ~committed
         twist = self._servo(lateral + (depth - standoff) * axis, rotation)
 
-        side_force = np.hypot(*seen["force"].T[1:])[:, None]
-        strain = np.clip(side_force / (_JAWS_WAIT * self._limits[plug, :1]), 0, 1)
+        strain = self._strain(seen, plug)
         stiffness = np.where(committed, np.maximum(1 - 4 * strain, _HELD_STIFFNESS), 1.0)
         jaws = np.where(closes, np.minimum(strain - 1, -0.2), self._opening(seen))
         return stiffness * twist + yielding, jaws
 
     def _pull(self, seen: Seen, plug: Ints, yielding: Floats) -> tuple[Floats, Floats]:
-        twist = _HELD_STIFFNESS * self._on_line(seen) + yielding
+        stiffness = _HELD_STIFFNESS * np.maximum(1 - 2 * self._strain(seen, plug), 0)
+        twist = stiffness * self._on_line(seen) + yielding
         twist[:, :1] = -_PULL_SPEED * np.clip(1 - seen["force"][:, :1] / self._pulls[plug], -1, 1)
         return twist, -np.ones_like(seen["held"])
 

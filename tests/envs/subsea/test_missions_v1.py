@@ -236,7 +236,7 @@ def test_random_missions_differ_and_have_as_many_moves_as_asked():
         *("goto", "grasp", "mate", "release", "unmate", "stow")
     }
     assert {sum(place != "clear" for _, place in plan.goals) for plan in plans} == {3}
-    assert task.config.time_limit == 540
+    assert task.config.time_limit == 630
 
 
 def test_v0_says_what_needs_v1(write):

@@ -25,6 +25,7 @@ _FURTHEST_LOOKOUT = 0.9  # m
 _AHEAD = 0.1  # m by which a target leads past the end of a withdrawal
 _ARRIVED = (0.04, 0.1)  # m and rad of the tool from where it is to hover
 _PARKED = 0.12  # m and rad of the vehicle from its station
+_VISITED = 0.2  # m of the vehicle from the station of a `goto`, which no work follows
 
 _WITHDRAWS = np.isin(list(Skill), (Skill.PULL, Skill.BACK_OFF, Skill.RELEASE))
 
@@ -142,15 +143,16 @@ class Guidance:
         flight[skill == Skill.REST] = 0.0
         return Aim(site.choose(travels, flying.tool, working.tool), flight)
 
-    def hovers(self, senses: Senses, to: Destination) -> Bools:
+    def hovers(self, errands: Errands, senses: Senses, to: Destination) -> Bools:
         """(worlds,): whether the robot is at its destination."""
         error = to.hover.relative_to(senses.tool)
         nearness, alignment = _ARRIVED
         is_near = rotations.length(error.position) < nearness
         is_aligned = rotations.length(rotations.to_rotvec(error.attitude)) < alignment
-        is_parked = rotations.length(to.station - senses.level.position) < _PARKED
+        off_station = rotations.length(to.station - senses.level.position)
         faces_it = self._route.is_whole_body | (abs(wrapped(to.heading - senses.heading)) < _PARKED)
-        return is_near & is_aligned & is_parked & faces_it
+        is_ready = is_near & is_aligned & (off_station < _PARKED)
+        return np.where(errands.verb == GOTO, off_station < _VISITED, is_ready) & faces_it
 
     def has_withdrawn(self, errands: Errands, senses: Senses, clearance: Floats) -> Bools:
         """(worlds,): whether the tool has gone far enough back for a skill that withdraws."""

@@ -16,6 +16,7 @@ class Senses(NamedTuple):
         heading: rad by which it is turned from facing along -x.
         tool: the point between the jaws.
         load: (worlds, 6), the wrist's reading: N, and N m about the tool point.
+        most_push, most_side_force: N at which an insertion is to be broken off.
         jaws: the position of their driven joint.
         squeezing: whether they close with nearly their whole effort.
         locked: (worlds, sockets), whether each socket reports a plug that is fully home.
@@ -27,6 +28,8 @@ class Senses(NamedTuple):
     heading: Floats
     tool: Pose
     load: Floats
+    most_push: Floats
+    most_side_force: Floats
     jaws: Floats
     squeezing: Bools
     locked: Bools

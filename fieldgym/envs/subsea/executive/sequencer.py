@@ -140,7 +140,7 @@ class Executive:
         self._loose_for[ids] = ((self._loose_for + dt) * is_loose)[ids]
 
         to = self.guidance.destination(self.errands, senses)
-        hovers = self.guidance.hovers(senses, to) & to.located
+        hovers = self.guidance.hovers(self.errands, senses, to) & to.located
         self._hovered_for[ids] = ((self._hovered_for + dt) * hovers)[ids]
         is_there = rotations.length(to.station - senses.level.position) < _SEARCHING
         self.errands.searched_for[ids] += dt * (is_there & ~to.located)[ids]
@@ -190,9 +190,12 @@ class Executive:
         skill = self.errands.skill
         is_late = (np.minimum(self._skill_left, self._try_left) <= 0) & (skill != Skill.REST)
         shut = senses.jaws < self.guidance.empty[self.errands.plug]
+        axial, left, up = (senses.load - self.tare).T[:3]
+        is_strained = (-axial > senses.most_push) | (np.hypot(left, up) > senses.most_side_force)
         first_first = {
             Trouble.SLIPPED: self._loose_for > _SLIP_TIME,
             Trouble.MISSED: (skill == Skill.GRASP) & shut,
+            Trouble.STRAINED: (skill == Skill.INSERT) & is_strained,
             Trouble.NOT_SEEN: is_late & (skill == Skill.TRAVEL) & ~to.located,
             Trouble.TOO_SLOW: is_late,
         }

@@ -28,6 +28,7 @@ class Trouble(enum.IntEnum):
     NOT_SEEN = 2  # so it was, and the tracker had not found the plug or the socket
     MISSED = 3  # the jaws shut on nothing
     SLIPPED = 4  # they lost the plug
+    STRAINED = 5  # an insertion came near a limit of the loads
 
 
 class Timeline:

@@ -19,7 +19,7 @@ from fieldgym.physics.marine.lead import LeadConfig
 
 # Of the time limit, unless the user or the mission sets one.
 _SECONDS_PER_STEP = 50.0
-_SECONDS_PER_MOVE = 180.0  # three tries, and the way out
+_SECONDS_PER_MOVE = 210.0  # four tries, and the way out
 
 _DAVE_RADIUS = 0.05  # m
 _MOST_MOVES = 8  # each may take two goals
@@ -66,7 +66,7 @@ class SupervisedConfig(RealisticConfig, JobConfig):
     lead: LeadConfig = setting(_lead_for(radius=0.03), fixed=True)
     mission: str = file_setting("", "a mission's TOML file", files=mission_files)
     moves: tuple[int, int] = moves_setting((0, 0))
-    retries: int = setting(2, "further tries of a step that names none", least=0, most=20)
+    retries: int = setting(3, "further tries of a step that names none", least=0, most=20)
     retry: Literal["back_off", "regrasp"] = setting(
         "back_off", "what it does between two tries of a `mate` that names neither"
     )

@@ -31,6 +31,9 @@ from fieldgym.sim.pose import Pose
 
 _FIXED = int(State.FIXED)
 _HANDLE = "handle"
+# An insertion is broken off at this share of a limit, but never under this many mating forces.
+_ALARM = 0.72
+_AMPLE_PUSH = 1.5
 
 
 class SupervisedJob(PlugJob):
@@ -112,6 +115,12 @@ class SupervisedJob(PlugJob):
             Equipment(self.robot, plug.connector).ratings for plug in self.worksite.plugs
         ]
         self._frailty = np.array(self.equipment.ratings) / own_ratings
+        self._own_mating_forces = np.array(
+            [
+                plug.connector.latch.mating_force if plug.connector_name else np.nan
+                for plug in self.worksite.plugs
+            ]
+        )
         self._feasibility = Feasibility(
             worlds.model, self.worksite, self.equipment, self.executive.route, self.latch_of
         )
@@ -197,6 +206,9 @@ class SupervisedJob(PlugJob):
         _, _, heading = rotations.to_rpy(rotations.multiply(site.HALF_TURN, hull.attitude)).T
         assert rov.rig.wrist is not None
         load = np.hstack([rov.rig.wrist.force, rov.rig.wrist.torque]) * self.config.sensing.force
+        episode = self.episode
+        most_push = np.maximum(_ALARM * episode.force_limit, _AMPLE_PUSH * self._mating_forces())
+        side_limit = episode.limits.side_force / self._damage.frailty[:, 0]
         return Senses(
             hull=hull,
             twist=rov.sensed_twist,
@@ -204,10 +216,17 @@ class SupervisedJob(PlugJob):
             heading=heading,
             tool=rov.sensed_tool(),
             load=load,
+            most_push=most_push,
+            most_side_force=_ALARM * side_limit,
             jaws=self.jaws.position,
             squeezing=-self.jaws.effort > self.equipment.grasp.slack_effort,
             locked=self.mating.state == _FIXED,
         )
+
+    def _mating_forces(self) -> Floats:
+        """(worlds,): N that the plug at hand is said to need."""
+        own = self._own_mating_forces[self.executive.plug_at_hand]
+        return np.where(np.isnan(own), self.episode.latch.mating_force, own)
 
     def is_done(self) -> Bools:
         return super().is_done() & self.executive.is_done
