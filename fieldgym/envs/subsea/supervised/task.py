@@ -9,7 +9,7 @@ import numpy as np
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.core.task import Span
 from fieldgym.envs.subsea import markers, site
-from fieldgym.envs.subsea.damage import DAMAGE_CAUSES, limit_columns
+from fieldgym.envs.subsea.damage import DAMAGE_CAUSES, AxialGauge, limit_columns
 from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.envs.subsea.executive.knowledge import NONE, Knowledge
 from fieldgym.envs.subsea.executive.senses import Senses
@@ -32,7 +32,7 @@ from fieldgym.sim.pose import Pose
 _FIXED = int(State.FIXED)
 _HANDLE = "handle"
 # An insertion is broken off at this share of a limit, but never under this many mating forces.
-_ALARM = 0.72
+_ALARM = 0.82
 _AMPLE_PUSH = 1.5
 
 
@@ -78,6 +78,7 @@ class SupervisedJob(PlugJob):
 
     def build(self) -> mujoco.MjSpec:
         spec = super().build()
+        self.parts.insert(self.parts.index(self.load), AxialGauge(self.rov.wrist, self.gauge))
         # The tracker knows a plug by its handle, as well as it would a marker on the bar's back.
         in_markers = []
         for plug in self.worksite.plugs:
