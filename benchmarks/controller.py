@@ -136,6 +136,8 @@ class PlainRobot:
         for cause, passed in self._site.realism.damage.failures(config.limits).items():
             if passed[0]:
                 return cause
+        if self._locked_for and self._site._axial.peak_pull[0] > config.latch.unmating_force:
+            return "yanked"
         if self._locked_for > config.settle_time:
             return "success"
         return "timeout" if self._data.time >= config.time_limit else ""

@@ -66,13 +66,14 @@ class Episode:
             self._tare = load
         self._onboard.read_wrist(load - self._tare)
         self._mean_load += smoothing_share(interval) * (load - self._tare - self._mean_load)
-        push, left, up, roll, pitch, yaw = self._mean_load.tolist()
+        pull, left, up, roll, pitch, yaw = self._mean_load.tolist()
         limits = self._config.limits
         for name, value, limit, unit in (
             ("side force", math.hypot(left, up), limits.side_force, "N"),
             ("bending", math.hypot(pitch, yaw), limits.bending, "N m"),
             ("twist", abs(roll), limits.twist, "N m"),
-            ("force", math.hypot(push, left, up), self._config.force_limit, "N"),
+            ("pull", pull, self._config.latch.unmating_force, "N"),
+            ("force", math.hypot(pull, left, up), self._config.force_limit, "N"),
         ):
             most = self._safety.load * limit
             if value > most:

@@ -39,7 +39,9 @@ class Safety(Config):
         0.2, "m from the seat, within which the plug hides the marker and goes by touch", least=0
     )
     off_station: float = setting(0.5, "m between the vehicle and its station", above=0)
-    load: float = setting(1.0, "share of the task's `limits` and of its `force_limit`", above=0)
+    load: float = setting(
+        1.0, "share of the task's `limits`, `force_limit` and `latch.unmating_force`", above=0
+    )
 
 
 class Fault(InputError):

@@ -144,6 +144,7 @@ def test_so_they_are_in_any_posture_and_motion_and_no_joint_is_driven_past_its_e
         ("wrist", {"force": "high"}, "stopped", "wrist.force is not made of numbers"),
         ("wrist", {"force": (0, 90, 0)}, "stopped", "the side force on the plug"),
         ("wrist", {"force": (-200, 0, 0)}, "stopped", "the force on the plug"),
+        ("wrist", {"force": (90, 0, 0)}, "stopped", "the pull on the plug"),
         ("wrist", {"torque": (0, 0, 20)}, "stopped", "the bending on the plug"),
         ("wrist", {"torque": (5, 0, 0)}, "stopped", "the twist on the plug"),
         ("fix", {"position": (0, 0, 600)}, "stopped", "check its unit"),

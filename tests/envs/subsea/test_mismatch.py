@@ -36,11 +36,12 @@ def test_the_autopilot_has_to_make_up_for_each_factor():
         engine.configure({"mismatch": {"thrust": 1, "drag": 1, "volume": 1, **mismatch}})
         return hovering_wrench(engine) - usual
 
-    assert change(thrust=0.5)[:3] == pytest.approx(usual[:3], rel=0.1, abs=5)
+    # The navigation's noise moves every axis alike, so each is held to a share of the whole force.
+    assert change(thrust=0.5)[:3] == pytest.approx(usual[:3], abs=0.05 * np.linalg.norm(usual[:3]))
     rov = engine.task.rov
     through_water = -rotations.unrotate(rov.pose.attitude[0], rov.current.velocity[0])
     drag = (hull.linear_drag[:3] + np.abs(through_water) * hull.quadratic_drag[:3]) * through_water
-    assert change(drag=2)[:3] == pytest.approx(drag, rel=0.1, abs=5)
+    assert change(drag=2)[:3] == pytest.approx(drag, abs=0.05 * np.linalg.norm(drag))
     assert change(volume=0.98)[2] == pytest.approx(
         0.02 * hull.volume * hull.density * 9.81, rel=0.1
     )
