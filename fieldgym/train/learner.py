@@ -98,7 +98,7 @@ class Learner:
         if not self.recipe.start_from:  # or else its weights rely on the statistics that it has
             statistics.mean = observations.mean(axis=0, dtype=float)
             statistics.var = np.maximum(observations.var(axis=0, dtype=float), _LEAST_VARIANCE)
-            slices = self.env.unwrapped.engine.observations.slices
+            slices = self.env.unwrapped.engine.observations.slices  # type: ignore[attr-defined]
             for name in self.recipe.clone.ignored:
                 statistics.var[slices[name]] = _DEAFENING_VARIANCE
         statistics.count = _FROZEN_COUNT

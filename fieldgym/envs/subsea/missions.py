@@ -1,7 +1,8 @@
 """The three mission tasks: one job of fetching, mating and unmating, in three scenes."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.equipment import Equipment
@@ -29,7 +30,7 @@ class PlugMissionConfig(JobConfig):
 class PlugMission(PlugJob):
     """DAVE's first demo: fetch the plug from the shelf, mate it, let go and back away."""
 
-    config_class = PlugMissionConfig
+    config_class: ClassVar[type[JobConfig]] = PlugMissionConfig
     layout = site.LONE_SOCKET
     default_goals = (("male", "socket"),)
 
@@ -45,7 +46,7 @@ class PlugExtractConfig(PlugMissionConfig):
 class PlugExtract(PlugJob):
     """Grasp the mated plug, pull it free, and hold it clear."""
 
-    config_class = PlugExtractConfig
+    config_class: ClassVar[type[JobConfig]] = PlugExtractConfig
     layout = site.LONE_SOCKET
     default_goals = (("male", CLEAR),)
 
@@ -72,9 +73,13 @@ class PlugPanelConfig(JobConfig):
 class PlugPanel(PlugJob):
     """DAVE's second demo: each episode asks for one of the three pairings that fit."""
 
-    config_class = PlugPanelConfig
+    config_class: ClassVar[type[JobConfig]] = PlugPanelConfig
     layout = site.SOCKETS
-    default_goals = (("male", "socket"), ("female", "receptacle1"), ("female", "receptacle3"))
+    default_goals: ClassVar[Sequence[tuple[str, str]]] = (
+        ("male", "socket"),
+        ("female", "receptacle1"),
+        ("female", "receptacle3"),
+    )
 
 
 # The presets of -v1: the same scenes and jobs, with real senses and an executive.

@@ -48,7 +48,7 @@ class Box:
     def lies_under(self, points: Floats) -> Bools:
         """Whether a level box is straight under or over some points (..., 3)."""
         from_centre = np.abs(self.pose.locate(points))
-        return (from_centre < self.size / 2)[..., :2].all(axis=-1)
+        return np.asarray((from_centre < self.size / 2)[..., :2].all(axis=-1))
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
+from fieldgym.envs.core.task import TaskConfig
 from fieldgym.envs.subsea.equipment import Equipment
 from fieldgym.envs.subsea.job_config import JobConfig
 from fieldgym.envs.subsea.planning.file import mission_files, read_mission_file
@@ -78,7 +79,10 @@ class SupervisedConfig(RealisticConfig, JobConfig):
                 f"moves must be [0, 0], or rise from at least 1, got {list(self.moves)}"
             )
         # A mission's file may bring other plugs and sockets, against which the task checks goals.
-        super(JobConfig if self.mission else SupervisedConfig, self).check()
+        if self.mission:
+            TaskConfig.check(self)
+        else:
+            super().check()
 
     def defaults_for(self, equipment: Equipment) -> dict[str, Any]:
         lead = _lead_for(equipment.connector.male.radius)

@@ -252,5 +252,9 @@ class SupervisedJob(PlugJob):
         executive = self.executive
         return {**super().metrics(), "steps_done": executive.step, "retries": executive.retries}
 
+    def socket_in_play(self) -> Ints:
+        socket = self.executive.errands.socket
+        return np.where(socket == NONE, super().socket_in_play(), socket)
+
     def timeline(self, saved: Mapping[str, Any]) -> Sequence[Span]:
         return read_spans(saved, self.worksite)

@@ -11,6 +11,7 @@ from fieldgym.envs.subsea.job import PlugJob
 from fieldgym.envs.subsea.pads import TAXELS_ACROSS, Pads
 from fieldgym.envs.subsea.supervised.task import SupervisedJob
 from fieldgym.envs.subsea.view.base import SubseaView
+from fieldgym.sim import rotations
 from fieldgym.sim.pose import Pose
 from fieldgym.viewing.overlay import AMBER, BLUE, GREY, Overlay
 from fieldgym.viewing.scene import Orbit, Scene
@@ -69,8 +70,13 @@ class JobView(SubseaView[PlugJob]):
 class SupervisedJobView(JobView):
     """The view of their -v1, which names the executive's step and skill."""
 
-    def suits_wide_shot(self) -> bool:
-        return self.task.worksite.has_dave_panel and super().suits_wide_shot()
+    def camera(self, world: int, scene: Scene) -> Orbit:
+        """From the vehicle's side, whichever way it faces, on the space in which its arm works."""
+        task = cast(SupervisedJob, self.task)
+        hull = Pose.from_array(scene.qpos[task.rov.qpos_slice])
+        centre = hull.apply(task.executive.route.tools.position.mean(axis=0))
+        _, _, yaw = np.degrees(rotations.to_rpy(hull.attitude))
+        return Orbit(centre, 1.35 * self.span(), azimuth=yaw - 72, elevation=-15)
 
     def status(self, world: int) -> tuple[str, str]:
         executive = cast(SupervisedJob, self.task).executive
@@ -78,7 +84,8 @@ class SupervisedJobView(JobView):
         words = executive.program.in_words(world, step)
         if len(words) > _LONGEST_STEP:
             words = words[: _LONGEST_STEP - 1] + "…"
-        return f"{step + 1}. {words}", Skill(executive.errands.skill[world]).name.lower()
+        number = "" if executive.is_done[world] else f"{step + 1}. "
+        return number + words, Skill(executive.errands.skill[world]).name.lower()
 
 
 def _draw_pads(pads: Pads, world: int, overlay: Overlay) -> None:
