@@ -21,7 +21,8 @@ test: setup
 
 demo: setup
 	$(BIN)/python -m fieldgym.viewing.gl
-	$(BIN)/fieldgym train PlugInsert-v0 --out $(DEMO)
-	$(BIN)/fieldgym eval PlugInsert-v0 --policy $(DEMO) --episodes 1000
-	$(BIN)/fieldgym video PlugInsert-v0 --policy $(DEMO) --out $(DEMO)/video.mp4
-	@echo "Learning curve: $(DEMO)/curve.png"
+	$(BIN)/fieldgym train PlugInsert-v1 --out $(DEMO)
+	$(BIN)/fieldgym eval PlugInsert-v1 --policy $(DEMO) --episodes 100 --report $(DEMO)/report \
+		--beside proportional,admittance,coupled,scripted,oracle
+	$(BIN)/fieldgym video PlugInsert-v1 --policy $(DEMO) --out $(DEMO)/video.mp4
+	@echo "Learning curve: $(DEMO)/curve.png. Report: $(DEMO)/report/report.html"
