@@ -18,6 +18,7 @@ from fieldgym.train import evaluate
 ID = "PlugInsert-v1"
 PAGE = "docs/envs/plug-insert.md"
 RESULTS = ROOT / "benchmarks" / "results" / "insertion.json"
+EPISODES = 1000
 DIFFICULTIES = ("standard", "hard")
 LOADS = ("peak_force", "peak_side_force", "peak_bending", "peak_twist")
 
@@ -57,7 +58,8 @@ def success_cell(result: dict[str, Any] | None) -> str:
     if result is None:
         return ""
     low, high = result["interval"]
-    return f"{100 * result['success_rate']:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+    cell = f"{100 * result['success_rate']:.1f} ({100 * low:.1f} to {100 * high:.1f})"
+    return cell if result["episodes"] == EPISODES else f"{cell} of {result['episodes']}"
 
 
 def load_cells(result: dict[str, Any]) -> list[str]:
@@ -85,7 +87,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--difficulty", choices=DIFFICULTIES)
     parser.add_argument("--runs", type=Path, default=Path("runs"))
-    parser.add_argument("--episodes", type=int, default=1000)
+    parser.add_argument("--episodes", type=int, default=EPISODES)
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
 

@@ -1,4 +1,4 @@
-"""The shipped policies' success rates. Without ids, it rewrites the README's table."""
+"""The shipped policies' success rates. Without ids, it rewrites the README's table of -v0."""
 
 import argparse
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument("ids", nargs="*")
     parser.add_argument("--episodes", type=int, default=500)
     arguments = parser.parse_args()
-    ids = arguments.ids or [entry.name for entry in entries()]
+    ids = arguments.ids or [entry.name for entry in entries() if entry.name.endswith("-v0")]
     columns = [f"{policy.title()}, %" for policy in POLICIES]
     text = table(["`fieldgym/`", *columns], (row(id, arguments.episodes) for id in ids))
     if not arguments.ids:

@@ -8,6 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from fieldgym import agents, testing
 from fieldgym.envs.subsea.insert_channels import TRUTH
 from fieldgym.physics.mating import State
+from fieldgym.train import evaluate
 
 ID = "fieldgym/PlugInsert-v1"
 OWN_CHANNELS = ("joint_position", "joint_velocity", "vehicle_tilt", "vehicle_velocity")
@@ -102,6 +103,23 @@ def test_leaning_on_a_locked_plug_or_pulling_at_it_never_succeeds(direction, cau
 
     for info in play(env, observation, careless):
         assert info["stage"] == 3 and info[f"failure_{cause}"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "config", "least", "most"),
+    [
+        ("oracle", {}, 0.9, 1),
+        ("proportional", {}, 0, 0.25),
+        ("admittance", {}, 0.25, 0.8),
+        ("coupled", {}, 0.7, 1),
+        ("scripted", {}, 0.7, 1),
+        ("pretrained", {}, 0.8, 1),
+        ("pretrained", {"observation": "vision"}, 0.7, 1),
+        ("pretrained", {"robot": "bluerov2", "connector": "light"}, 0.6, 1),
+    ],
+)
+def test_the_shipped_policies_rank_as_published(policy, config, least, most):
+    assert least <= evaluate(ID, policy, 12, config=config, num_threads=1).success_rate <= most
 
 
 def test_a_failure_names_the_limit_that_was_passed_and_no_other():
