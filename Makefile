@@ -24,5 +24,5 @@ demo: setup
 	$(BIN)/fieldgym train PlugInsert-v1 --out $(DEMO)
 	$(BIN)/fieldgym eval PlugInsert-v1 --policy $(DEMO) --episodes 100 --report $(DEMO)/report \
 		--beside proportional,admittance,coupled,scripted,oracle
-	$(BIN)/fieldgym video PlugInsert-v1 --policy $(DEMO) --out $(DEMO)/video.mp4
+	$(BIN)/fieldgym video PlugInsert-v1 --policy $(DEMO) --fps 10 --out $(DEMO)/video.mp4
 	@echo "Learning curve: $(DEMO)/curve.png. Report: $(DEMO)/report/report.html"
