@@ -86,7 +86,7 @@ class RecurrentNet:
 
     def _layer(self, number: int, values: Floats) -> Floats:
         # One product for each row: that of whole matrices rounds differently for each batch size.
-        product = values.astype(np.float32)[:, None] @ self.weights[number]
+        product = values.astype(np.float32, order="C")[:, None] @ self.weights[number]
         return product[:, 0] + self.biases[number]
 
 

@@ -87,3 +87,11 @@ def test_a_damaged_file_is_refused(columns, train):
     write_arrays("damaged.npz", "policy", header, arrays)
     with pytest.raises(InputError, match="damaged.npz: the policy is incomplete or damaged"):
         Network.load("damaged.npz")
+
+
+def test_a_row_acts_as_it_would_alone_so_that_a_seed_replays_its_episode():
+    batch = agents.load("pretrained", TaskVectorEnv("PlugInsert-v1", 9, num_threads=1))
+    alone = agents.load("pretrained", TaskVectorEnv("PlugInsert-v1", 1))
+    shape = (5, 9, batch.observation_size)
+    for observation in np.random.default_rng(0).normal(0, 0.05, shape).astype(np.float32):
+        np.testing.assert_array_equal(batch(observation)[4:5], alone(observation[4:5]))
