@@ -88,7 +88,7 @@ class LooseGrip:
         down = rotations.unrotate(body.quat, rotations.rotate(tool.attitude, -site.Z_AXIS))
         sinks = 1 if worlds.model.body_gravcomp[body.id] <= 1 else -1
         moment = sinks * rotations.cross(body.ipos - self._bar.position, down)
-        self._sag_axis: Floats = moment / max(np.linalg.norm(moment), 1e-12)
+        self._sag_axis: Floats = moment / max(float(np.linalg.norm(moment)), 1e-12)
 
     def randomise(self, ids: Ints, grip: Any) -> None:
         """Seat the plugs of some worlds. `grip` is the task's `episode.grip`."""
