@@ -59,8 +59,11 @@ def reset_and_play(env: TaskVectorEnv, seed: int, steps: int) -> Any:
 
 
 def shipped_policy(env: TaskVectorEnv) -> agents.Policy:
-    """The scripted policy, or else a random one."""
-    return agents.load("scripted" if env.engine.entry.scripted else "random", env)
+    """The scripted policy, or else a random one. With pictures, an oracle comes first."""
+    entry = env.engine.entry
+    if env.engine.image_channels and "oracle" in entry.baselines:
+        return agents.load("oracle", env)
+    return agents.load("scripted" if entry.scripted else "random", env)
 
 
 def play(env: TaskVectorEnv, observation: Any, steps: int) -> Any:

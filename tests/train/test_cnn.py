@@ -109,7 +109,8 @@ def test_the_saved_policy_acts_as_the_learner_does(predicts, reach):
     learner.env.step(np.ones((4, 2)))
     observation = env.step(np.ones((4, 2)))[0]
     network = learner.network()
-    inputs = learner.senses.for_actor(observation, env.true_state, History(network.recall, 4))
+    memory = learner.senses.memory(env.engine)
+    inputs = learner.senses.for_actor(observation, env.true_state, memory)
     numbers = np.hstack([observation["state"], network.convnet(observation)])
     with torch.no_grad():
         expected = learner.action(inputs)

@@ -62,14 +62,20 @@ def test_the_estimate_misses_the_funnel_and_the_gripper_hides_the_marker_at_the_
     oracle = agents.load("oracle", env)
     slices = env.observation_slices
     errors = np.full(24, np.nan)
-    while np.isnan(errors).any():
-        observation, *_ = env.step(oracle(observation))
+    ages = np.full(24, np.nan)
+    while np.isnan(ages).any():
+        observation, _, terminated, truncated, _ = env.step(oracle(observation))
         true = truth(env, "socket_position")
         error = np.linalg.norm((observation[:, slices["socket_position"]] - true)[:, 1:], axis=1)
         arrives = np.isnan(errors) & (true[:, 0] < env.engine.task.kind.travel)
         errors[arrives] = error[arrives]
+        ended = terminated | truncated
+        first_end = ended & np.isnan(ages)
+        ages[first_end] = observation[first_end, slices["fix_age"].start]
+        if ended.any():
+            observation, _ = env.reset(options={"reset_mask": ended})
     assert np.sqrt(np.mean(errors**2)) > 2 * LEAD_IN
-    assert np.median(observation[:, slices["fix_age"]]) > 1
+    assert np.median(ages) > 1
 
 
 @pytest.mark.parametrize("direction", [1, -1])

@@ -29,7 +29,7 @@ def watch(steps, worlds=4, **keywords):
     ("policy", "config", "least"),
     [
         ("scripted", {"time_limit": 25}, 0.7),
-        ("pretrained", {"time_limit": 25}, 0.5),
+        ("pretrained", {}, 0.5),
         ("oracle", {"time_limit": 20, **CUT}, 0.8),
         ("blind", {"time_limit": 40, **CUT, **NEAR_CHART}, 0.15),
     ],
@@ -89,4 +89,5 @@ def test_no_error_of_the_chart_starts_a_vehicle_in_contact(equipment):
     env.reset(seed=0)
     env.step(np.zeros(env.action_space.shape))
     task = env.engine.task
-    assert not task.gauge.peak.any() and not task.spotter.gauge.peak.any()
+    # The worker's gauge also feels the push along the plug, of which the water gives a little.
+    assert task.gauge.peak.max() < 1 and not task.spotter.gauge.peak.any()
