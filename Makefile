@@ -22,7 +22,7 @@ test: setup
 
 demo: setup
 	$(BIN)/python -m fieldgym.viewing.gl
-	$(BIN)/fieldgym train PlugInsert-v1 --seed $(SEED) --out $(DEMO)
+	$(BIN)/fieldgym train PlugInsert-v1 --seed $(SEED) --steps 800000 --out $(DEMO)
 	$(BIN)/fieldgym eval PlugInsert-v1 --policy $(DEMO) --episodes 100 --report $(DEMO)/report \
 		--beside proportional,admittance,coupled,scripted,oracle
 	$(BIN)/fieldgym video PlugInsert-v1 --policy $(DEMO) --fps 10 --out $(DEMO)/video.mp4
