@@ -108,9 +108,9 @@ def command(
 
     seconds = time.monotonic() - started_at
     print(f"{run.folder} holds {run.saved_steps():,} steps; this took {seconds:.0f} s.")
-    recipe = run.read_recipe()
-    if recipe.algorithm == "sac" and 0 < recipe.sac.steps <= recipe.sac.learning_starts:
-        print(f"SAC made no update: it starts after {recipe.sac.learning_starts:,} steps.")
+    used = run.read_recipe()
+    if used.algorithm == "sac" and 0 < used.sac.steps <= used.sac.learning_starts:
+        print(f"SAC made no update: it starts after {used.sac.learning_starts:,} steps.")
     print(f"Next: {_evaluation_command(id, run, description, request)}")
 
 
