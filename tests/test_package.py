@@ -1,4 +1,5 @@
 import re
+import tomllib
 from pathlib import Path
 
 import mujoco
@@ -24,3 +25,11 @@ def test_every_public_name_resolves():
 )
 def test_an_asset_opens_by_itself(path):
     assert mujoco.MjModel.from_xml_path(str(path)).ngeom > 0
+
+
+def test_the_version_is_the_same_wherever_it_stands():
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["project"]
+    citation = (root / "CITATION.cff").read_text("utf-8").splitlines()
+    assert project["version"] == fieldgym.__version__
+    assert f"version: {fieldgym.__version__}" in citation
