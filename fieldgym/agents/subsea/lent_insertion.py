@@ -23,6 +23,9 @@ from fieldgym.sim.arrays import Bools, Floats
 
 INSERT_ID = "fieldgym/PlugInsert-v1"
 
+#: A policy for that task, as `agents.load` takes it.
+Lendable = str | type[Policy]
+
 # Assumed.
 _UNSURE_GAP = 0.07  # m before the socket's mouth, from which it may be met
 _MOST_OVERRUN = 0.011  # m that it may then go on for, before a contact can be answered
@@ -44,11 +47,11 @@ class LentInsertion:
 
     Args:
         engine: that of the mission.
-        policy: a name that `agents.load` takes for PlugInsert-v1.
+        policy: the one to run.
         plug: the plug that it is to mate.
     """
 
-    def __init__(self, engine: Engine, policy: str, plug: PlugSpot) -> None:
+    def __init__(self, engine: Engine, policy: Lendable, plug: PlugSpot) -> None:
         config: Any = engine.config
         own = config.to_dict()
         settings = {name: own[name] for name in _SHARED}
@@ -113,10 +116,15 @@ class Insertions:
         engine: that of the mission.
         names: of policies, of which each connector gets the first that was made for it.
         memory: the owning policy's, from one row's shape.
+        sidesteps: whether a further try aims off the estimate.
     """
 
     def __init__(
-        self, engine: Engine, names: Sequence[str], memory: Callable[[tuple[int, ...]], Floats]
+        self,
+        engine: Engine,
+        names: Sequence[Lendable],
+        memory: Callable[[tuple[int, ...]], Floats],
+        sidesteps: bool = True,
     ) -> None:
         self._engine = engine
         self._names = names
@@ -124,7 +132,7 @@ class Insertions:
         self._careful_speed = _MOST_OVERRUN / (task.config.latency + _OWN_LAG)
         self._steadying = 0.0 if task.robot.arm.whole_body else _STEADYING
         self._plugs = task.worksite.plugs
-        self._sidestep = _SIDESTEP * task.config.sensing.position_bias
+        self._sidestep = _SIDESTEP * task.config.sensing.position_bias * sidesteps
         self._aside = memory((3,))  # m in the tool frame, by which this try aims off the estimate
         self._next_aside = memory((3,))
         self._connectors = np.array([plug.connector_name for plug in self._plugs])

@@ -5,14 +5,14 @@ Only the insertion has memory. It is PlugInsert-v1's own scripted search. The nu
 
 import os
 from collections.abc import Mapping
-from typing import Self, cast
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
 from fieldgym.agents.policy import Policy
 from fieldgym.agents.subsea import touch
 from fieldgym.agents.subsea.base import SubseaPolicy
-from fieldgym.agents.subsea.lent_insertion import Insertions, inserting, with_insertion
+from fieldgym.agents.subsea.lent_insertion import Insertions, Lendable, inserting, with_insertion
 from fieldgym.agents.subsea.step_policies import StepPolicies, steps_with_policies
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.subsea.equipment import TOOL_SPEED, Equipment, Grasp
@@ -63,6 +63,11 @@ _LONGEST_UNLOADING = 3.0  # s
 class SkillPolicy(SubseaPolicy):
     """Travels, grasps, inserts, pulls, sets down and lets go, from the observation alone."""
 
+    #: The policy of PlugInsert-v1 that inserts.
+    insertion: ClassVar[Lendable] = "scripted"
+    #: Whether a further try at a socket aims off the place where the last one missed.
+    sidesteps: ClassVar[bool] = True
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._worksite = cast(SupervisedJob, engine.blueprint).worksite
@@ -91,7 +96,7 @@ class SkillPolicy(SubseaPolicy):
         self._gain = _GAIN_TIMES_LAG / (self.highest.latency + _OWN_LAG)
         servos = robot.spec()
         self._stiffness = np.array([servos.actuator(name).gainprm[0] for name in robot.arm.joints])
-        self._insertions = Insertions(self._engine, ["scripted"], self.memory)
+        self._insertions = Insertions(self._engine, [self.insertion], self.memory, self.sidesteps)
 
         # Each of these has a row for each plug.
         plugs = self._worksite.plugs
@@ -113,7 +118,7 @@ class SkillPolicy(SubseaPolicy):
         self._pulls = np.array([[_OVERPULL * max(latch.unmating_force, 1)] for latch in latches])
 
     def act(self, observation: Floats) -> Floats:
-        seen = self.named(observation)
+        seen = self.perceive(observation)
         plug = seen["plug"][:, 0].astype(int)
         skill = seen["skill"].argmax(axis=1)
         yielding = self._yielding(seen, plug)
@@ -139,6 +144,10 @@ class SkillPolicy(SubseaPolicy):
         action = np.hstack([arm, self._flight(seen), jaws])
         self._insertions.take_over(seen, action)
         return action
+
+    def perceive(self, observation: Floats) -> Seen:
+        """The channels that the skills work from. It is called once in each step."""
+        return self.named(observation)
 
     def borrows(self, observation: Floats) -> Bools:
         return inserting(self.named(observation))

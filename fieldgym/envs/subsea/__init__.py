@@ -55,6 +55,13 @@ for _name, _summary in _SUPERVISED_MISSIONS.items():
         summary=_summary,
     )
     register_view(f"fieldgym/{_name}-v1", "fieldgym.envs.subsea.view.job:SupervisedJobView")
+    register_baselines(
+        f"fieldgym/{_name}-v1",
+        {
+            "simple": "fieldgym.agents.subsea.skill_baselines:Simple",
+            "oracle": "fieldgym.agents.subsea.skill_baselines:Oracle",
+        },
+    )
 register_kin([f"fieldgym/{_name}-v1" for _name in _SUPERVISED_MISSIONS])
 
 register(
