@@ -4,18 +4,18 @@ PIP_FLAGS ?=
 BIN := .venv/bin
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: setup test lint mypy pytest demo
+.PHONY: setup test lint mypy pytest docs demo
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("fieldgym needs Python 3.11 or newer: make PYTHON=python3.11 ...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet $(PIP_FLAGS) -c constraints.txt -e ".[train,bags,meshes,data,ray,onnx,teleop,dev]"
+	$(BIN)/pip install --quiet $(PIP_FLAGS) -c constraints.txt -e ".[train,bags,meshes,data,ray,onnx,teleop,docs,dev]"
 	touch $@
 
 test: lint
-	@$(MAKE) --no-print-directory -j2 mypy pytest
+	@$(MAKE) --no-print-directory -j2 pytest mypy docs
 
 lint: setup
 	$(BIN)/ruff check .
@@ -27,6 +27,9 @@ mypy: setup
 
 pytest: setup
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+docs: setup
+	$(BIN)/python docs/make_site.py
 
 demo: setup
 	$(BIN)/python -m fieldgym.viewing.gl
