@@ -20,14 +20,14 @@ _BAR_HEIGHT = 0.13  # inches, for each bar of energy and for the gap after each 
 _DPI = 110
 _GREEN = "#16855b"
 _GREY = "#5b6b7a"
-_PLAIN_TEXT: dict[Any, bool] = {
+PLAIN_TEXT: dict[Any, bool] = {
     "text.parse_math": False,
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
 }
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@matplotlib.rc_context(PLAIN_TEXT)
 def signals_against_time(signals: Mapping[str, Sequence[float]]) -> bytes:
     """Signals whose names end in the same unit share their axes.
 
@@ -50,7 +50,7 @@ def signals_against_time(signals: Mapping[str, Sequence[float]]) -> bytes:
     return _png(figure)
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@matplotlib.rc_context(PLAIN_TEXT)
 def success_against_setting(name: str, bins: Sequence[Bin]) -> bytes:
     """Each bin's success rate as a line over its width, with its interval and its episodes.
 
@@ -80,7 +80,7 @@ def success_against_setting(name: str, bins: Sequence[Bin]) -> bytes:
     return _png(figure)
 
 
-@matplotlib.rc_context(_PLAIN_TEXT)
+@matplotlib.rc_context(PLAIN_TEXT)
 def where_energy_went(budgets: Sequence[Budget]) -> bytes:
     """A bar for each part and policy, above those for their sum and for the battery's readings."""
     names = [*budgets[0].parts, "sum of the parts", "out of the battery", "recovered"]

@@ -94,11 +94,11 @@ class Run:
         write_json(self.description_path, description.to_json())
         description.settings.carry(self.folder)
 
-    def read_description(self, entry: Entry) -> Description:
-        """Read `run.json`, of any format, which must describe a run of this task."""
+    def read_description(self, entry: Entry | None = None) -> Description:
+        """Read `run.json`, of any format. With an `entry`, it must describe a run of that task."""
         path = self.description_path
         content = read_json(path, FORMAT, _SHAPE)
-        if content["task"] != entry.id:
+        if entry and content["task"] != entry.id:
             raise InputError(f"{path} describes a run of {content['task']}, not of {entry.id}")
         settings = StoredSettings.from_json(path, content)
         started_from = content.get("started_from", [])

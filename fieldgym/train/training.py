@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -174,28 +175,32 @@ def _clone_teacher(
     total = round_count(learner)
     report("cloning", 0, total, "")
     rounds: list[Round] = []
+    seconds: list[float] = []
+    began_at = time.monotonic()
     with contextlib.closing(classroom):
         for each in dagger(learner, classroom, teacher, seed):
             rounds.append(each)
+            seconds.append(time.monotonic() - began_at)
             if learner.is_finite():
                 run.cloning.mkdir(exist_ok=True)
                 learner.network().save(run.cloning / FILE_NAME)
-                _write_rounds(run.cloning / "rounds.csv", rounds)
+                _write_rounds(run.cloning / "rounds.csv", rounds, seconds)
             score = f"{sum(each.successes)} of {len(each.successes)} episodes succeeded"
             remark = score if each.loss is None else f"loss {each.loss:.4f}, {score}"
             report("cloning", len(rounds), total, remark)
 
 
-def _write_rounds(path: Path, rounds: list[Round]) -> None:
+def _write_rounds(path: Path, rounds: list[Round], seconds: list[float]) -> None:
     rows = [
         {
             "teacher_share": round(each.teacher_share, 3),
             "episodes": len(each.successes),
             "successes": sum(each.successes),
+            "seconds": round(elapsed, 1),
             "loss": "" if each.loss is None else round(each.loss, 5),
             **{f"error_{column}": round(error, 6) for column, error in each.errors.items()},
         }
-        for each in rounds
+        for each, elapsed in zip(rounds, seconds, strict=True)
     ]
     columns = list(rows[-1])  # an estimator has no errors before it first learns
     write_csv(path, columns, ([row.get(name, "") for name in columns] for row in rows))

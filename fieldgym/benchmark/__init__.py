@@ -1,0 +1,1 @@
+"""The published baselines, and putting other policies beside them."""
