@@ -42,6 +42,7 @@ nav:
   - How-tos:
       - your-robot.md
       - to-the-pool.md
+      - comparing.md
       - Training and evaluating: training.md
       - Exporting and extending: extending.md
       - teleop.md
@@ -50,6 +51,7 @@ nav:
       - logs.md
       - bags.md
       - porting.md
+  - Baselines: baselines.md
   - Tasks:
       - Subsea:
           - envs/plug-insert.md

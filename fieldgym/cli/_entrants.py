@@ -84,7 +84,7 @@ def _method(entrant: Entrant) -> str:
     description = entrant.run.read_description()
     recipe = description.recipe.to_dict()
     recipe["start_from"] = bool(recipe["start_from"])  # each seed may go on from its own run
-    return json.dumps([description.task, description.settings.identity(), recipe], default=str)
+    return json.dumps([description.task, description.settings.identity, recipe], default=str)
 
 
 def _common_name(policies: Sequence[str], everyone: Sequence[Entrant]) -> str:
