@@ -21,7 +21,7 @@ from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.core.seeds import training_seed
 from fieldgym.io.atomic import write_text
 
-POLICIES = ("proportional", "admittance", "coupled", "scripted", "oracle")
+POLICIES = ("proportional", "admittance", "coupled", "scripted", "blind", "oracle")
 CONDITIONS = {
     "standard": ("standard", {}),
     "hard": ("hard", {}),

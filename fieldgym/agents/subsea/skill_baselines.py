@@ -4,7 +4,9 @@ from typing import cast
 
 import numpy as np
 
+from fieldgym.agents.subsea.insertion.blind import OnEstimatedLoads
 from fieldgym.agents.subsea.insertion.feeling import Admittance
+from fieldgym.agents.subsea.observer import LoadObserver
 from fieldgym.agents.subsea.skills import Seen, SkillPolicy
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.executive.program import Skill
@@ -20,6 +22,29 @@ class Simple(SkillPolicy):
     """Inserts with a law that has no memory of its contacts."""
 
     insertion = "coupled"
+
+
+class Blind(SkillPolicy):
+    """Feels by the joints' lag behind their commands, and never reads `force` or `torque`."""
+
+    insertion = OnEstimatedLoads
+
+    def setup(self) -> None:
+        super().setup()
+        self._observer = LoadObserver(self._engine, 0.0, self.memory)
+        self._travels = np.array([[plug.kind.travel] for plug in self._worksite.plugs])
+
+    def perceive(self, observation: Floats) -> Seen:
+        seen = self.named(observation)
+        skill = seen["skill"].argmax(axis=1)[:, None]
+        depth = seen["target_position"][:, :1]
+        gaps = {
+            Skill.TRAVEL: np.inf,
+            Skill.GRASP: depth - self.equipment.grasp.pad_length,
+            Skill.INSERT: depth - self._travels[seen["plug"][:, 0].astype(int)],
+        }
+        gap = np.select([skill == each for each in gaps], list(gaps.values()), 0.0)
+        return seen | self._observer.feel(seen, gap, seen["nose"])
 
 
 class _ToldInsertion(Admittance):

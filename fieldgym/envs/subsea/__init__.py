@@ -29,6 +29,7 @@ register_baselines(
         "proportional": "fieldgym.agents.subsea.insertion.servo:Proportional",
         "admittance": "fieldgym.agents.subsea.insertion.feeling:Admittance",
         "coupled": "fieldgym.agents.subsea.insertion.feeling:Coupled",
+        "blind": "fieldgym.agents.subsea.insertion.blind:Blind",
         "oracle": "fieldgym.agents.subsea.insertion.feeling:Oracle",
     },
 )
@@ -59,6 +60,7 @@ for _name, _summary in _SUPERVISED_MISSIONS.items():
         f"fieldgym/{_name}-v1",
         {
             "simple": "fieldgym.agents.subsea.skill_baselines:Simple",
+            "blind": "fieldgym.agents.subsea.skill_baselines:Blind",
             "oracle": "fieldgym.agents.subsea.skill_baselines:Oracle",
         },
     )
@@ -84,6 +86,7 @@ register_view("fieldgym/PlugTeam-v1", "fieldgym.envs.subsea.view.team:TeamViewV1
 register_baselines(
     "fieldgym/PlugTeam-v1",
     {
+        "simple": "fieldgym.agents.subsea.teamwork.spotted:Simple",
         "blind": "fieldgym.agents.subsea.teamwork.blind:Blind",
         "oracle": "fieldgym.agents.subsea.teamwork.worker:Oracle",
     },

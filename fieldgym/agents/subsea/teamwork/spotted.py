@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from fieldgym.agents.subsea.insertion.feeling import Coupled
 from fieldgym.agents.subsea.team import fly_spotter, urge_to_send
 from fieldgym.agents.subsea.teamwork.worker import Worker
 from fieldgym.envs.subsea.team_chart import standoff
@@ -62,3 +63,9 @@ class Team(Worker):
         ahead = np.where(searching, np.maximum(position[:, 0] - middle[:, 0], 0), _AHEAD)
         viewpoint = middle + np.column_stack([ahead, side * aside, _LOOKS_DOWN * aside])
         return fly_spotter(seen, viewpoint, np.where(searching[:, None], socket, middle))
+
+
+class Simple(Team):
+    """That team, whose worker inserts with a law that has no memory of its contacts."""
+
+    insertion_class = Coupled
