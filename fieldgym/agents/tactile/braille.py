@@ -23,7 +23,7 @@ _CRUISE = 0.022  # m/s, unless the time limit asks for more
 _SETTLING = 0.45  # s that are allowed for coming down, and in reserve
 
 # The scripted reader's map of the label, in the stage's frame.
-_MAP_CELL = 0.0005  # m
+MAP_CELL = 0.0005  # m
 _MAP_HALF_WIDTH = 0.003  # m, beyond what the skew and the array need
 _LABEL_MARGIN = 1.25  # for the scatter of the taxels' gains
 _BLUR = 0.0004  # m
@@ -73,7 +73,7 @@ class BraillePolicy(Policy):
         half_width = config.offset + config.skew * self._end + _ACROSS[0] + _MAP_HALF_WIDTH
         self._corner = np.array([2 * _ALONG[0], -half_width])
         far_corner = np.array([self._end + 3 * _ALONG[-1], half_width])
-        shape = tuple(np.ceil((far_corner - self._corner) / _MAP_CELL).astype(int))
+        shape = tuple(np.ceil((far_corner - self._corner) / MAP_CELL).astype(int))
         self._relief = self.memory(shape)
         self._visits = self.memory(shape)
         self._has_touched = self.memory(dtype=bool)
@@ -106,8 +106,8 @@ class BraillePolicy(Policy):
         return np.column_stack([speeds / TOP_SPEEDS, key, dots])
 
     def _add_to_map(self, position: Floats, relief: Floats) -> None:
-        x = (position[:, 0, None, None] + _ALONG - self._corner[0]) / _MAP_CELL
-        y = (position[:, 1, None, None] + _ACROSS[:, None] - self._corner[1]) / _MAP_CELL
+        x = (position[:, 0, None, None] + _ALONG - self._corner[0]) / MAP_CELL
+        y = (position[:, 1, None, None] + _ACROSS[:, None] - self._corner[1]) / MAP_CELL
         _, length, width = self._relief.shape
         where = (
             np.arange(self.rows)[:, None, None],
@@ -119,12 +119,16 @@ class BraillePolicy(Policy):
         self._relief[where] += np.sqrt(relief) * is_reading
         self._visits[where] += is_reading
 
+    def _heights(self, row: int) -> Floats:
+        """(along, across) the mean relief at each place of a map, a little blurred."""
+        blur = _BLUR / MAP_CELL
+        visits = ndimage.gaussian_filter(self._visits[row], blur)
+        return ndimage.gaussian_filter(self._relief[row], blur) / (visits + 0.01)
+
     def _fit_line(self, row: int) -> Bools:
         """(cells, 6) the letters that fit a map best, over every offset and skew."""
         config = self.config
-        blur = _BLUR / _MAP_CELL
-        visits = ndimage.gaussian_filter(self._visits[row], blur)
-        heights = ndimage.gaussian_filter(self._relief[row], blur) / (visits + 0.01)
+        heights = self._heights(row)
 
         offsets = np.arange(
             -config.offset - _SEARCH_STEP, config.offset + 2 * _SEARCH_STEP, _SEARCH_STEP
@@ -133,7 +137,7 @@ class BraillePolicy(Policy):
         turns = np.exp(1j * np.linspace(-config.skew, config.skew, 2 * skew_steps + 1))
         origins = (LEAD_IN + offsets[:, None] + 1j * offsets).ravel() - complex(*self._corner)
         lattice = self._places[..., 0] + 1j * self._places[..., 1]
-        places = (origins[:, None, None, None] + turns[:, None, None] * lattice) / _MAP_CELL
+        places = (origins[:, None, None, None] + turns[:, None, None] * lattice) / MAP_CELL
         felt = ndimage.map_coordinates(heights, [places.real, places.imag], order=1)
         felt = felt.reshape(-1, *lattice.shape)
 

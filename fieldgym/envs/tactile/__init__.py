@@ -18,7 +18,11 @@ register(
 )
 register_view("fieldgym/HapticExplore-v1", "fieldgym.envs.tactile.view:HapticExploreV1View")
 register_baselines(
-    "fieldgym/HapticExplore-v1", {"oracle": "fieldgym.agents.tactile.rolling:Oracle"}
+    "fieldgym/HapticExplore-v1",
+    {
+        "simple": "fieldgym.agents.tactile.simple:OnePress",
+        "oracle": "fieldgym.agents.tactile.rolling:Oracle",
+    },
 )
 
 register(
@@ -52,4 +56,10 @@ register(
     summary="Slide a fingertip along a line of Braille, and type its letters",
 )
 register_view("fieldgym/BrailleRead-v0", "fieldgym.envs.tactile.braille.view:BrailleView")
-register_baselines("fieldgym/BrailleRead-v0", {"oracle": "fieldgym.agents.tactile.braille:Oracle"})
+register_baselines(
+    "fieldgym/BrailleRead-v0",
+    {
+        "simple": "fieldgym.agents.tactile.simple:ThresholdReader",
+        "oracle": "fieldgym.agents.tactile.braille:Oracle",
+    },
+)

@@ -19,4 +19,10 @@ register(
     summary="Choose branches and drop relays as a team, knowing only what the radio brings",
 )
 register_view("fieldgym/TunnelSearch-v1", "fieldgym.envs.tunnel.view:TunnelView")
-register_baselines("fieldgym/TunnelSearch-v1", {"oracle": "fieldgym.agents.tunnel.oracle:Oracle"})
+register_baselines(
+    "fieldgym/TunnelSearch-v1",
+    {
+        "simple": "fieldgym.agents.tunnel.simple:NearestBranch",
+        "oracle": "fieldgym.agents.tunnel.oracle:Oracle",
+    },
+)

@@ -9,6 +9,12 @@ register(
     summary="Follow a speed schedule on the least energy",
 )
 register_view("fieldgym/EVDriveCycle-v0", "fieldgym.envs.vehicle.view.drive_cycle:DriveCycleView")
+register_baselines(
+    "fieldgym/EVDriveCycle-v0",
+    {
+        "simple": "fieldgym.agents.vehicle.simple:SpeedFeedback",
+    },
+)
 
 register(
     "fieldgym/EVTrack-v0",
@@ -16,7 +22,13 @@ register(
     scripted="fieldgym.agents.vehicle.track:TrackPolicy",
     summary="Lap a circuit fast without leaving it",
 )
-register_baselines("fieldgym/EVTrack-v0", {"oracle": "fieldgym.agents.vehicle.track:Oracle"})
+register_baselines(
+    "fieldgym/EVTrack-v0",
+    {
+        "simple": "fieldgym.agents.vehicle.simple:CentrePursuit",
+        "oracle": "fieldgym.agents.vehicle.track:Oracle",
+    },
+)
 register_view("fieldgym/EVTrack-v0", "fieldgym.envs.vehicle.view.track:LapView")
 
 register(
@@ -26,6 +38,12 @@ register(
     summary="Swerve through the ISO 3888-2 course on any surface",
 )
 register_view("fieldgym/EVLaneChange-v0", "fieldgym.envs.vehicle.view.lane_change:LaneChangeView")
+register_baselines(
+    "fieldgym/EVLaneChange-v0",
+    {
+        "simple": "fieldgym.agents.vehicle.simple:LanePursuit",
+    },
+)
 
 register(
     "fieldgym/EVConvoy-v0",
@@ -47,6 +65,7 @@ register_view("fieldgym/EVConvoy-v1", "fieldgym.envs.vehicle.view.convoy:ConvoyS
 register_baselines(
     "fieldgym/EVConvoy-v1",
     {
+        "simple": "fieldgym.agents.vehicle.simple:Platooning",
         "blind": "fieldgym.agents.vehicle.convoy_stop:Blind",
         "blind_timed": "fieldgym.agents.vehicle.convoy_timed:Timed",
         "blind_trained": "fieldgym.agents.vehicle.convoy_stop:TrainedBlind",
