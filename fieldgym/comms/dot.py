@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fieldgym.comms.packets import Position, as_position
-from fieldgym.io.errors import InputError, warn_of
+from fieldgym.io.errors import InputError, blaming, warn_of
 from fieldgym.io.text import MEGABYTE, PathLike, read_text
 
 _LIMIT = 4 * MEGABYTE
@@ -50,11 +50,9 @@ def read_dot(path: PathLike) -> DotGraph:
     if graph["type"] != "graph":
         raise InputError(f"{path}: {_UNDIRECTED}")
     reader = _Reader(strict=graph["strict"])
-    try:
+    with blaming(path):
         reader.read(graph, _Defaults(collections.ChainMap(), collections.ChainMap()))
         result = reader.result()
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if any("label" not in edge and {"weight", "len"} & set(edge) for _, edge in reader.edges):
         warn_of(path, "did not use the edges' `weight` or `len`. An edge's cost is its `label`.")
     return result

@@ -11,7 +11,7 @@ import numpy as np
 from fieldgym.comms.dot import read_dot
 from fieldgym.comms.packets import as_position
 from fieldgym.comms.routes import shortest_paths
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
 
@@ -61,10 +61,8 @@ class TileGraph:
                 These go before any that a vertex states as `pos="x,y"` or `pos="x,y,z"`.
         """
         dot = read_dot(path)
-        try:
+        with blaming(path):
             return cls(dot.tiles, dot.edges, {**dot.centres, **(centres or {})})
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def costs_from(self, tile: int) -> dict[int, float]:
         """The sum of weights along the cheapest way to every tile; infinite where there is none."""

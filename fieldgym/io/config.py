@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.identity import FileLister, agree, identify, is_file, named_file
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
@@ -135,10 +135,8 @@ class Config(Table):
             return changes
         if isinstance(changes, str | os.PathLike):
             table = read_toml(changes)
-            try:
+            with blaming(changes):
                 return self.merged(table)
-            except InputError as error:
-                raise InputError(f"{changes}: {error}") from None
         if not isinstance(changes, Mapping):
             kind = type(self).__name__
             raise InputError(f"config must be a {kind}, a dict or a TOML path, got {changes!r}")
@@ -275,10 +273,8 @@ def nested(dotted: Mapping[str, Any]) -> dict[str, Any]:
 def _laid_over(key: str, old: Any, new: Any) -> Any:
     if not (isinstance(old, Config) and isinstance(new, Mapping)):
         return new
-    try:
+    with blaming(f"in [{key}]"):
         return old.merged(new)
-    except InputError as error:
-        raise InputError(f"in [{key}]: {error}") from None
 
 
 def _pairs_as_ranges(

@@ -1,8 +1,9 @@
 """The error for a user's mistake, and the wording that such errors share."""
 
+import contextlib
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 _MOST_CHOICES = 24  # that a message lists
 
@@ -21,6 +22,15 @@ class MissingDependencyError(ImportError):
 
 class InputWarning(UserWarning):
     """A file was read, but part of it was left out or had to be filled in."""
+
+
+@contextlib.contextmanager
+def blaming(place: object) -> Iterator[None]:
+    """Begin the message of an `InputError` with a file, a key or a step, unless that is empty."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}" if place else str(error)) from None
 
 
 def warn_of(place: object, remark: str) -> None:

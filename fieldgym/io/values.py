@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 
 _LARGEST = 1e30  # so that products and powers of settings cannot overflow
 _UNIONS = (types.UnionType, typing.Union)
@@ -124,10 +124,8 @@ def _instance(name: str, value: Any, hint: type) -> Any:
     if hint is str and isinstance(value, os.PathLike):
         return os.fspath(value)
     if issubclass(hint, Table) and isinstance(value, Mapping):
-        try:
+        with blaming(f"in [{name}]"):
             return hint.from_dict(value)
-        except InputError as error:
-            raise InputError(f"in [{name}]: {error}") from None
     if not isinstance(value, hint):
         raise InputError(f"{name} must be {_described(hint)}, got {value!r:.80}")
     return value

@@ -7,7 +7,7 @@ from typing import Any
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import DIFFICULTIES, Entry
 from fieldgym.envs.core.task import TaskConfig
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.values import Range
 from fieldgym.train.recipe import CurriculumRecipe
 
@@ -37,12 +37,10 @@ class Curriculum:
         self._recent: collections.deque[bool] = collections.deque(maxlen=_RECENT_EPISODES)
         self.steps = 0
         self.level = 1.0
-        try:
+        with blaming("in curriculum.start"):
             self._ends = _ends(engine.entry, engine.config, recipe.start, difficulty)
             for stage in range(_STAGES if self._ends else 0):
                 engine.config.merged(self.settings(stage / _STAGES))
-        except InputError as error:
-            raise InputError(f"in curriculum.start: {error}") from None
 
     @property
     def is_used(self) -> bool:

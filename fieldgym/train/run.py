@@ -13,7 +13,7 @@ from fieldgym.agents.trained_settings import CHECKPOINTS
 from fieldgym.envs.core.registry import Entry
 from fieldgym.envs.core.task import TaskConfig
 from fieldgym.io.atomic import write_bytes
-from fieldgym.io.errors import InputError, NewerFormatError
+from fieldgym.io.errors import InputError, NewerFormatError, blaming
 from fieldgym.io.folders import (
     atomic_folder,
     check_shape,
@@ -120,13 +120,11 @@ class Run:
 
     def task_config(self, entry: Entry, description: Description) -> TaskConfig:
         """The run's task settings, with its own copies of files. Newer ones have their defaults."""
-        try:
+        with blaming(self.description_path):
             entry.make_config(description.difficulty)
             return (
                 entry.task_class().config_class().merged(description.settings.values(self.folder))
             )
-        except InputError as error:
-            raise InputError(f"{self.description_path}: {error}") from None
 
     def checkpoints(self) -> list[Path]:
         """Whole checkpoints, oldest first. Each is named by its number of steps."""
@@ -166,10 +164,8 @@ class Run:
         return kept
 
     def _recipe(self, content: dict[str, Any]) -> Recipe:
-        try:
+        with blaming(self.description_path):
             return Recipe().merged(content["recipe"])
-        except InputError as error:
-            raise InputError(f"{self.description_path}: {error}") from None
 
     def _require_new(self) -> None:
         if is_used(self.folder):

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fieldgym.io.errors import InputError, warn_of
+from fieldgym.io.errors import InputError, blaming, warn_of
 from fieldgym.logs.real import quantities
 from fieldgym.logs.real.log import Log, Signal
 from fieldgym.logs.real.matching import Match, squashed
@@ -68,7 +68,7 @@ def make_log(name: str, columns: Sequence[Readings], robot: Robot, settings: Log
     filled = [dataclasses.replace(each, times=each.times - start) for each in filled]
     thruster_names = quantities.thruster_names(robot)
     thrusters = [each for each in filled if each.match.quantity.name in thruster_names]
-    try:
+    with blaming(name):
         signals = {
             each.match.quantity.name: _in_si_units(each, settings)
             for each in filled
@@ -78,8 +78,6 @@ def make_log(name: str, columns: Sequence[Readings], robot: Robot, settings: Log
         log = Log(name, signals)
         _check_duration(log)
         _check_arm(log, robot)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
     _warn_of_missing_inputs(log, robot)
     if settings.axes is None:
         _warn_of_axes(log)

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Literal
 
 from fieldgym.io.config import Config, setting
-from fieldgym.io.errors import InputError
+from fieldgym.io.errors import InputError, blaming
 from fieldgym.robots.subsea import Robot
 
 
@@ -62,7 +62,7 @@ def log_settings(robot: Robot) -> LogTable:
     """The checked `[log]` table of a robot."""
     values = robot.table("log")
     columns = values.get("columns", {})
-    try:
+    with blaming(f"robot {robot.name}: in [log]"):
         if not isinstance(columns, dict):
             raise InputError('columns must be a table, with lines such as roll = "imu_r"')
         values["columns"] = [
@@ -70,8 +70,6 @@ def log_settings(robot: Robot) -> LogTable:
             for name, entry in columns.items()
         ]
         return LogTable.from_dict(values)
-    except InputError as error:
-        raise InputError(f"robot {robot.name}: in [log]: {error}") from None
 
 
 def water_density(robot: Robot) -> float:

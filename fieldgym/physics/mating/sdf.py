@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError
 import mujoco
 from defusedxml import ElementTree
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import MEGABYTE, PathLike
 from fieldgym.io.xml import read_xml_text
 from fieldgym.physics.mating.latch import Mating
@@ -127,10 +127,8 @@ def _block(plugin: Element) -> PluginBlock:
                 f"<{tag}> is {text!r}, but the block has already set it to {texts[key]!r}"
             )
         if key in _NUMBERS.values():
-            try:
+            with blaming(f"<{tag}>"):
                 latch = latch.merged({key: _number(text)})
-            except InputError as error:
-                raise InputError(f"<{tag}>: {error}") from None
     names = {key: text for key, text in texts.items() if key in _NAMES.values()}
     return PluginBlock(latch, **names)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldgym.io.errors import InputError, unknown, warn_of
+from fieldgym.io.errors import InputError, blaming, unknown, warn_of
 from fieldgym.io.text import MEGABYTE, PathLike, read_text
 from fieldgym.physics.skin.layouts import MAX_TAXELS, Taxels
 from fieldgym.physics.skin.normals import are_placeholders, completed_normals
@@ -52,10 +52,8 @@ class PositionFile:
     @functools.cached_property
     def taxels(self) -> Taxels:
         """The channels of `ids`. Normals that the file lacks are estimated from the points."""
-        try:
+        with blaming(self._path):
             return self._make_taxels()
-        except InputError as error:
-            raise InputError(f"{self._path}: {error}") from None
 
     def _make_taxels(self) -> Taxels:
         positions = self.rows[self.ids, _POSITION]
@@ -91,10 +89,8 @@ def read_positions(path: PathLike, unit: str = "m") -> PositionFile:
     if unit not in _UNITS:
         raise unknown("unit", unit, _UNITS)
     lines = _content_lines(read_text(path, _LIMIT, MAX_TAXELS))
-    try:
+    with blaming(path):
         return _parse(path, lines, _UNITS[unit])
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _content_lines(text: str) -> list[_Line]:

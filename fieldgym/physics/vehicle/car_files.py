@@ -1,12 +1,11 @@
 """Reading cars: the shipped ones, TOML files and nested dicts, each perhaps over a `base`."""
 
-import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
 from fieldgym.physics.vehicle.spec import CarSpec
@@ -70,7 +69,7 @@ def _from_file(path: Path, chain: list[Path]) -> CarSpec:
     if len(chain) >= _LONGEST_CHAIN:
         raise InputError(f"a car has at most {_LONGEST_CHAIN} files, with its bases")
     chain.append(path)
-    with _naming(path):
+    with blaming(path):
         return _from_table(table, path.parent, chain)
 
 
@@ -103,12 +102,3 @@ def _replacing_resistance(changes: Mapping[str, Any]) -> dict[str, Any]:
     if "rolling" in changes or "drag_area" in changes:
         return {"epa": None, **changes}
     return dict(changes)
-
-
-@contextlib.contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Put a file's name before any complaint about what it holds."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

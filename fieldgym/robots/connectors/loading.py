@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
 from fieldgym.physics.mating import LatchConfig
@@ -30,10 +30,8 @@ def load_connector(name_or_path: PathLike) -> Connector:
     """
     description, files = _read(name_or_path)
     latch = _latch(description)
-    try:
+    with blaming(files[0]):
         male, female = _kinds(description, latch)
-    except InputError as error:
-        raise InputError(f"{files[0]}: {error}") from None
     return Connector(files[0].stem, description, latch, description.longest_step, male, female)
 
 
@@ -51,7 +49,7 @@ def _read(name_or_path: PathLike) -> tuple[Description, list[Path]]:
     merged: Table = {}
     shape: type[Description] | None = None
     for path, table in reversed(chain):
-        try:
+        with blaming(path):
             if "shape" in table:
                 shape = _shape(table.pop("shape"))
                 merged = _inheritable(merged, shape)
@@ -62,8 +60,6 @@ def _read(name_or_path: PathLike) -> tuple[Description, list[Path]]:
                 _anchor(table, key, path.parent)
             merged = _overlaid(merged, table)
             description = shape.from_dict(merged)
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
     named = [leaf.value for leaf in description.leaves() if leaf.name in description.file_keys]
     return description, files + [Path(file) for file in named]
 
@@ -77,11 +73,9 @@ def _chain(name_or_path: PathLike) -> list[tuple[Path, Table]]:
         chain.append((path, table))
         if "base" not in table:
             return chain
-        try:
+        with blaming(f"{path}: base"):
             base = _locate(table.pop("base"), path.parent)
             table = read_toml(base)
-        except InputError as error:
-            raise InputError(f"{path}: base: {error}") from None
         if any(base.resolve() == earlier.resolve() for earlier, _ in chain):
             raise InputError(f"{path}: base leads in a circle, back to {base}")
         if len(chain) > _MOST_BASES:

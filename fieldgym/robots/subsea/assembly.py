@@ -11,7 +11,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.robots.subsea import servos, shapes
 from fieldgym.robots.subsea.description import ArmTable, Description, GripperTable, HullTable
 from fieldgym.robots.subsea.models import ModelFile, graft, lineage, read_model, subtree
@@ -103,14 +103,12 @@ def _flange_pose(model: mujoco.MjModel, flange: str) -> Pose:
 
 
 def _palm(source: ModelFile, gripper: GripperTable) -> mujoco.MjsBody:
-    try:
+    with blaming(f"in [gripper]: {source.path}"):
         palm = find(source.spec, "body", gripper.body)
         tool = find(source.spec, "site", TOOL)
         find(source.spec, "actuator", JAWS)
         for pad in gripper.pads:
             find(source.spec, "geom", pad)
-    except InputError as error:
-        raise InputError(f"in [gripper]: {source.path}: {error}") from None
     if tool.parent.name != palm.name:
         raise InputError(f"in [gripper]: site {TOOL!r} must be on body {palm.name!r}")
     return palm
@@ -194,10 +192,8 @@ def _bare_hull(hull: HullTable) -> mujoco.MjSpec:
 
 
 def _hull_body(spec: mujoco.MjSpec, hull: HullTable) -> mujoco.MjsBody:
-    try:
+    with blaming(f"in [hull]: {hull.model}"):
         return find(spec, "body", hull.body)
-    except InputError as error:
-        raise InputError(f"in [hull]: {hull.model}: {error}") from None
 
 
 def _fit_hull(spec: mujoco.MjSpec, hull: HullTable) -> None:

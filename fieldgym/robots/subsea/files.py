@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
 from fieldgym.robots.subsea.description import Description
@@ -73,10 +73,8 @@ def read_tables(robot: PathLike) -> tuple[Tables, list[Path]]:
 
     tables: Tables = {}
     for source, layer in reversed(layers.items()):
-        try:
+        with blaming(source):
             tables = laid_over(tables, layer, source.parent)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
     return tables, list(layers)
 
 
@@ -140,10 +138,8 @@ def _base_of(path: Path, base: object) -> Path | None:
         return None
     if not isinstance(base, str):
         raise InputError(f"{path}: base must be a shipped name or a file, got {base!r:.80}")
-    try:
+    with blaming(f"{path}: base"):
         return _locate(base, path.parent)
-    except InputError as error:
-        raise InputError(f"{path}: base: {error}") from None
 
 
 def _check_sections(sections: Tables) -> None:

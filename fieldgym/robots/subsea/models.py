@@ -31,12 +31,12 @@ class ModelFile:
     mimics: list[str] = dataclasses.field(default_factory=list)
 
     def compile(self) -> mujoco.MjModel:
-        with blaming(self.path):
+        with blaming_model(self.path):
             return self.spec.compile()
 
 
 @contextlib.contextmanager
-def blaming(source: object) -> Iterator[None]:
+def blaming_model(source: object) -> Iterator[None]:
     """Turn MuJoCo's complaint about a model into an error that names where it came from."""
     try:
         yield
@@ -50,7 +50,7 @@ def blaming(source: object) -> Iterator[None]:
 def read_model(path: Path) -> ModelFile:
     """An MJCF or URDF file. Its spec names any other file by an absolute path."""
     root = read_xml(path)
-    with blaming(path):
+    with blaming_model(path):
         if root.tag == "robot":
             model = ModelFile(
                 path, urdf.to_spec(root, path), urdf.joint_speeds(root), urdf.mimics(root)
@@ -71,7 +71,7 @@ def model_files(path: Path) -> list[Path]:
     root = read_xml(path)
     if root.tag == "robot":
         return [path, *urdf.mesh_files(root, path)]
-    with blaming(path):
+    with blaming_model(path):
         return _read_mjcf(path)[1]
 
 

@@ -17,7 +17,7 @@ from fieldgym.physics.marine.waves import WaveConfig, WaveFlow, Waves
 from fieldgym.robots.subsea import statics
 from fieldgym.robots.subsea.assembly import ARM_BASE, HULL, TOOL
 from fieldgym.robots.subsea.gripper import Jaws
-from fieldgym.robots.subsea.models import blaming, graft
+from fieldgym.robots.subsea.models import blaming_model, graft
 from fieldgym.robots.subsea.robot import Robot
 from fieldgym.sensors.navigation import Navigation
 from fieldgym.sensors.tracker import PoseTracker
@@ -77,7 +77,7 @@ class Rig(Part):
             robot.gripper.fix_shut(own, shut_on)
         if spec.option.integrator in _EXPLICIT_INTEGRATORS:
             spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        with blaming(f"robot {robot.name} does not fit into the scene"):
+        with blaming_model(f"robot {robot.name} does not fit into the scene"):
             graft(spec, spec.worldbody.add_frame(), own, own.body(HULL), "robot")
 
         self.current = Current()

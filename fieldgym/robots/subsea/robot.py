@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fieldgym.io.config import nested
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.physics.marine.chain import Chain
 from fieldgym.physics.marine.links import LinkHydrodynamics
@@ -25,7 +25,7 @@ from fieldgym.robots.subsea.description import LONGEST, CameraTable
 from fieldgym.robots.subsea.gripper import Gripper
 from fieldgym.robots.subsea.hull import NOTHING, Hull, Lump, ballasted
 from fieldgym.robots.subsea.immersion import immerse_links, with_drag
-from fieldgym.robots.subsea.models import blaming
+from fieldgym.robots.subsea.models import blaming_model
 from fieldgym.robots.subsea.postures import ALIGNED, Workspace
 from fieldgym.robots.subsea.servos import fit_servos
 from fieldgym.sensors import optics
@@ -90,7 +90,7 @@ class Robot:
         self.description = description = files.describe(tables)
         self._notes: list[str] = []
         self._postures: dict[float, Floats] = {}
-        with blaming("its models do not fit together"):
+        with blaming_model("its models do not fit together"):
             assembly = assemble(description, self._notes)
             self._spec = assembly.spec
             self.links = immerse_links(assembly, description.arm, self._notes)
@@ -282,12 +282,10 @@ class Robot:
         )
 
     def _read_sensors(self) -> SensorsConfig:
-        try:
+        with blaming("in [sensors]"):
             sensors = SensorsConfig.from_dict(self.table("sensors"))
             if sensors.tracker.camera not in self.cameras:
                 raise unknown("camera", sensors.tracker.camera, self.cameras)
-        except InputError as error:
-            raise InputError(f"in [sensors]: {error}") from None
         return sensors
 
     def _check_hull(self) -> None:
@@ -328,12 +326,10 @@ class Robot:
 def load_robot(robot: PathLike) -> Robot:
     """A shipped robot by its name, or the one of a TOML file. Unchanged files are derived once."""
     tables, sources = files.read_tables(robot)
-    try:
+    with blaming(os.fspath(robot)):
         used = files.robot_files(robot)
         stamps = tuple((file, file.stat().st_mtime_ns, file.stat().st_size) for file in used)
         return _load(_Source(sources[0].stem, repr(tables), stamps, tables))
-    except InputError as error:
-        raise InputError(f"{os.fspath(robot)}: {error}") from None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Mission files: TOML lists of steps, and the panel on which they are done."""
 
-import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +15,7 @@ from fieldgym.envs.subsea.planning.panel import (
 )
 from fieldgym.envs.subsea.planning.steps import MAX_STEPS, Step
 from fieldgym.io.config import Config
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
 from fieldgym.io.toml import read_toml
 from fieldgym.io.values import check_bounds, coerce
@@ -87,15 +86,6 @@ def mission_files(value: str) -> list[Path]:
     mission = read_mission_file(value)
     with blaming(value):
         return [mission.path, *mission.panel.files()]
-
-
-@contextlib.contextmanager
-def blaming(place: PathLike) -> Iterator[None]:
-    """Begin the message of an `InputError` with a file or a step, unless that is empty."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}" if place else str(error)) from None
 
 
 def _tables(table: Mapping[str, Any], key: str, kind: type[TableT]) -> list[TableT]:

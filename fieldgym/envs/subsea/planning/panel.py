@@ -12,7 +12,7 @@ import numpy as np
 from fieldgym.envs.subsea import goals, site
 from fieldgym.envs.subsea.worksite import DAVE_SHELF, Box, PlugSpot, SocketSpot, Worksite
 from fieldgym.io.config import Config, setting
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.physics.mating.connectors import MATES
 from fieldgym.robots.connectors import Connector, connector_files, load_connector
 from fieldgym.sim import rotations
@@ -149,10 +149,8 @@ class Panel:
         )
         plugs = []
         for table in self.plugs:
-            try:
+            with blaming(f"plug {table.name}"):
                 plugs.append(self._plug(table, worksite, connectors))
-            except InputError as error:
-                raise InputError(f"plug {table.name}: {error}") from None
         worksite = dataclasses.replace(worksite, plugs=tuple(plugs) or scene.plugs)
         _check_names(worksite)
         _check_pairs(worksite)
@@ -169,10 +167,8 @@ class Panel:
         return known[located]
 
     def _socket(self, table: SocketTable, connectors: dict[str, Connector]) -> SocketSpot:
-        try:
+        with blaming(f"socket {table.name}"):
             connector = self._connector(table.connector, connectors)
-        except InputError as error:
-            raise InputError(f"socket {table.name}: {error}") from None
         foot = _pose(table.position, table.heading, table.elevation, table.roll)
         pose = site.along_axis(foot, connector.kind(MATES[table.gender]).standoff)
         return SocketSpot(

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 from fieldgym.envs.subsea import goals
 from fieldgym.envs.subsea.worksite import Worksite
 from fieldgym.io.config import Config, setting
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 
 VERBS = ("goto", "grasp", "mate", "release", "unmate", "stow")
 MAX_STEPS = 64
@@ -101,10 +101,8 @@ def rehearse(steps: Iterable[Step], worksite: Worksite) -> Plan:
     """
     rehearsal = Rehearsal(worksite, worksite.mated)
     for number, step in enumerate(steps, 1):
-        try:
+        with blaming(f"step {number}"):
             rehearsal.take(step)
-        except InputError as error:
-            raise InputError(f"step {number}: {error}") from None
     return rehearsal.finish()
 
 

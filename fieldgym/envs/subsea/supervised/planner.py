@@ -6,12 +6,12 @@ import mujoco
 
 from fieldgym.envs.subsea import goals
 from fieldgym.envs.subsea.planning.drawing import draw_plan
-from fieldgym.envs.subsea.planning.file import blaming, read_mission_file
+from fieldgym.envs.subsea.planning.file import read_mission_file
 from fieldgym.envs.subsea.planning.steps import Plan, Rehearsal, Step, rehearse
 from fieldgym.envs.subsea.supervised.config import SupervisedConfig
 from fieldgym.envs.subsea.supervised.feasibility import Feasibility
 from fieldgym.envs.subsea.worksite import Worksite
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.sim.streams import Streams
 
 Goals = Sequence[tuple[str, str]]
