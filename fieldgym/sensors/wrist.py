@@ -12,7 +12,7 @@ from fieldgym.physics.marine.floating import ANGULAR, ZERO, Gravity, gravity_in
 from fieldgym.sensors.sensor import Sensor, Settings, quantise, tick, wander
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats, Ints
-from fieldgym.sim.specs import find, index, sensor_address
+from fieldgym.sim.specs import find, index, sensor_address, subtree_ids
 from fieldgym.sim.streams import next_normal
 from fieldgym.sim.worlds import Worlds
 
@@ -73,7 +73,7 @@ class WristForce(Sensor[WristConfig]):
         site = index(model, "site", self.site)
         self._position = worlds.field("site_xpos")[:, site]
         self._attitude = worlds.field("site_xquat")[:, site]
-        self._carried = _subtree(model, model.site_bodyid[site])
+        self._carried = subtree_ids(model, model.site_bodyid[site])
         self._masses = worlds.model_field("body_mass")
         self._centres = worlds.field("xipos")
         self._gravity = Gravity(worlds)
@@ -110,14 +110,6 @@ class WristForce(Sensor[WristConfig]):
             self.true_load,
             self._reading,
         )
-
-
-def _subtree(model: mujoco.MjModel, root: int) -> Ints:
-    bodies = [int(root)]
-    for body in range(root + 1, model.nbody):  # a parent comes before its children
-        if model.body_parentid[body] in bodies:
-            bodies.append(body)
-    return np.array(bodies)
 
 
 @k.helper

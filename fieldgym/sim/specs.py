@@ -9,6 +9,7 @@ import mujoco
 import numpy as np
 
 from fieldgym.io.errors import InputError, unknown
+from fieldgym.sim.arrays import Ints
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -125,3 +126,12 @@ def free_joint(model: mujoco.MjModel, body: str) -> tuple[int, int, int]:
 def sensor_address(model: mujoco.MjModel, name: str) -> int:
     """Where a part's sensor starts in `sensordata`."""
     return int(model.sensor_adr[index(model, "sensor", name)])
+
+
+def subtree_ids(model: mujoco.MjModel, root: int) -> Ints:
+    """The ids of a body and of all that it carries, parents first."""
+    bodies = [int(root)]
+    for body in range(root + 1, model.nbody):  # a parent comes before its children
+        if model.body_parentid[body] in bodies:
+            bodies.append(body)
+    return np.array(bodies)

@@ -12,6 +12,7 @@ from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.calls import Call, prepare
 from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import subtree_ids
 from fieldgym.sim.streams import next_normal
 from fieldgym.sim.worlds import KernelPart, Worlds
 
@@ -62,10 +63,7 @@ class WristSensor(KernelPart):
             worlds.sensor("wrist_torque"),
         )
 
-        self._carried_bodies = [model.body(PALM).id]
-        for body in range(model.nbody):
-            if model.body_parentid[body] in self._carried_bodies:
-                self._carried_bodies.append(body)
+        self._carried_bodies = subtree_ids(model, model.body(PALM).id)
         data = mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
         tool_at_rest = Pose(data.site_xpos[site], data.site_xquat[site])

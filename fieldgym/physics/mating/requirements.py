@@ -5,6 +5,7 @@ import numpy as np
 
 from fieldgym.io.errors import InputError
 from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.specs import subtree_ids
 from fieldgym.sim.worlds import Worlds
 
 _FLAGS = {
@@ -67,11 +68,9 @@ def _geoms_of(model: mujoco.MjModel, kind: int, number: int) -> Bools:
     """(geoms,): which geoms belong to one side of a contact sensor."""
     if kind == mujoco.mjtObj.mjOBJ_GEOM:
         return np.arange(model.ngeom) == number
-    bodies = np.arange(model.nbody) == number
     if kind == mujoco.mjtObj.mjOBJ_XBODY:
-        for body in range(number + 1, model.nbody):  # parents come before their children
-            bodies[body] = bodies[model.body_parentid[body]]
-    return bodies[model.geom_bodyid]
+        return np.isin(model.geom_bodyid, subtree_ids(model, number))
+    return model.geom_bodyid == number
 
 
 def _passes_filters(model: mujoco.MjModel, one: int, other: int) -> bool:

@@ -12,6 +12,7 @@ from fieldgym.robots.subsea.description import GripperTable
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
+from fieldgym.sim.specs import subtree_ids
 from fieldgym.sim.worlds import Part, Worlds
 
 _SAMPLES = 41  # of the gap, over the jaws' range
@@ -43,10 +44,7 @@ class Gripper:
         self._model = model
         self._grips = table.grips
         palm = model.body(PALM).id
-        carried = [palm]
-        for body in range(palm + 1, model.nbody):
-            if model.body_parentid[body] in carried:
-                carried.append(body)
+        carried = subtree_ids(model, palm)
         moved = np.flatnonzero(np.isin(model.jnt_bodyid, carried[1:]))
         servo = model.actuator(JAWS)
         drive = int(servo.trnid[0])
