@@ -10,6 +10,7 @@ from fieldgym.physics.mating import requirements
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.calls import Call, prepare
+from fieldgym.sim.model_fields import require_flags
 from fieldgym.sim.specs import add_contact_sensor, find, sensor_address
 from fieldgym.sim.worlds import KernelPart, Worlds
 
@@ -54,7 +55,7 @@ class ImpactGauge(KernelPart):
 
     def bind(self, worlds: Worlds) -> None:
         first = sensor_address(worlds.model, f"{self._name}/{self._bodies[0]}")
-        requirements.require_flags(worlds, "ImpactGauge", "sensor")
+        require_flags(worlds, "ImpactGauge", "sensor")
         requirements.require_one_timestep(worlds, "ImpactGauge")
         self._readings = worlds.field("sensordata")[:, first : first + 3 * len(self._bodies)]
         self._weight = smoothing_share(worlds.timestep)

@@ -18,6 +18,7 @@ from fieldgym.physics.mating import columns, elements, machine, requirements
 from fieldgym.physics.mating.settings import BoreSocket, LatchConfig, Plug, Socket
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.calls import Call, prepare
+from fieldgym.sim.model_fields import require_flags
 from fieldgym.sim.specs import find, index, keeping_keyframes, sensor_address
 from fieldgym.sim.worlds import KernelPart, Worlds
 
@@ -252,7 +253,7 @@ class Mating(KernelPart):
         return slide.qposadr[0], slide.dofadr[0], lock, window, has_bore, slides
 
     def _check_model(self) -> None:
-        requirements.require_flags(self._worlds, "Mating", "constraint", "equality", "sensor")
+        require_flags(self._worlds, "Mating", "constraint", "equality", "sensor")
         requirements.require_one_timestep(self._worlds, "Mating")
         model = self._worlds.model
         for socket, plug in self._pairs:

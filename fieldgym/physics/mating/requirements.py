@@ -4,28 +4,15 @@ import mujoco
 import numpy as np
 
 from fieldgym.io.errors import InputError
-from fieldgym.sim.arrays import Bools, Floats, Ints
+from fieldgym.sim.arrays import Bools
 from fieldgym.sim.specs import subtree_ids
 from fieldgym.sim.worlds import Worlds
-
-_FLAGS = {
-    "constraint": mujoco.mjtDisableBit.mjDSBL_CONSTRAINT,
-    "equality": mujoco.mjtDisableBit.mjDSBL_EQUALITY,
-    "sensor": mujoco.mjtDisableBit.mjDSBL_SENSOR,
-}
-
-
-def require_flags(worlds: Worlds, part: str, *flags: str) -> None:
-    """Refuse worlds in which one of these MJCF flags is disabled."""
-    disabled = _option(worlds, "disableflags", worlds.model.opt.disableflags)
-    for flag in flags:
-        if np.any(disabled.astype(int) & int(_FLAGS[flag])):
-            raise InputError(f'{part} cannot work with <flag {flag}="disable"/>: remove that')
 
 
 def require_one_timestep(worlds: Worlds, part: str) -> None:
     """Refuse a batch whose worlds have time steps of their own."""
-    if np.any(_option(worlds, "timestep", worlds.timestep) != worlds.timestep):
+    own = worlds.own_values("opt.timestep")
+    if own is not None and np.any(own != worlds.timestep):
         raise InputError(f"{part} needs the model's own opt.timestep in every world")
 
 
@@ -56,12 +43,6 @@ def can_touch(model: mujoco.MjModel, sensor: int) -> bool:
         for one in np.flatnonzero(first)
         for other in np.flatnonzero(second)
     )
-
-
-def _option(worlds: Worlds, name: str, shared: float) -> Floats | Ints:
-    """Each world's value of an option, without giving the worlds values of their own."""
-    own = worlds.own_values(f"opt.{name}")
-    return np.array([shared]) if own is None else own
 
 
 def _geoms_of(model: mujoco.MjModel, kind: int, number: int) -> Bools:

@@ -1,54 +1,12 @@
 """How the car and the tyres keep watch on what they assume of a model."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import mujoco
-import numpy as np
-from numpy.typing import NDArray
 
 from fieldgym.io.errors import InputError
+from fieldgym.sim.model_fields import ModelField
 from fieldgym.sim.worlds import Worlds, read_field
-
-_DISABLE_BITS = {
-    "constraint": mujoco.mjtDisableBit.mjDSBL_CONSTRAINT,
-    "contact": mujoco.mjtDisableBit.mjDSBL_CONTACT,
-    "damper": mujoco.mjtDisableBit.mjDSBL_DAMPER,
-    "filterparent": mujoco.mjtDisableBit.mjDSBL_FILTERPARENT,
-    "gravity": mujoco.mjtDisableBit.mjDSBL_GRAVITY,
-    "limit": mujoco.mjtDisableBit.mjDSBL_LIMIT,
-    "sensor": mujoco.mjtDisableBit.mjDSBL_SENSOR,
-    "spring": mujoco.mjtDisableBit.mjDSBL_SPRING,
-}
-
-
-class ModelField:
-    """A field of the model as the worlds have it now, without making it differ between them.
-
-    Args:
-        worlds: a plain `MjData` or a batch.
-        name: as in `MjModel`, or "opt.NAME".
-    """
-
-    def __init__(self, worlds: Worlds, name: str) -> None:
-        self.name = name
-        self._model = worlds.model
-        self._worlds = worlds
-        # An array of the model is a live view, which is worth keeping. A scalar is a copy.
-        is_live = read_field(worlds.model, name).ndim > 0
-        self._live_row = self._shared_row() if is_live else None
-
-    def values(self) -> NDArray[Any]:
-        """Read-only: a row for each world, or one row while they share the field."""
-        own = self._worlds.own_values(self.name)
-        if own is not None:
-            return own
-        return self._shared_row() if self._live_row is None else self._live_row
-
-    def _shared_row(self) -> NDArray[Any]:
-        row = read_field(self._model, self.name)[None]
-        row.flags.writeable = False
-        return row
 
 
 class Watch:
@@ -92,14 +50,6 @@ class Watch:
                 )
 
         self.add_check([name], check)
-
-
-def require_flags(worlds: Worlds, names: Sequence[str], who: str) -> None:
-    """Refuse a model in any of whose worlds one of these MJCF flags is disabled."""
-    disabled = int(np.bitwise_or.reduce(ModelField(worlds, "opt.disableflags").values()))
-    for name in names:
-        if disabled & int(_DISABLE_BITS[name]):
-            raise InputError(f'{who} cannot work with the model\'s <flag {name}="disable"/>')
 
 
 def damps_explicitly(worlds: Worlds) -> bool:

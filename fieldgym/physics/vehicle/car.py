@@ -6,12 +6,7 @@ from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import car_state, chassis, laws, ledger, placing, tyre_state
-from fieldgym.physics.vehicle.assumptions import (
-    ModelField,
-    Watch,
-    damps_explicitly,
-    require_flags,
-)
+from fieldgym.physics.vehicle.assumptions import Watch, damps_explicitly
 from fieldgym.physics.vehicle.car_constants import car_constants
 from fieldgym.physics.vehicle.car_files import CarLike, load_car
 from fieldgym.physics.vehicle.motion import MOTION_SIZE, planar_motion
@@ -20,6 +15,7 @@ from fieldgym.physics.vehicle.surfaces import Surface
 from fieldgym.physics.vehicle.tyres import Selection, Tyres
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.calls import prepare
+from fieldgym.sim.model_fields import ModelField, require_flags
 from fieldgym.sim.specs import free_joint, keeping_keyframes
 from fieldgym.sim.worlds import Part, Worlds
 
@@ -264,7 +260,7 @@ class Car(Part):
 
     def _check_options(self) -> None:
         worlds = self._worlds
-        require_flags(worlds, _NEEDED_FLAGS, "a car")
+        require_flags(worlds, "a car", *_NEEDED_FLAGS)
         for option in _FLUID_OPTIONS:
             if ModelField(worlds, option).values().any():
                 raise InputError(f"the model's {option} must be 0, as {_FLUID_REASON}")

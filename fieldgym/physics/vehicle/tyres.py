@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from fieldgym.io.errors import InputError
 from fieldgym.physics.vehicle import tyre_law, tyre_state
-from fieldgym.physics.vehicle.assumptions import Watch, require_flags
+from fieldgym.physics.vehicle.assumptions import Watch
 from fieldgym.physics.vehicle.linkage import chains
 from fieldgym.physics.vehicle.surfaces import Surface, find_surface
 from fieldgym.physics.vehicle.wheels import (
@@ -24,6 +24,7 @@ from fieldgym.physics.vehicle.wheels import (
 )
 from fieldgym.sim.arrays import Bools, Ints
 from fieldgym.sim.calls import prepare
+from fieldgym.sim.model_fields import require_flags
 from fieldgym.sim.worlds import Part, Worlds
 
 #: Some worlds or wheels, by anything that indexes an array's axis.
@@ -165,6 +166,6 @@ class Tyres(Part):
         self._watch = Watch(worlds)
         hold_wheels(worlds.model, self.geoms, self._watch)
         self._watch.add_check(
-            ["opt.disableflags"], lambda: require_flags(worlds, _NEEDED_FLAGS, "tyres")
+            ["opt.disableflags"], lambda: require_flags(worlds, "tyres", *_NEEDED_FLAGS)
         )
         worlds.depends_on("opt.disableflags", reason="tyres need contacts and sensors")
