@@ -19,8 +19,9 @@ from fieldgym.sim.arrays import Floats
 
 #: A full action on every robot: m/s along and rad/s about the tool's axes.
 TOOL_SPEED = np.array([0.1, 0.1, 0.1, 0.2, 0.2, 0.2])
+#: The pitch of a tool that takes a plug from a shelf, in rad.
+STRAIGHT_DOWN = math.pi / 2
 
-_STRAIGHT_DOWN = math.pi / 2
 _DRAWN_IN = (0.005, 0.0, 0.0)  # m by which the wrist cruises short of its posture
 _PLAY = 0.1  # share of the reach
 _MARKER_PER_MOUTH = 3.1  # a marker's side over the radius of its socket's opening
@@ -106,7 +107,7 @@ class Equipment:
     @property
     def cruise_posture(self) -> Floats:
         """(joints,), for flying and for work at the shelf: the tool points down."""
-        return self.robot.posture(_STRAIGHT_DOWN)
+        return self.robot.posture(STRAIGHT_DOWN)
 
     @functools.cached_property
     def cruise_wrist(self) -> Floats:

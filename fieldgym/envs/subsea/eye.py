@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fieldgym.envs.core.layout import ImageChannel
+from fieldgym.envs.subsea.placement import random_misfit
 from fieldgym.io.config import Config, setting
 from fieldgym.robots.subsea import Robot
-from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Ints
 from fieldgym.sim.pose import Pose
 from fieldgym.sim.worlds import Worlds
@@ -68,9 +68,8 @@ class Eye:
 
     def randomise(self, ids: Ints, episode: Any) -> None:
         """Mount the cameras of some worlds, in their water. `episode` is the task's."""
-        shift = self._random.in_ball(ids, episode.camera.offset[ids])
-        turn = rotations.from_rotvec(self._random.in_ball(ids, episode.camera.turn[ids]))
-        lens = self._nominal @ Pose(shift, turn)
+        most = episode.camera
+        lens = self._nominal @ random_misfit(self._random, ids, most.offset[ids], most.turn[ids])
         self._position[ids] = lens.position
         self._attitude[ids] = lens.attitude
         self.camera.set_water(episode.sea.turbidity[ids], ids)

@@ -9,6 +9,7 @@ import numpy as np
 
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.placement import random_misfit
 from fieldgym.io.config import Config, setting
 from fieldgym.physics.mating import Plug
 from fieldgym.robots.subsea.assembly import PALM, TOOL
@@ -92,9 +93,8 @@ class LooseGrip:
 
     def randomise(self, ids: Ints, grip: Any) -> None:
         """Seat the plugs of some worlds. `grip` is the task's `episode.grip`."""
-        shift = self._random.in_ball(ids, grip.offset[ids])
-        turn = rotations.from_rotvec(self._random.in_ball(ids, grip.turn[ids]))
-        plug = self._nominal_handle @ Pose(shift, turn) @ self._bar.inverse()
+        misfit = random_misfit(self._random, ids, grip.offset[ids], grip.turn[ids])
+        plug = self._nominal_handle @ misfit @ self._bar.inverse()
         self._position[ids] = plug.position
         self._attitude[ids] = plug.attitude
         self._play[ids] = grip.play[ids]

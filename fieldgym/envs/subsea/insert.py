@@ -1,6 +1,5 @@
 """PlugInsert: mate a plug that is already in the gripper, from a vehicle afloat in a current."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
@@ -9,8 +8,8 @@ import numpy as np
 
 from fieldgym.envs.core.layout import Channel, ImageChannel
 from fieldgym.envs.core.task import Outcome
-from fieldgym.envs.subsea import markers, site
-from fieldgym.envs.subsea.base import NEAR, SubseaTask
+from fieldgym.envs.subsea import markers, seating, site
+from fieldgym.envs.subsea.base import SubseaTask
 from fieldgym.envs.subsea.damage import HELD_PLUG_CAUSES, AxialGauge
 from fieldgym.envs.subsea.eye import Eye
 from fieldgym.envs.subsea.grip import LooseGrip, add_held_plug
@@ -30,9 +29,7 @@ from fieldgym.envs.subsea.realism import REALISTIC_REWARDS
 from fieldgym.envs.subsea.realistic_config import REALISTIC_PRESETS
 from fieldgym.physics.mating import Mating, State
 from fieldgym.physics.mating.gauge import ImpactGauge
-from fieldgym.robots.connectors import Kind
 from fieldgym.robots.subsea.assembly import HULL
-from fieldgym.sim import kernels as k
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Bools, Floats, Ints
 from fieldgym.sim.pose import Pose
@@ -40,15 +37,6 @@ from fieldgym.sim.pose import Pose
 # Plain numbers, since NumPy compares with an enum several times slower.
 _FREE = int(State.FREE)
 _FIXED = int(State.FIXED)
-
-# The weights of the potential.
-_DEPTH_WEIGHT = 6  # per m from the seat
-_LATERAL_WEIGHT = 10  # per m off the axis
-_ANGLE_WEIGHT = 4  # per rad
-_CAPTURE_WEIGHT = 2  # for the whole dwell
-_ENTRY_WEIGHT = 3  # for the whole way from the mouth to the seat
-_SEARCH_WEIGHT = 4  # for the last few centimetres to the axis
-_SQUARENESS_WEIGHT = 16  # per rad, since a bore takes far less tilt than DAVE's socket
 
 _CLOCK_ROUNDING = 1e-9  # s
 
@@ -205,7 +193,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
 
     def sense(self, ids: Ints) -> None:
         capture = self.mating.capture_progress()
-        _note_stage(ids, self.mating.state, capture, self._stage)
+        seating.note_stage(ids, self.mating.state, capture, self._stage)
         super().sense(ids)
         if not self.realism:
             self._estimate[ids] = self.estimate(ids, self._true_seat, self.bias[ids])[:, 0]
@@ -263,8 +251,8 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
     def potential(self) -> Floats:
         mating = self.mating
         errors = self._errors()
-        earned = _depth_earned(errors, self.kind) if self.realism else 0.0
-        return earned + _potential(
+        earned = seating.depth_earned(errors, self.kind) if self.realism else 0.0
+        return earned + seating.potential_of(
             errors,
             mating.capture_progress(),
             mating.state,
@@ -301,17 +289,14 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         assert self.realism is not None
         nose = site.tool_frame(Pose.from_array(self._plug_in_socket), self.kind.nose)
         seat = site.tool_frame(Pose([(0, 0, 0)], [(1, 0, 0, 0)]), self.kind.seat + self.kind.nose)
-        hull = self.rov.pose
         tool = self.rov.tool
-        linear, angular = np.hsplit(self.rov.twist, 2)
-        spin = rotations.rotate(hull.attitude, angular)
-        carried = linear + rotations.cross(spin, tool.position - hull.position)
+        drift, drift_spin = site.tool_drift(self.rov.pose, self.rov.twist, tool)
         values = {
             **socket_values(nose, seat),
             "load": self.rov.wrist.true_load,
             "strain": self.realism.damage.shares(self.episode.limits),
-            "drift": rotations.unrotate(tool.attitude, carried),
-            "drift_spin": rotations.unrotate(tool.attitude, spin),
+            "drift": drift,
+            "drift_spin": drift_spin,
             "bias": rotations.unrotate(tool.attitude, self.bias[:, 0, :3]),
             "latch": self.mating.state[:, 0],
             "locked_for": self._locked_for,
@@ -321,7 +306,7 @@ class PlugInsert(SubseaTask[PlugInsertConfig]):
         return truth
 
     def _errors(self) -> Floats:
-        return _seating_errors(self._plug_in_socket, self.kind.nose, self.kind.seat)
+        return seating.errors_of(self._plug_in_socket, self.kind.nose, self.kind.seat)
 
 
 class PlugInsertV1(PlugInsert):
@@ -335,66 +320,3 @@ class PlugInsertV1(PlugInsert):
     )
     reward_terms = {**PlugInsert.reward_terms, **REALISTIC_REWARDS}
     failure_causes = {**PlugInsert.failure_causes, **HELD_PLUG_CAUSES}
-
-
-def _depth_earned(errors: Floats, kind: Kind) -> Floats:
-    """(worlds,): what -v1 adds to the potential, for finding the opening and for going into it.
-
-    Depth beside the socket earns nothing.
-    """
-    depth, lateral, angle = errors
-    past_mouth = np.clip(kind.travel - depth, 0, None)
-    is_inside = lateral < kind.radius
-    entered = np.where(is_inside, _ENTRY_WEIGHT / kind.travel, -_DEPTH_WEIGHT) * past_mouth
-    return entered - _SEARCH_WEIGHT * np.tanh(lateral / (2 * NEAR)) - _SQUARENESS_WEIGHT * angle
-
-
-@k.kernel
-def _seating_errors(plug: Floats, nose: float, seat: float) -> Floats:
-    """How far plugs are from being mated.
-
-    Args:
-        plug: (worlds, 7), position and quaternion in the socket's frame.
-        nose: m along the plug's axis.
-        seat: m along the socket's axis, of a mated plug.
-
-    Returns:
-        (3, worlds): the plug's m from its seat, its nose's m from the axis, and its rad from the
-        socket's attitude.
-    """
-    errors = np.empty((3, len(plug)))
-    for world in range(len(plug)):
-        position = k.vec(plug[world], 0)
-        attitude = k.quat(plug[world], 3)
-        _, nose_y, nose_z = k.add(position, k.rotate(attitude, (nose, 0.0, 0.0)))
-        errors[0, world] = position[0] - seat
-        errors[1, world] = math.hypot(nose_y, nose_z)
-        errors[2, world] = k.norm(k.to_rotvec(attitude))
-    return errors
-
-
-@k.kernel
-def _potential(
-    errors: Floats, capture: Floats, state: Ints, push: Floats, mating_force: Floats
-) -> Floats:
-    """(worlds,). `errors` is from `_seating_errors`; the rest is the latch's, (worlds, 1)."""
-    potential = np.empty(len(state))
-    for world in range(len(state)):
-        depth, lateral, angle = k.vec(errors[:, world], 0)
-        misfit = (
-            _DEPTH_WEIGHT * abs(depth)
-            + _LATERAL_WEIGHT * lateral
-            + _ANGLE_WEIGHT * angle
-            + math.tanh(lateral / NEAR)
-        )
-        needed = max(mating_force[world, 0], 1.0)  # it may be zero
-        locking = 1.0 if state[world, 0] == _FIXED else min(push[world, 0] / needed, 1.0)
-        potential[world] = _CAPTURE_WEIGHT * capture[world, 0] + locking - misfit
-    return potential
-
-
-@k.kernel
-def _note_stage(ids: Ints, state: Ints, capture: Floats, furthest: Ints) -> None:
-    for world in ids:
-        dwell_has_begun = capture[world, 0] > 0
-        furthest[world] = max(furthest[world], state[world, 0] + dwell_has_begun)

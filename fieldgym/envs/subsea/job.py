@@ -325,7 +325,7 @@ class PlugJob(SubseaTask[JobConfig]):
         offsets = np.hstack([position / NEAR, position / job_channels.FAIRLY_NEAR])
 
         vehicle = self.rov.pose
-        _, _, heading = rotations.to_rpy(rotations.multiply(site.HALF_TURN, vehicle.attitude)).T
+        heading = site.heading_of(vehicle.attitude)
         level_frame = Pose(vehicle.position, site.level_attitude(heading))
         return {
             "goal_plug": progress.plug[:, None] == np.arange(plug_count),

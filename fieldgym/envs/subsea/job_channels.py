@@ -39,6 +39,12 @@ def goal_channels(plugs: Sequence[str], places: Sequence[str]) -> tuple[Channel,
     )
 
 
+def jaws_channel(effort: float) -> Channel:
+    """What a gripper reports, whose greatest `effort` is in N m or N."""
+    meaning = "rad open, and N m of closing effort; m and N if a slide drives them"
+    return Channel("jaws", 2, meaning, bound=max(100, effort))
+
+
 def scene_channels(
     plugs: Sequence[str], sockets: Sequence[str], jaw_effort: float
 ) -> tuple[Channel, ...]:
@@ -51,12 +57,7 @@ def scene_channels(
             bound=50,
         ),
         Channel("tool_pose", 7, "the tool's position and quaternion at the site", bound=50),
-        Channel(
-            "jaws",
-            2,
-            "rad open, and N m of closing effort; m and N if a slide drives them",
-            bound=max(100, jaw_effort),
-        ),
+        jaws_channel(jaw_effort),
         Channel(
             "plug_poses",
             7 * len(plugs),

@@ -11,6 +11,7 @@ from fieldgym.io.config import Config, setting
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
+from fieldgym.sim.streams import Streams
 from fieldgym.sim.worlds import Worlds
 
 
@@ -70,6 +71,19 @@ class Placement:
         most = placement.heading[ids]
         turn = np.outer(self._random.uniform(ids, -most, most), site.Z_AXIS)
         return _displacement(plug, shift, turn) @ planned
+
+
+def random_misfit(random: Streams, ids: Ints, offset: Floats | float, turn: Floats | float) -> Pose:
+    """A small pose for each of some worlds, by which a thing is off its place.
+
+    Args:
+        random: the worlds' streams.
+        ids: the worlds.
+        offset: m, the most by which it is shifted; one for all, or one for each.
+        turn: rad, likewise for its turn about any axis.
+    """
+    shift = random.in_ball(ids, offset)
+    return Pose(shift, rotations.from_rotvec(random.in_ball(ids, turn)))
 
 
 def _displacement(pivot: Floats, shift: Floats, turn: Floats) -> Pose:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fieldgym.envs.subsea.belief import Belief, Fixes
 from fieldgym.envs.subsea.damage import DamageGauge
+from fieldgym.envs.subsea.placement import random_misfit
 from fieldgym.envs.subsea.realistic_config import RealisticConfig
 from fieldgym.envs.subsea.rov import Rov
 from fieldgym.sensors import optics
@@ -85,9 +86,8 @@ class Realism:
         navigation_from_site = self._rov.sensed_pose[ids] @ self._rov.pose[ids].inverse()
         expected = np.empty_like(poses)
         for target in range(poses.shape[1]):
-            shift = random.in_ball(ids, _EXPECTATION_ERROR)
-            turn = rotations.from_rotvec(random.in_ball(ids, _EXPECTATION_TURN))
-            rough = Pose.from_array(poses[:, target]) @ Pose(shift, turn)
+            misfit = random_misfit(random, ids, _EXPECTATION_ERROR, _EXPECTATION_TURN)
+            rough = Pose.from_array(poses[:, target]) @ misfit
             expected[:, target] = (navigation_from_site @ rough).to_array()
         self.belief.start(ids, expected)
 

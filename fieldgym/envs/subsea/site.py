@@ -56,7 +56,8 @@ HALF_TURN = np.array([0.0, 0.0, 0.0, 1.0])
 #: The attitude of a level vehicle whose bow points at the panel.
 FACING_PANEL = HALF_TURN
 
-_STANDING = 0.95  # the least upward component of a standing plug's axis
+#: The least upward component of a standing plug's axis.
+STANDING = 0.95
 
 
 def home_poses(plugs: tuple[str, ...], noses: Floats) -> Pose:
@@ -68,6 +69,26 @@ def home_poses(plugs: tuple[str, ...], noses: Floats) -> Pose:
 def level_attitude(heading: Floats) -> Floats:
     """Quaternions (rows, 4) of level frames, from (rows,) rad away from facing the panel."""
     return rotations.from_rotvec(np.outer(heading + np.pi, Z_AXIS))
+
+
+def heading_of(attitude: Floats) -> Floats:
+    """(rows,) rad by which vehicles face away from the panel, from their quaternions (rows, 4)."""
+    _, _, heading = rotations.to_rpy(rotations.multiply(HALF_TURN, attitude)).T
+    return heading
+
+
+def tool_drift(hull: Pose, twist: Floats, tool: Pose) -> tuple[Floats, Floats]:
+    """The m/s and rad/s that a tool would have if its arm were still, in its own frame.
+
+    Args:
+        hull: the vehicle's pose, for each row.
+        twist: (rows, 6), its velocity in the site's axes, then its spin in its own.
+        tool: the tool's pose at the site.
+    """
+    linear, angular = np.hsplit(twist, 2)
+    spin = rotations.rotate(hull.attitude, angular)
+    velocity = linear + rotations.cross(spin, tool.position - hull.position)
+    return rotations.unrotate(tool.attitude, velocity), rotations.unrotate(tool.attitude, spin)
 
 
 def along_axis(pose: Pose, distance: Floats | float) -> Pose:
@@ -110,5 +131,5 @@ def on_shelf(plug: Pose, nose: Floats, tolerance: float) -> Bools:
     x, y, z = (plug.position + axis * nose[:, None]).T
     over_shelf = (SHELF_X[0] < x) & (x < SHELF_X[1]) & (SHELF_Y[0] < y) & (y < SHELF_Y[1])
     touching = np.abs(z - SHELF_TOP) < tolerance
-    upright = axis[:, 2] > _STANDING
+    upright = axis[:, 2] > STANDING
     return over_shelf & touching & upright

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from fieldgym.sensors.sensor import normal_vector
 from fieldgym.sim import kernels as k
 from fieldgym.sim.arrays import Bools, Floats, Ints
-from fieldgym.sim.streams import next_normal
 
 #: The rows that `score` writes.
 TERMS = ("success", "failure", "progress", "time", "force", "roughness")
@@ -35,14 +35,6 @@ def send(action: Floats, latency: Floats, dt: float, commands: Floats) -> Floats
     return arriving
 
 
-@k.helper
-def _noise(random: Ints, world: int, spread: float) -> k.Vec:
-    x = next_normal(random, world)
-    y = next_normal(random, world)
-    z = next_normal(random, world)
-    return k.scale((x, y, z), spread)
-
-
 @k.kernel
 def add_errors(
     ids: Ints,
@@ -65,8 +57,8 @@ def add_errors(
     for row, world in enumerate(ids):
         for thing in range(poses.shape[1]):
             pose = poses[row, thing]
-            jitter = _noise(random, world, position_noise[world])
-            wobble = _noise(random, world, angle_noise[world])
+            jitter = normal_vector(position_noise[world], random, world)
+            wobble = normal_vector(angle_noise[world], random, world)
             shift = k.add(k.vec(bias[row, thing], 0), jitter)
             turn = k.from_rotvec(k.add(k.vec(bias[row, thing], 3), wobble))
             k.put(pose, 0, k.add(k.vec(pose, 0), shift))

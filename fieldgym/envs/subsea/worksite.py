@@ -27,7 +27,6 @@ PANEL = "panel"
 #: rad above the horizontal at which the sockets of DAVE's panel face.
 DAVE_ELEVATION = math.pi / 4
 
-_STANDING = 0.95  # the least upward component of a standing plug's axis
 _SHELF_FRICTION = 0.8
 _PLATE_SIZE = (0.03, 0.3, 0.3)  # of the plate behind a socket that is not on DAVE's panel
 
@@ -240,7 +239,7 @@ class Worksite:
         touching = np.zeros(len(tip), bool)
         for shelf in (DAVE_SHELF,) * self.has_dave_panel + self.shelves:
             touching |= shelf.lies_under(tip) & (np.abs(tip[:, 2] - shelf.top) < tolerance)
-        return touching & (axis[:, 2] > _STANDING)
+        return touching & (axis[:, 2] > site.STANDING)
 
     def add_to(self, spec: mujoco.MjSpec, latch_of: Callable[[str], LatchConfig]) -> list[Socket]:
         """Build all but the plugs into the model of the seabed with DAVE's panel.

@@ -80,7 +80,7 @@ class Guidance:
 
     Attributes:
         plug_lengths: (plugs,), m from each one's bar to its nose.
-        on_bar, empty: (plugs,), the jaws' position on each one's bar, and when they have missed it.
+        empty: (plugs,), the position of jaws that have missed each one's bar.
     """
 
     def __init__(
@@ -96,7 +96,6 @@ class Guidance:
         self.plug_lengths = self._bars - [kind.nose for kind in kinds]
 
         thicknesses = [equipment.gripped_thickness(kind) for kind in kinds]
-        self.on_bar = np.array([equipment.robot.gripper.position_on(each) for each in thicknesses])
         self.empty = np.array([Grasp.of(equipment.robot, each).empty for each in thicknesses])
 
     def destination(self, errands: Errands, senses: Senses) -> Destination:

@@ -11,14 +11,13 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.equipment import STRAIGHT_DOWN, Equipment
 from fieldgym.envs.subsea.executive.senses import Senses
 from fieldgym.envs.subsea.worksite import PANEL, Worksite
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
 
-_STRAIGHT_DOWN = math.pi / 2
 _HOVER = 0.26  # m, from which a wrist's camera sees past the fingers and a plug
 _AMPLE_REACH = 1.0  # m, below which an arm that works by itself hovers nearer in proportion
 _SIDE_ROOM = 0.25  # m kept beside what it passes
@@ -61,7 +60,7 @@ class Route:
         self.play = equipment.arm_play
         self.hover = _HOVER * (1 if self.is_whole_body else min(robot.reach / _AMPLE_REACH, 1))
         pitches = [socket.elevation for socket in worksite.sockets]
-        pitches += [_STRAIGHT_DOWN] * (len(worksite.plugs) + 1)
+        pitches += [STRAIGHT_DOWN] * (len(worksite.plugs) + 1)
         self.postures = np.array([robot.posture(pitch) for pitch in pitches])
         self.tools = Pose.from_array(robot.chain.tool_pose(self.postures))
         headings = [socket.heading for socket in worksite.sockets]

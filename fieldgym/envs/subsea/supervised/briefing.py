@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.base import NEAR
 from fieldgym.envs.subsea.executive.knowledge import NONE
 from fieldgym.envs.subsea.executive.program import END, GRASP, MATE, Skill
@@ -12,7 +13,6 @@ from fieldgym.envs.subsea.job_channels import FAIRLY_NEAR
 from fieldgym.envs.subsea.rov import seen_from
 from fieldgym.envs.subsea.supervised.channels import ROUTE_AHEAD
 from fieldgym.envs.subsea.worksite import Worksite
-from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.worlds import Worlds
 
@@ -48,7 +48,7 @@ class Briefing:
             "target_position": position,
             "target_rotation": rotation,
             "route": np.hstack([capped(aim.flight[:, :3], ROUTE_AHEAD), aim.flight[:, 3:]]),
-            "drift": _drift(senses),
+            "drift": np.hstack(site.tool_drift(senses.hull, senses.twist, senses.tool)),
             "locked": (senses.locked[self._worlds, errands.socket] & (errands.socket != NONE))[
                 :, None
             ],
@@ -80,11 +80,3 @@ class Briefing:
             "plug": executive.plug_at_hand,
             "own_policy": executive.step_policy,
         }
-
-
-def _drift(senses: Senses) -> Floats:
-    """(worlds, 6): the twist that the tool would have if the arm were still, in its own frame."""
-    hull, tool = senses.hull, senses.tool
-    spin = rotations.rotate(hull.attitude, senses.twist[:, 3:])
-    velocity = senses.twist[:, :3] + rotations.cross(spin, tool.position - hull.position)
-    return np.hstack([rotations.unrotate(tool.attitude, each) for each in (velocity, spin)])

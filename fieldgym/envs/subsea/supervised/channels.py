@@ -3,7 +3,7 @@
 from fieldgym.envs.core.layout import Channel
 from fieldgym.envs.subsea.base import NEAR
 from fieldgym.envs.subsea.executive.program import Skill
-from fieldgym.envs.subsea.job_channels import FAIRLY_NEAR
+from fieldgym.envs.subsea.job_channels import FAIRLY_NEAR, jaws_channel
 from fieldgym.envs.subsea.planning.steps import MAX_STEPS, VERBS
 
 #: m, beyond which `route` only gives the direction.
@@ -41,12 +41,7 @@ def hand_channels(jaw_effort: float, action_size: int) -> tuple[Channel, ...]:
             "m/s and rad/s at which the vehicle's own motion carries the tool, in the tool frame",
             bound=5,
         ),
-        Channel(
-            "jaws",
-            2,
-            "rad open, and N m of closing effort; m and N if a slide drives them",
-            bound=max(100, jaw_effort),
-        ),
+        jaws_channel(jaw_effort),
         Channel("held", 1, "1 while the robot believes that it holds a plug"),
         Channel("locked", 1, "1 while the step's socket reports a plug that is fully home"),
         Channel("nose", 3, "m from the tool point to the held plug's nose, as estimated; else 0"),

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from fieldgym.envs.subsea import site
-from fieldgym.envs.subsea.equipment import Equipment
+from fieldgym.envs.subsea.equipment import STRAIGHT_DOWN, Equipment
 from fieldgym.envs.subsea.executive.route import Route
 from fieldgym.envs.subsea.planning.steps import Step
 from fieldgym.envs.subsea.plugs import most_pull
@@ -20,7 +20,6 @@ from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 from fieldgym.sim.pose import Pose
 
-_STRAIGHT_DOWN = math.pi / 2
 _OVERLAP = 0.002  # m by which shapes may enter each other without being in the way
 _OUT_OF_THE_WAY = 1000.0  # m above the site, where the plugs are put
 
@@ -90,7 +89,7 @@ class Feasibility:
         return worksite.socket_names.index(step.socket), seated
 
     def _weaknesses(self, step: Step, config: SupervisedConfig) -> Iterator[str]:
-        pitch = _STRAIGHT_DOWN
+        pitch = STRAIGHT_DOWN
         force = 0.0
         if step.socket:
             pitch = self._worksite.socket(step.socket).elevation

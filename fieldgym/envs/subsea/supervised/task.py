@@ -205,7 +205,7 @@ class SupervisedJob(PlugJob):
     def _senses(self) -> Senses:
         rov = self.rov
         hull = rov.sensed_pose
-        _, _, heading = rotations.to_rpy(rotations.multiply(site.HALF_TURN, hull.attitude)).T
+        heading = site.heading_of(hull.attitude)
         assert rov.rig.wrist is not None
         load = np.hstack([rov.rig.wrist.force, rov.rig.wrist.torque]) * self.config.sensing.force
         episode = self.episode
