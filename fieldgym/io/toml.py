@@ -1,5 +1,6 @@
 """Reading TOML files, with a mend for the usual slips."""
 
+import copy
 import re
 import tomllib
 from typing import Any
@@ -38,6 +39,15 @@ def read_toml(path: PathLike, version: int = 1) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: a whole number has over 64 bits")
     check_format(path, table.pop("format", version), version)
     return table
+
+
+def overlaid(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A file's tables over those of its base, key by key at every depth."""
+    merged = dict(base)
+    for key, value in own.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = overlaid(base[key], value) if both_tables else copy.deepcopy(value)
+    return merged
 
 
 def _parse(path: PathLike, text: str) -> dict[str, Any]:

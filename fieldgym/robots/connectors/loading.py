@@ -7,7 +7,7 @@ from typing import Any
 
 from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
-from fieldgym.io.toml import read_toml
+from fieldgym.io.toml import overlaid, read_toml
 from fieldgym.physics.mating import LatchConfig
 from fieldgym.robots.connectors import meshed, modelled, prismatic
 from fieldgym.robots.connectors.connector import Connector
@@ -58,7 +58,7 @@ def _read(name_or_path: PathLike) -> tuple[Description, list[Path]]:
             _refuse_forces_in_latch(table)
             for key in shape.file_keys:
                 _anchor(table, key, path.parent)
-            merged = _overlaid(merged, table)
+            merged = overlaid(merged, table)
             description = shape.from_dict(merged)
     named = [leaf.value for leaf in description.leaves() if leaf.name in description.file_keys]
     return description, files + [Path(file) for file in named]
@@ -120,14 +120,6 @@ def _anchor(table: Table, dotted: str, folder: Path) -> None:
     holder = table.get(section) if section else table
     if isinstance(holder, dict) and isinstance(holder.get(key), str):
         holder[key] = str(folder / os.path.expanduser(holder[key]))
-
-
-def _overlaid(base: Table, changes: Table) -> Table:
-    merged = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _overlaid(base[key], value) if both_tables else value
-    return merged
 
 
 def _latch(description: Description) -> LatchConfig:

@@ -9,7 +9,7 @@ from typing import Any
 
 from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.io.text import PathLike
-from fieldgym.io.toml import read_toml
+from fieldgym.io.toml import overlaid, read_toml
 from fieldgym.robots.subsea.description import Description
 from fieldgym.robots.subsea.models import model_files
 from fieldgym.sim.specs import ASSETS
@@ -89,7 +89,7 @@ def laid_over(base: Tables, layer: Mapping[str, Any], folder: Path) -> Tables:
         _check_sections(sections)
         _anchor_paths(sections, folder)
 
-    tables = _merged(copy.deepcopy(base), {"presets": presets})
+    tables = overlaid(copy.deepcopy(base), {"presets": presets})
     if chosen is not None:
         if not isinstance(chosen, str) or chosen not in tables["presets"]:
             raise unknown("preset", chosen, tables["presets"])
@@ -171,7 +171,7 @@ def _inherit(base: Tables, own: Tables) -> Tables:
         base.setdefault("hull", {})["trim"] = True
     if any(_has(own, f"hull.{key}") for key in ("volume", "buoyancy_centre", "ballast")):
         _drop(base, "hull.trim")  # it would undo what the file states
-    return _merged(base, own)
+    return overlaid(base, own)
 
 
 def _has(tables: Tables, dotted: str) -> bool:
@@ -185,11 +185,3 @@ def _drop(tables: Tables, dotted: str) -> None:
         tables.get(section, {}).pop(key, None)
     else:
         tables.pop(section, None)
-
-
-def _merged(base: Tables, own: Tables) -> Tables:
-    merged = dict(base)
-    for key, value in own.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both_tables else copy.deepcopy(value)
-    return merged

@@ -135,15 +135,7 @@ def _grades(table: Table, column: int | None, times: Floats) -> Floats:
     """(rows,) rise over run. Gaps between grades are bridged, and the road is level beyond them."""
     if column is None:
         return np.zeros(len(table))
-    grades = units.read_grades(table, column, plain_names(table)[column])
-    too_steep = np.abs(grades) > STEEPEST
-    if too_steep.any():
-        row = int(too_steep.argmax())
-        raise table.error(
-            f"the grade is {grades[row]:g}, steeper than {STEEPEST:g}. It is rise over run: "
-            "call the column grade_percent if it is in per cent.",
-            row,
-        )
+    grades = units.read_grades(table, column, STEEPEST)
     gaps = np.isnan(grades)
     if not grades[~gaps].any():
         return np.zeros(len(table))

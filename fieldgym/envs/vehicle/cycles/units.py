@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from fieldgym.io.errors import unknown
-from fieldgym.io.tables import Table
+from fieldgym.io.tables import Table, words
 from fieldgym.physics.vehicle.spec import MPH
 from fieldgym.sim.arrays import Floats
 
@@ -59,8 +59,22 @@ def speed_factor(table: Table, name: str, stated: str | None) -> float:
     return _METRES_PER_SECOND[stated or named[0]]
 
 
-def read_grades(table: Table, column: int, name: str) -> Floats:
-    """(rows,) rise over run, or NaN at a gap, from the column called `name`."""
+def read_grades(table: Table, column: int, steepest: float) -> Floats:
+    """(rows,) rise over run, or NaN at a gap. A grade beyond `steepest` is refused."""
+    grades = _rise_over_run(table, column)
+    too_steep = np.abs(grades) > steepest
+    if too_steep.any():
+        row = int(too_steep.argmax())
+        raise table.error(
+            f"the grade is {grades[row]:g}, steeper than {steepest:g}. It is rise over run: "
+            "call the column grade_percent if it is in per cent.",
+            row,
+        )
+    return grades
+
+
+def _rise_over_run(table: Table, column: int) -> Floats:
+    name = " ".join(words(table.names[column]))
     values, cell_units = table.quantities(column, blank=np.nan)
     named = [unit for unit, spellings in _GRADE_SPELLINGS.items() if re.search(spellings, name)]
     units = set(named) | set(cell_units) - {""}

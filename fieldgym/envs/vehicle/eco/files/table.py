@@ -141,14 +141,7 @@ def _heights(table: Table, edges: Floats, distances: Floats) -> Floats:
     grade = _find(table, _GRADE)
     if grade is None:
         return np.zeros(len(edges))
-    grades = units.read_grades(table, grade, plain_names(table)[grade])
-    too_steep = np.flatnonzero(np.abs(grades) > cells.STEEPEST)
-    if len(too_steep):
-        raise table.error(
-            f"the grade is {grades[too_steep[0]]:g}, steeper than {cells.STEEPEST:g}. It is rise "
-            "over run: call the column grade_percent if it is in per cent.",
-            int(too_steep[0]),
-        )
+    grades = units.read_grades(table, grade, cells.STEEPEST)
     sines = np.sin(np.arctan(_held(edges, distances, grades, 0.0)))
     return np.concatenate([[0.0], np.cumsum(CELL * sines)])
 
