@@ -1,6 +1,5 @@
 """A CNN that learns to read a part of the true state from pictures."""
 
-import collections
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,17 +8,15 @@ import torch
 from fieldgym.sim.arrays import Floats
 from fieldgym.train.cnn import Cnn
 from fieldgym.train.recipe import CnnRecipe
+from fieldgym.train.supervised import CONSTANT, Supervised
 
 # In standard deviations. Beyond it errors count linearly, so that pictures in which the thing is
 # hidden do not blur what is learnt from the others.
 _HUBER_WIDTH = 0.02
-_CONSTANT = 1e-6  # a standard deviation below it is taken for none
 _LEAST_BATCHES = 8  # of kept pictures before it learns: it would learn fewer by heart
-_JUDGED_STEPS = 1000  # the latest steps of the batch, over which `errors` is taken
-_LARGEST_GRADIENT = 1.0
 
 
-class Estimator(torch.nn.Module):
+class Estimator(Supervised):
     """Trains beside a policy, which is given its predictions as part of the observation.
 
     No gradient of the policy passes through it. A picture is therefore looked at once, however
@@ -30,22 +27,15 @@ class Estimator(torch.nn.Module):
         recipe: the columns, and how to learn them.
     """
 
-    target_mean: torch.Tensor
-    target_std: torch.Tensor
-
     def __init__(self, cnn: Cnn, recipe: CnnRecipe) -> None:
-        super().__init__()
+        super().__init__(recipe.columns, _HUBER_WIDTH)
         self.cnn = cnn
         self._recipe = recipe
-        self._columns = recipe.columns
-        self.register_buffer("target_mean", torch.zeros(cnn.size))
-        self.register_buffer("target_std", torch.zeros(cnn.size))  # until it first learns
-        self._optimiser = torch.optim.Adam(cnn.parameters(), betas=(0.9, 0.99), fused=True)
+        self._make_optimiser()
         self._pictures = np.empty((recipe.kept, *cnn.input_shape), np.float16)
         self._targets = np.empty((recipe.kept, cnn.size), np.float32)
         self._count = 0
         self._unlearnt = 0.0  # pictures that `keep_up` has yet to make up for
-        self._errors: collections.deque[Floats] = collections.deque(maxlen=_JUDGED_STEPS)
 
     def look(self, stacked: np.ndarray, true_state: Floats) -> Floats:
         """Predict from pictures, and keep them to learn from.
@@ -59,20 +49,10 @@ class Estimator(torch.nn.Module):
         """
         with torch.no_grad():
             prediction = self.cnn(torch.from_numpy(stacked))
-        targets = true_state[:, self._columns]
-        if self.target_std.any():
-            predicted = (self.target_mean + self.target_std * prediction).numpy()
-            self._errors.append(np.abs(predicted - targets))
+        targets = true_state[:, self._predicted]
+        self.judge(prediction, targets)
         self._keep(stacked, targets)
         return prediction.numpy()
-
-    def errors(self) -> dict[int, float]:
-        """By column, the median error on new pictures since the last call, in the column's unit."""
-        if not self._errors:
-            return {}
-        medians = np.median(np.concatenate(self._errors), axis=0)
-        self._errors.clear()
-        return dict(zip(self._columns, medians.tolist(), strict=True))
 
     def keep_up(self, rate: float) -> None:
         """Take the gradient steps that the recipe's `passes` over the new pictures come to."""
@@ -87,17 +67,11 @@ class Estimator(torch.nn.Module):
             seen = torch.from_numpy(self._targets[: self._count])
             std = seen.std(dim=0, correction=0)
             self.target_mean[:] = seen.mean(dim=0)
-            self.target_std[:] = torch.where(std > _CONSTANT, std, 1.0)
+            self.target_std[:] = torch.where(std > CONSTANT, std, 1.0)
         for rate in rates:
             picked = torch.randint(self._count, (self._recipe.batch_size,)).numpy()
             guess = self.cnn(torch.from_numpy(self._pictures[picked]))
-            target = (torch.from_numpy(self._targets[picked]) - self.target_mean) / self.target_std
-            loss = torch.nn.functional.smooth_l1_loss(guess, target, beta=_HUBER_WIDTH)
-            self._optimiser.param_groups[0]["lr"] = rate
-            self._optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.cnn.parameters(), _LARGEST_GRADIENT)
-            self._optimiser.step()
+            self._descend(guess, torch.from_numpy(self._targets[picked]), rate)
         self._unlearnt = 0
 
     def _keep(self, stacked: np.ndarray, targets: Floats) -> None:

@@ -11,13 +11,11 @@ from numpy.typing import ArrayLike
 from fieldgym.agents.recurrent import RecurrentNet
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.train.recipe import RecurrentRecipe
+from fieldgym.train.supervised import CONSTANT, Supervised
 
 _HUBER_WIDTH = 0.2  # standard deviations
-_CONSTANT = 1e-6  # a spread below it is taken for none
 _LEAST_SCALE = 0.1  # standard deviations, for an input that nearly always has one value
 _LEAST_EPISODES = 32  # before it learns
-_JUDGED_STEPS = 1000  # the latest steps of the batch, over which `errors` is taken
-_LARGEST_GRADIENT = 1.0
 
 
 class _Episode(NamedTuple):
@@ -25,7 +23,7 @@ class _Episode(NamedTuple):
     targets: Floats  # (steps, outputs)
 
 
-class RecurrentEstimator(torch.nn.Module):
+class RecurrentEstimator(Supervised):
     """Trains beside a policy, which is given its estimates as part of the observation.
 
     This is the concurrent training of Ji and others (2022). The true state tells it at every step
@@ -39,11 +37,9 @@ class RecurrentEstimator(torch.nn.Module):
 
     centre: torch.Tensor
     scale: torch.Tensor
-    target_mean: torch.Tensor
-    target_std: torch.Tensor
 
     def __init__(self, columns: Sequence[int], recipe: RecurrentRecipe) -> None:
-        super().__init__()
+        super().__init__(recipe.columns, _HUBER_WIDTH)
         self.columns = list(columns)
         self.recipe = recipe
         self.size = len(recipe.columns)
@@ -58,13 +54,10 @@ class RecurrentEstimator(torch.nn.Module):
             self.output.bias.zero_()
         self.register_buffer("centre", torch.zeros(len(columns)))
         self.register_buffer("scale", torch.ones(len(columns)))
-        self.register_buffer("target_mean", torch.zeros(self.size))
-        self.register_buffer("target_std", torch.zeros(self.size))  # until it first learns
 
-        self._optimiser = torch.optim.Adam(self.parameters(), betas=(0.9, 0.99), fused=True)
+        self._make_optimiser()
         self._episodes: collections.deque[_Episode] = collections.deque(maxlen=recipe.kept)
         self._unlearnt = 0  # steps that `keep_up` has yet to make up for
-        self._errors: collections.deque[Floats] = collections.deque(maxlen=_JUDGED_STEPS)
 
     def forward(
         self, inputs: torch.Tensor, state: tuple[torch.Tensor, ...] | None = None
@@ -78,20 +71,6 @@ class RecurrentEstimator(torch.nn.Module):
         """Add a whole episode to those that it learns from."""
         self._episodes.append(_Episode(inputs, targets))
         self._unlearnt += len(inputs)
-
-    def judge(self, estimates: torch.Tensor, targets: Floats) -> None:
-        """Take note of the errors of one step, for `errors`."""
-        if self.target_std.any():
-            in_units = self.target_mean + self.target_std * estimates
-            self._errors.append(np.abs(in_units.numpy() - targets))
-
-    def errors(self) -> dict[int, float]:
-        """By column, the median error on new steps since the last call, in the column's unit."""
-        if not self._errors:
-            return {}
-        medians = np.median(np.concatenate(self._errors), axis=0)
-        self._errors.clear()
-        return dict(zip(self.recipe.columns, medians.tolist(), strict=True))
 
     def keep_up(self, rate: float) -> None:
         """Take the gradient steps that the recipe's `passes` over the new episodes come to."""
@@ -109,15 +88,7 @@ class RecurrentEstimator(torch.nn.Module):
         for rate in rates:
             inputs, targets, is_real = self._batch(by_length)
             estimates, _ = self(inputs)
-            scaled = (targets - self.target_mean) / self.target_std
-            loss = torch.nn.functional.smooth_l1_loss(
-                estimates[is_real], scaled[is_real], beta=_HUBER_WIDTH
-            )
-            self._optimiser.param_groups[0]["lr"] = rate
-            self._optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(self.parameters(), _LARGEST_GRADIENT)
-            self._optimiser.step()
+            self._descend(estimates[is_real], targets[is_real], rate)
         self._unlearnt = 0
 
     def recurrent_net(self) -> RecurrentNet:
@@ -142,9 +113,9 @@ class RecurrentEstimator(torch.nn.Module):
         scale = np.maximum(high - low, _LEAST_SCALE * inputs.std(axis=0))
         std = targets.std(axis=0)
         self.centre[:] = torch.from_numpy(middle)
-        self.scale[:] = torch.from_numpy(np.where(scale > _CONSTANT, scale, 1.0))
+        self.scale[:] = torch.from_numpy(np.where(scale > CONSTANT, scale, 1.0))
         self.target_mean[:] = torch.from_numpy(targets.mean(axis=0))
-        self.target_std[:] = torch.from_numpy(np.where(std > _CONSTANT, std, 1.0))
+        self.target_std[:] = torch.from_numpy(np.where(std > CONSTANT, std, 1.0))
 
     def _batch(self, by_length: list[_Episode]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """Episodes of nearly one length, so that little is padding, and where they have steps."""
