@@ -1,27 +1,17 @@
-"""What TactileGrasp-v1's channels give away, and what its skin costs.
+"""What TactileGrasp-v1's channels give away: `python benchmarks/grasp_senses.py`.
 
-`python benchmarks/grasp_senses.py leaks` fits a small network from each group of channels to the
-hidden weight, friction and slip. `python benchmarks/grasp_senses.py speed` times a step with the
-soft layer and with the Gaussian skin. Each rewrites its table in docs/envs/tactile-grasp.md.
+It fits a small network from each group of channels to the hidden weight, friction and slip, and
+rewrites its table in docs/envs/tactile-grasp.md.
 """
-
-import argparse
-import dataclasses
-import time
 
 import numpy as np
 import torch
 from pages import publish, table
 
-import fieldgym
-from fieldgym import agents
-from fieldgym.agents.tactile.filling import FixedGrip, Oracle
+from fieldgym.agents.tactile.filling import FixedGrip
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.vector import TaskVectorEnv
-from fieldgym.envs.tactile.filling import TRUTH, TactileGraspV1
-from fieldgym.envs.tactile.filling_config import FillingConfig
-from fieldgym.io.config import setting
-from fieldgym.physics.skin import FINGERTIP, ICUB_READOUT, PALM, Faults, Readout, Spread
+from fieldgym.envs.tactile.filling import TRUTH
 from fieldgym.sim.arrays import Floats
 
 ID = "TactileGrasp-v1"
@@ -38,10 +28,6 @@ GROUPS = {
     "With `pads` and `pad_shear`": ("pads", "pad_shear"),
 }
 
-TIMED_WORLDS = 64
-TIMED_STEPS = 50
-TIMED_ROUNDS = 4
-
 
 class Creeping(FixedGrip):
     """A grip that some containers slide through, and a lift so slow that they take long to."""
@@ -49,22 +35,6 @@ class Creeping(FixedGrip):
     newtons = 2.5
     slow_speed = 0.005
     acceleration = 0.0
-
-
-@dataclasses.dataclass(frozen=True)
-class GaussianConfig(FillingConfig):
-    fingertip: Spread = setting(FINGERTIP)
-    palm: Spread = setting(PALM)
-    readout: Readout = setting(ICUB_READOUT)
-
-
-class GaussianGrasp(TactileGraspV1):
-    """The same task with the skin of -v0."""
-
-    config_class = GaussianConfig
-
-    def _faults(self) -> Faults | None:
-        return None
 
 
 def recorded(engine: Engine) -> tuple[Floats, Floats]:
@@ -129,31 +99,6 @@ def leaks() -> None:
     publish(PAGE, "grasp-leaks", table(["Given", "Weight, N", "Friction", "Slip, mm/s"], rows))
 
 
-def speed() -> None:
-    fieldgym.register("benchmark/GaussianGrasp-v0", GaussianGrasp)
-    engines = {
-        "Gaussian": TaskVectorEnv("GaussianGrasp-v0", TIMED_WORLDS, num_threads=1, shear="none"),
-        "Soft layer, with shear and faults": TaskVectorEnv(ID, TIMED_WORLDS, num_threads=1),
-    }
-    seconds: dict[str, list[float]] = {name: [] for name in engines}
-    for _ in range(TIMED_ROUNDS):
-        for name, env in engines.items():
-            policy = agents.load(Oracle, env)
-            observation, _ = env.reset(seed=0)
-            started = time.process_time()
-            for _ in range(TIMED_STEPS):
-                observation, *_ = env.step(policy(observation))
-            seconds[name].append((time.process_time() - started) / TIMED_STEPS / TIMED_WORLDS)
-    rows = [
-        [name, f"{1e6 * min(each):.0f}", f"{min(each) / min(seconds['Gaussian']):.2f}"]
-        for name, each in seconds.items()
-    ]
-    publish(PAGE, "grasp-speed", table(["Skin", "CPU µs for a step", "Ratio"], rows))
-
-
 if __name__ == "__main__":
-    measures = {"leaks": leaks, "speed": speed}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("measure", choices=measures)
     torch.set_num_threads(1)
-    measures[parser.parse_args().measure]()
+    leaks()
