@@ -1,5 +1,6 @@
 import gc
 import os
+import runpy
 import signal
 from pathlib import Path
 
@@ -37,6 +38,17 @@ def stage(path):
 def pytest_collection_modifyitems(config, items):
     if hasattr(config, "workerinput"):
         items.sort(key=lambda item: stage(item.path))
+
+
+@pytest.fixture
+def crane(tmp_path, monkeypatch):
+    """An empty working directory, with Minari's datasets in it, and the example task registered."""
+    from fieldgym.envs.core import registry
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / "own_task.py"))
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,6 +1,5 @@
 import json
 import os
-import runpy
 import subprocess
 import sys
 import tracemalloc
@@ -11,22 +10,16 @@ import pytest
 
 import fieldgym
 from fieldgym.cli import run
-from fieldgym.envs.core import registry
 from fieldgym.train import evaluate
 
 minari = pytest.importorskip("minari")
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*Overriding environment"),
+    pytest.mark.usefixtures("crane"),
+]
 
 CRANE = ["mine/Crane-v0", "--threads", "1"]
-
-
-@pytest.fixture(autouse=True)
-def workplace(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_task.py"))
 
 
 def collect(*arguments, policy="scripted"):

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import pickle
-import runpy
 import shutil
 from pathlib import Path
 
@@ -82,12 +81,8 @@ def add_neutral_settings(id):
 
 
 @pytest.fixture(autouse=True)
-def ran(tmp_path, monkeypatch):
+def ran(crane, monkeypatch):
     """The jobs that were run, which is in this process. Nothing is drawn."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    runpy.run_path(str(ROOT / "examples" / "own_task.py"))
     monkeypatch.setattr("fieldgym.train.training.draw_curve", lambda *_: None)
     monkeypatch.setattr("fieldgym.sweeps.plot.draw", lambda *_: None)
     jobs = []

@@ -1,6 +1,5 @@
 """Folders that have lost files, writers that race for one folder, and a learner that turns NaN."""
 
-import runpy
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import pytest
 
 from fieldgym.agents.network import Network
 from fieldgym.cli import run
-from fieldgym.envs.core import registry
 from fieldgym.io import folders
 from fieldgym.sweeps.jobs import run_job
 
@@ -26,11 +24,8 @@ SWEEP = ["sweep", *TASK, "--policy=scripted", "--episodes=1"]
 
 
 @pytest.fixture(autouse=True)
-def workplace(tmp_path, monkeypatch):
+def workplace(crane, monkeypatch):
     """Jobs run in this process, and nothing is drawn."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_task.py"))
     monkeypatch.setattr("fieldgym.train.training.draw_curve", lambda *_: None)
     monkeypatch.setattr("fieldgym.sweeps.plot.draw", lambda *_: None)
     monkeypatch.setattr(

@@ -1,28 +1,19 @@
 """Our datasets beside those of Minari's own collector, and under Minari's own tools."""
 
-import runpy
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from fieldgym.cli import run
-from fieldgym.envs.core import registry
 
 minari = pytest.importorskip("minari")
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment", "ignore:`.*` is set to")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*Overriding environment", "ignore:`.*` is set to"),
+    pytest.mark.usefixtures("crane"),
+]
 
 CRANE = "mine/Crane-v0"
-
-
-@pytest.fixture(autouse=True)
-def workplace(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
-    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_task.py"))
 
 
 def collect(name, *more):
