@@ -1,4 +1,4 @@
-<!-- The ROV at the work site. The tasks add their connectors to this. -->
+<!-- RexROV at the work site, to open in MuJoCo's viewer. -->
 <mujoco model="subsea">
   <include file="seabed.xml"/>
   <include file="rexrov.xml"/>
