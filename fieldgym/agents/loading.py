@@ -121,7 +121,8 @@ def is_saved_model(policy: str, entry: Entry | None = None) -> bool:
     path = Path(policy).expanduser()
     if path.is_dir():
         return not (path / FILE_NAME).exists() and any(path.glob("*.zip"))
-    return path.suffix.lower() == ".zip"
+    # Its `save` adds the suffix, and its `load` takes the name without.
+    return path.suffix.lower() == ".zip" or (not path.exists() and Path(f"{path}.zip").is_file())
 
 
 def is_mission(policy: str) -> bool:
@@ -153,6 +154,8 @@ def network_file(policy: str, entry: Entry | None = None) -> Path | None:
         )
     if not path.is_dir():
         return path
+    if (path / "policy.pth").exists():
+        raise InputError(f"{policy} is an unpacked model of Stable-Baselines3: give its .zip file")
     if not (path / FILE_NAME).exists():
         raise InputError(
             f"{policy} has no {FILE_NAME}: it is not a run folder, or has no checkpoint yet"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fieldgym.io.errors import InputError
+from fieldgym.io.errors import InputError, warn_of
 from fieldgym.io.text import MEGABYTE, PathLike
 from fieldgym.io.xml import read_xml_text
 
@@ -65,6 +65,8 @@ def read_gpx(path: PathLike) -> Fixes:
                 f"{path}: point {number} is not on Earth: latitude {point.latitude:g}, "
                 f"longitude {point.longitude:g}, elevation {point.elevation}"
             )
+    if text.count("<time>") >= len(points) and not any(point.time for point in points):
+        warn_of(path, "its times are not of the form 2024-01-31T13:05:59Z, and are left out")
     latitudes = np.radians([point.latitude for point in points])
     longitudes = np.radians([point.longitude for point in points])
     return Fixes(

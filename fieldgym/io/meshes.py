@@ -19,7 +19,6 @@ SUFFIXES = (".stl", ".obj")
 _LIMIT = 256 * MEGABYTE  # the finest YCB scans take about 60 MB
 _MOST_LINES = 8_000_000
 _MOST_TRIANGLES = 2_000_000
-_TOO_MANY = f"has more than the limit of {_MOST_TRIANGLES:,} triangles"
 _LARGEST = 1e100  # so that arithmetic on the vertices cannot overflow
 # The bytes of a binary STL file.
 _STL_COUNT = slice(80, 84)
@@ -30,21 +29,30 @@ _RELATIVE_FACE = re.compile(r"^f.* -", re.MULTILINE)
 _CORNER = re.compile(r"(?P<vertex>-?[0-9]{1,10})(/.*)?")
 
 
-def read_mesh(path: Path) -> "Trimesh":
-    """The mesh in a file of up to 256 MB, with each vertex once, in the file's own unit."""
+def read_mesh(path: Path, limit: int = _LIMIT, most_triangles: int = _MOST_TRIANGLES) -> "Trimesh":
+    """The mesh in a file, with each vertex once, in the file's own unit.
+
+    Args:
+        path: an STL or OBJ file.
+        limit: the most bytes that it may have.
+        most_triangles: the most triangles, which are counted before they are read.
+    """
     import trimesh
 
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: a mesh must be an STL or OBJ file")
-    content = _binary_stl(path) if suffix == ".stl" else None
+    content = _binary_stl(path, limit) if suffix == ".stl" else None
     if content is None:
-        text = _tidied(read_text(path, _LIMIT, _MOST_LINES))
+        text = _tidied(read_text(path, limit, _MOST_LINES))
+        _check_count(path, _triangles_in(text), most_triangles)
         if suffix == ".obj":
             _check_faces(path, text)
             if _RELATIVE_FACE.search(text):
                 text = _with_absolute_faces(path, text)
         content = text.encode()
+    else:
+        _check_count(path, int.from_bytes(content[_STL_COUNT], "little"), most_triangles)
     kind = suffix.removeprefix(".")
     try:
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -57,8 +65,7 @@ def read_mesh(path: Path) -> "Trimesh":
         raise InputError(f"{path}: not a valid {kind.upper()} file ({error!s:.200})") from None
     if not len(corners):
         raise InputError(f"{path}: holds no triangles. Is it cut short?")
-    if len(corners) > _MOST_TRIANGLES:
-        raise InputError(f"{path}: {_TOO_MANY}")
+    _check_count(path, len(corners), most_triangles)
     if corners.shape[1:] != (3, 3) or not (np.abs(corners) < _LARGEST).all():
         raise InputError(f"{path}: every vertex needs three finite numbers")
     # Sorted, the vertices are the same whichever form the file has.
@@ -72,10 +79,18 @@ def _tidied(text: str) -> str:
     return "\n".join(" ".join(line.partition("#")[0].split()) for line in text.split("\n"))
 
 
-def _check_faces(path: Path, text: str) -> None:
+def _triangles_in(text: str) -> int:
+    """Those of an OBJ file's faces, or an STL file's facets."""
     faces = re.finditer(r"^f .*", text, re.MULTILINE)
-    if sum(face[0].count(" ") - 2 for face in faces) > _MOST_TRIANGLES:
-        raise InputError(f"{path}: {_TOO_MANY}")
+    return sum(face[0].count(" ") - 2 for face in faces) + text.count("\nendfacet")
+
+
+def _check_count(path: Path, triangles: int, most: int) -> None:
+    if triangles > most:
+        raise InputError(f"{path}: has more than the limit of {most:,} triangles")
+
+
+def _check_faces(path: Path, text: str) -> None:
     broken = _BROKEN_FACE.search(text)
     if broken:
         raise InputError(
@@ -109,12 +124,12 @@ def _absolute(corner: str, vertices: int) -> int:
     return vertices + 1 + index if index < 0 else index
 
 
-def _binary_stl(path: Path) -> bytes | None:
+def _binary_stl(path: Path, limit: int) -> bytes | None:
     """The bytes of a binary file, or `None` for text. Either may start with "solid".
 
     trimesh takes a binary file for text unless its length is exact, and then finds nothing in it.
     """
-    content = read_bytes(path, _LIMIT)
+    content = read_bytes(path, limit)
     promised = int.from_bytes(content[_STL_COUNT], "little")
     held = max(len(content) - _STL_COUNT.stop, 0) // _STL_TRIANGLE
     if 0 < promised <= held:

@@ -32,7 +32,9 @@ def opened(path: PathLike) -> Iterator[BinaryIO]:
         with open(os.path.expanduser(name), "rb") as file:
             yield file
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        from_windows = isinstance(error, FileNotFoundError) and "\\" in name and os.sep == "/"
+        mend = ". Write its path with forward slashes." if from_windows else ""
+        raise InputError(f"{name:.1000}: cannot be read: {error.strerror}{mend}") from None
 
 
 def check_size(path: PathLike, size: int, limit: int) -> None:
@@ -73,7 +75,7 @@ def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
         cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
     ).best()
-    text = str(match)
+    text = str(match).rstrip("\0")  # a logger that loses power leaves its last block as zeros
     if match is None or "\0" in text:
         raise InputError(
             f"{path}: not a text file. Unpack it if it is an archive, save it as CSV if it is a "

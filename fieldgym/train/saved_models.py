@@ -46,10 +46,12 @@ _ADVICE = (
 def read_model(path: Path, vec_normalize: PathLike | None) -> Model:
     """As `fieldgym.train.load_model`."""
     file = _model_in(path) if path.is_dir() else path
+    if not file.exists() and Path(f"{file}.zip").is_file():
+        file = Path(f"{file}.zip")
     stored, predictor = _read_policy(file)
     _warn_of_zoo_wrappers(file)
 
-    if vec_normalize == _NO_STATISTICS:
+    if str(vec_normalize or "").lower() == _NO_STATISTICS:
         return Model(predictor, None, str(file))
     if vec_normalize is not None:
         statistics = Path(vec_normalize).expanduser()
@@ -66,7 +68,7 @@ def read_model(path: Path, vec_normalize: PathLike | None) -> Model:
 
 def _model_in(folder: Path) -> Path:
     """The final model of a folder, as RL Zoo's `enjoy` takes it; or else the best or the only."""
-    files = sorted(folder.glob("*.zip"))
+    files = sorted(folder.glob("[!.]*.zip"))  # macOS leaves hidden twins on foreign disks
     whole = [file for file in files if not _CHECKPOINT.fullmatch(file.stem)]
     final = [file for file in whole if file.stem != "best_model"]
     candidates = final or whole or files

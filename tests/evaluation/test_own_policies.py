@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import gymnasium as gym
@@ -106,6 +107,17 @@ def test_the_verbs_take_a_saved_model_and_miss_its_statistics(capsys):
     Path("model.zip").write_bytes(Path("model.zip").read_bytes()[:500])
     assert run([*EVAL, *named]) == 2
     assert "cannot be read as a model" in capsys.readouterr().err
+
+
+def test_a_model_is_found_as_its_own_load_finds_it_and_as_macos_leaves_it(capsys):
+    PPO("MlpPolicy", batch(), **SMALL).save("saved/model")
+    Path("saved/._model.zip").write_bytes(b"\0\5\26\7")
+    for name in ("saved/model", "saved"):
+        assert run([*EVAL, "--policy", name, "--vec-normalize", "None"]) == 0
+        assert "model.zip" in capsys.readouterr().out
+    shutil.unpack_archive("saved/model.zip", "unpacked")
+    assert run([*EVAL, "--policy", "unpacked"]) == 2
+    assert "give its .zip file" in capsys.readouterr().err
 
 
 def test_no_code_in_a_file_is_run():

@@ -17,11 +17,16 @@ from fieldgym.agents.subsea.mission import read_mission
 from fieldgym.comms.scenario import read_centres
 from fieldgym.envs.core.registry import lookup
 from fieldgym.envs.vehicle.cycles import read_cycle
+from fieldgym.envs.vehicle.eco.files import read_route
 from fieldgym.envs.vehicle.tracks import read_track
 from fieldgym.io.meshes import read_mesh
+from fieldgym.logs.real import read_log
 from fieldgym.physics.mating import read_sdf
 from fieldgym.physics.skin import read_positions
 from fieldgym.physics.vehicle import load_car
+from fieldgym.robots.connectors import load_connector
+from fieldgym.robots.subsea import load_robot
+from fieldgym.robots.subsea.models import read_model
 from fieldgym.sim.specs import ASSETS
 from fieldgym.train.recipe import Recipe
 from fieldgym.validate.comms.cases import from_file
@@ -115,6 +120,47 @@ SDF = """<?xml version="1.0" encoding="UTF-8"?>
   </model>
 </sdf>
 """
+ROBOT = """base = "bluerov2"
+[hull]
+buoyancy_centre = [0.007, 0, 0.02]
+[log]
+density = 1025.5
+[log.columns]
+depth = { column = "bar30", unit = "cm" }
+"""
+CONNECTOR = 'base = "light"\nshape = "rectangular"\nwidth = 0.045\nheight = 0.03\n'
+URDF = """<?xml version="1.0" encoding="UTF-8"?>
+<robot name="arm">
+  <link name="foot"/>
+  <joint name="slew" type="revolute">
+    <parent link="foot"/><child link="boom"/><origin xyz="0 0 0.04"/><axis xyz="0 0 1"/>
+    <limit lower="-2.5" upper="2.5" effort="15" velocity="0.8"/>
+  </joint>
+  <link name="boom">
+    <collision><geometry><cylinder radius="0.03" length="0.25"/></geometry></collision>
+  </link>
+</robot>
+"""
+MJCF = """<?xml version="1.0" encoding="UTF-8"?>
+<mujoco>
+  <worldbody>
+    <body name="boom" pos="0 0 0.04">
+      <joint name="slew" range="-150 150"/><geom type="capsule" size="0.03 0.125"/>
+    </body>
+  </worldbody>
+</mujoco>
+"""
+ROBOT_LOG = "t,roll_deg,depth_m," + ",".join(f"pwm{number}" for number in range(1, 9)) + "\n"
+ROBOT_LOG += "".join(f"{k / 4},{k / 2 - 1},{1.25 + k / 8}{8 * ',1540'}\n" for k in range(6))
+ROUTE = """distance_m,elevation_m,speed_limit_kmh,light_cycle_s,light_green_s
+0,112.5,30,,
+200,114.25,50,60,32
+450,109,,,
+"""
+HILLS = "x_m,y_m,z_m\n" + "".join(
+    f"{80 * np.cos(angle):.2f},{50 * np.sin(angle):.2f},{3 * np.sin(angle):.2f}\n"
+    for angle in np.arange(12) * np.pi / 6
+)
 CORNERS = np.array([(0, 0, 0), (0.125, 0, 0), (0, 0.25, 0), (0, 0, -0.5)])
 FACES = np.array([(0, 1, 2), (0, 3, 1), (0, 2, 3), (1, 3, 2)])
 OBJ = "".join(f"v {x} {y} {z}\n" for x, y, z in CORNERS) + "".join(
@@ -195,6 +241,29 @@ def taxels(path):
     return file.name, file.rows, file.groups, file.taxels
 
 
+def robot(path):
+    loaded = load_robot(path)
+    return loaded.description.hull, loaded.table("log")
+
+
+def connector(path):
+    return load_connector(path).description
+
+
+def model(path):
+    compiled = read_model(path).compile()
+    return compiled.body_mass, compiled.body_pos, compiled.jnt_range, compiled.geom_size
+
+
+def signals(path):
+    found = read_log(path, load_robot("bluerov2")).signals
+    return {name: (signal.times, signal.values) for name, signal in found.items()}
+
+
+def hills(path):
+    return read_track(path, elevation=True).heights
+
+
 class Reader(NamedTuple):
     read: Callable
     clean: str | bytes
@@ -206,6 +275,13 @@ READERS = {
     "recipe.toml": Reader(Recipe().merged, RECIPE, 1),
     "mission.toml": Reader(lambda path: read_mission(path, config_of("PlugPanel-v0")), MISSION, 1),
     "car.toml": Reader(load_car, (ASSETS / "cars/leaf.toml").read_text(), 1),
+    "robot.toml": Reader(robot, ROBOT, 1),
+    "connector.toml": Reader(connector, CONNECTOR, 1),
+    "arm.urdf": Reader(model, URDF, 10),
+    "arm.xml": Reader(model, MJCF, 10),
+    "dive.csv": Reader(signals, ROBOT_LOG, 32),
+    "route.csv": Reader(read_route, ROUTE, 32),
+    "hills.csv": Reader(hills, HILLS, 32),
     "radio.toml": Reader(lambda path: comms.preset("finals").merged(path), RADIO, 1),
     "cycle.csv": Reader(read_cycle, CYCLE, 32),
     "gps.csv": Reader(read_cycle, GPS_LOG, 32),

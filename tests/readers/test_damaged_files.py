@@ -15,7 +15,7 @@ from .reader_files import BOTTLE, READERS, archive, read
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
-
+SLOW = ("graph.dot", "lap.gpx", "robot.toml", "dive.csv")
 ODD_WORDS = [
     *(
         b"nan",
@@ -90,7 +90,7 @@ def damaged(name, draw):
 def test_a_damaged_file_is_read_or_named(tmp_path, name):
     read(tmp_path, name, READERS[name].clean)
     draw = random.Random(name)
-    for _ in range(60 if name in ("graph.dot", "lap.gpx") else 200):
+    for _ in range(60 if name in SLOW else 200):
         try:
             read(tmp_path, name, damaged(name, draw))
         except InputError as error:

@@ -9,6 +9,8 @@ from fieldgym import InputError
 from fieldgym.envs.vehicle.cycles import read_cycle
 from fieldgym.envs.vehicle.tracks import CURVATURE, LEFT, read_track
 
+from .reader_files import GPX, read
+
 pytestmark = pytest.mark.filterwarnings("error")
 
 # Metres in a degree at 45° north, from tables of the WGS 84 ellipsoid.
@@ -124,3 +126,8 @@ def test_a_track_takes_its_hills_from_a_wandering_altimeter(tmp_path):
 def test_a_drive_from_a_to_b_is_no_track(tmp_path):
     with pytest.raises(InputError, match="no closed circuit"):
         read_track(saved(tmp_path, 10 * CLOCK, 0))
+
+
+def test_times_that_cannot_be_read_are_not_dropped_silently(tmp_path):
+    with pytest.warns(UserWarning, match="lap.gpx: its times are not of the form"):
+        read(tmp_path, "lap.gpx", GPX.replace("2024-01-31T", "31.01.2024 "))

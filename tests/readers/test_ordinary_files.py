@@ -29,6 +29,7 @@ TEXT_FORMS = {
     "blank lines and trailing spaces": lambda text: text.replace("\n", "  \n\n"),
     "pasted from a web page": lambda text: text.replace(" ", "\xa0").encode("cp1252"),
     "DOS end of file": lambda text: text + "\x1a",
+    "zeros after a power cut": lambda text: text + "\0" * 512,
 }
 TABLE_FORMS = {
     "German Excel": lambda text: (
@@ -52,6 +53,19 @@ def test_an_ordinary_file_gives_the_clean_files_result(tmp_path, name):
     expected = read(tmp_path, name, text)
     for form, change in (TEXT_FORMS | TABLE_FORMS if name in TABLES else TEXT_FORMS).items():
         assert read(tmp_path, name, change(text)) == expected, form
+
+
+@pytest.mark.parametrize("name", ["arm.urdf", "arm.xml", "panel.sdf", "drive.gpx"])
+def test_xml_may_have_a_stale_declaration_and_any_comments(tmp_path, name):
+    text = READERS[name].clean
+    expected = read(tmp_path, name, text)
+    for content in (
+        f"<!-- Licence -->\n\n{text}",
+        f"{text}<!-- 90° -->".encode("cp1252"),
+        f"{text}<!-- ------ no <!DOCTYPE here ------ -->",
+        text.replace("UTF-8", "Shift_JIS"),
+    ):
+        assert read(tmp_path, name, content) == expected
 
 
 @pytest.mark.parametrize(

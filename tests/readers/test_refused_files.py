@@ -40,12 +40,12 @@ def test_what_is_no_file_of_the_kind_is_refused(tmp_path, name):
     reader, path = READERS[name], tmp_path / name
 
     def refused(cause):
-        with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        with pytest.raises(InputError, match=f"{name}:? .*{cause}"):
             reader.read(path)
 
     refused("cannot be read")
     path.mkdir()
-    refused("cannot be read")
+    refused("(cannot be read|is a folder)")
     path.rmdir()
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     refused("(not a text file|not a fieldgym|cut short)")

@@ -12,6 +12,7 @@ from fieldgym.logs.real.settings import ColumnTable, LogTable
 from fieldgym.robots.subsea import Robot
 
 _MOST_WORDS = 12  # of a header that can be a quantity with its unit
+_ROSTOPIC_PREFIX = "field."  # of each header that `rostopic echo -p` writes
 _IN_BRACKETS = re.compile(r"[(\[]([^()\[\]]*[^\W\d_][^()\[\]]*)[)\]]\s*$")
 
 
@@ -79,7 +80,7 @@ def squashed(header: str) -> str:
 
 def _readings(header: str, quantity: Quantity) -> Iterator[tuple[str, Unit | None]]:
     """The ways to take a header as a name, and perhaps one of the quantity's units."""
-    parts = words(header)
+    parts = words(header.removeprefix(_ROSTOPIC_PREFIX))
     yield "".join(parts), None
     for split in range(1, min(len(parts), _MOST_WORDS)):
         unit = quantity.unit("".join(parts[split:]))
@@ -101,7 +102,7 @@ def _mapped(headers: Sequence[str], quantity: Quantity, column: str) -> list[Mat
     found = []
     for index, header in enumerate(headers):
         readings = dict(_readings(header, quantity))
-        if squashed(column) in readings:
+        if squashed(column.removeprefix(_ROSTOPIC_PREFIX)) in readings:
             units = [unit for unit in readings.values() if unit is not None]
             found.append(Match(quantity, index, units[0] if units else None))
     return found

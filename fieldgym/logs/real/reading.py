@@ -18,12 +18,13 @@ def read_logs(path: PathLike, robot: Robot) -> list[Log]:
         path: A table such as a CSV file; or a ROS 2 bag's folder, `.mcap` or `.db3` file.
         robot: Whose logs they are. Its `[log]` table says what the file does not.
     """
-    if not is_bag(Path(path)):
+    file = Path(path).expanduser()
+    if not is_bag(file):
         return [read_table_log(path, robot)]
     require("bags", f"{path}, a ROS 2 bag,")
     from fieldgym.logs.real.bag_logs import read_bag
 
-    return read_bag(Path(path), robot)
+    return read_bag(file, robot)
 
 
 def read_log(path: PathLike, robot: Robot) -> Log:

@@ -33,7 +33,7 @@ def read_table_log(path: PathLike, robot: Robot) -> Log:
     table = read_table(path)
     if len(table.names) < 2:
         raise table.error("needs a header that names its columns, such as t, roll, pitch")
-    table, times = _timed_rows(table, settings)
+    table, times = _timed_rows(_without_cut_row(table), settings)
     try:
         matches = match_columns(table.names, robot, settings)
     except InputError as error:
@@ -50,6 +50,15 @@ def read_table_log(path: PathLike, robot: Robot) -> Log:
         expected="|".join(re.escape(" ".join(words(name))) for name in settings.ignore),
     )
     return make_log(table.path, columns, robot, settings)
+
+
+def _without_cut_row(table: Table) -> Table:
+    """A logger that is killed stops within a row, and perhaps within a number."""
+    *earlier, last = (row[-1] for row in table.rows)
+    if last or len(earlier) < 2 or not all(earlier):
+        return table
+    table.warn("left out the last row, which is cut short.", len(earlier))
+    return table.select(range(len(earlier)))
 
 
 def _timed_rows(table: Table, settings: LogTable) -> tuple[Table, Floats]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fieldgym.io.errors import InputError
 from fieldgym.io.meshes import read_mesh
+from fieldgym.io.text import MEGABYTE
 from fieldgym.robots.connectors import bulk, fit, looks
 from fieldgym.robots.connectors.assembly import COLOURS, Assembly, Cylinder, Mesh, Shape
 from fieldgym.robots.connectors.description import LONGEST, SHORTEST, Meshed
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from trimesh import Trimesh
 
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+_LARGEST_MESH = 50 * MEGABYTE
 _MOST_TRIANGLES = 100_000
 _MOST_PIECES = 400
 # A plug is mostly convex, and so comes out nearly exact from a coarser cut. Cut as finely as its
@@ -111,9 +113,7 @@ def kinds(given: Meshed) -> tuple[Kind, Kind]:
 
 def _read(path: str, given: Meshed) -> "Trimesh":
     """A closed mesh in m, turned so that +x points out of the socket."""
-    mesh = read_mesh(Path(path))
-    if len(mesh.faces) > _MOST_TRIANGLES:
-        raise InputError(f"{path}: has more than the limit of {_MOST_TRIANGLES:,} triangles")
+    mesh = read_mesh(Path(path), _LARGEST_MESH, _MOST_TRIANGLES)
     mesh.merge_vertices()  # an exporter may round a shared corner in two ways
     # Cycling the axes is a rotation, and so is reversing two of them.
     vertices = np.roll(mesh.vertices, -"xyz".index(given.axis[-1]), axis=1)

@@ -1,17 +1,16 @@
 """Plugs and sockets that come from MJCF files, as DAVE's do."""
 
 import dataclasses
-from xml.etree.ElementTree import ParseError
 
 import mujoco
-from defusedxml import ElementTree
 
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import MEGABYTE, read_text
+from fieldgym.io.text import MEGABYTE
 from fieldgym.physics.mating import LatchConfig
 from fieldgym.physics.mating.connectors import BODY, PLATE
 from fieldgym.robots.connectors.description import ModelledKind
 from fieldgym.robots.connectors.kind import Kind
+from fieldgym.robots.model_xml import read_model_xml
 
 _LIMIT = MEGABYTE
 
@@ -55,14 +54,15 @@ def kind(given: ModelledKind, latch: LatchConfig) -> Kind:
 
 def _read(path: str, geom: str) -> tuple[Mjcf, float]:
     """A model that has a geom of this name, and its mass in kg."""
-    blueprint = Mjcf(read_text(path, _LIMIT))
+    text, root = read_model_xml(path, _LIMIT)
+    blueprint = Mjcf(text)
     try:
-        for element in ElementTree.fromstring(blueprint.text).iter():
+        for element in root.iter():
             if any(name.startswith("file") for name in element.attrib):
                 raise ValueError(f"<{element.tag}> names another file, and all must be in this one")
         spec = blueprint.spec()
         model = spec.compile()
-    except (ParseError, ValueError) as error:
+    except ValueError as error:
         raise InputError(f"{path}: {' '.join(str(error).split())[:300]}") from None
     if spec.body(BODY) is None or spec.geom(geom) is None or spec.joints:
         raise InputError(f"{path}: needs a body {BODY!r} with a geom {geom!r}, and no joint")

@@ -5,15 +5,13 @@ import dataclasses
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 import mujoco
 
 from fieldgym.io.errors import InputError
+from fieldgym.robots.model_xml import check_bodies, read_model_xml
 from fieldgym.robots.subsea import urdf
-from fieldgym.robots.subsea.xml_files import check_asset, check_count, read_xml
-
-_MOST_BODIES = 1000
+from fieldgym.robots.subsea.xml_files import LARGEST_XML, check_asset, check_count
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,16 +47,15 @@ def blaming_model(source: object) -> Iterator[None]:
 
 def read_model(path: Path) -> ModelFile:
     """An MJCF or URDF file. Its spec names any other file by an absolute path."""
-    root = read_xml(path)
+    text, root = read_model_xml(path, LARGEST_XML)
     with blaming_model(path):
         if root.tag == "robot":
             model = ModelFile(
                 path, urdf.to_spec(root, path), urdf.joint_speeds(root), urdf.mimics(root)
             )
         else:
-            model = ModelFile(path, _read_mjcf(path)[0])
-    if len(model.spec.bodies) > _MOST_BODIES:
-        raise InputError(f"{path}: has more than the limit of {_MOST_BODIES} bodies")
+            model = ModelFile(path, _read_mjcf(path, text)[0])
+    check_bodies(path, len(model.spec.bodies))
     model.spec.compiler.fusestatic = False
     model.spec.compiler.discardvisual = False
     for key in model.spec.keys:
@@ -68,11 +65,11 @@ def read_model(path: Path) -> ModelFile:
 
 def model_files(path: Path) -> list[Path]:
     """A model's file, and then those that it names."""
-    root = read_xml(path)
+    text, root = read_model_xml(path, LARGEST_XML)
     if root.tag == "robot":
         return [path, *urdf.mesh_files(root, path)]
     with blaming_model(path):
-        return _read_mjcf(path)[1]
+        return _read_mjcf(path, text)[1]
 
 
 def graft(
@@ -130,12 +127,9 @@ def lineage(body: mujoco.MjsBody) -> list[mujoco.MjsBody]:
     return bodies[::-1]
 
 
-def _read_mjcf(path: Path) -> tuple[mujoco.MjSpec, list[Path]]:
+def _read_mjcf(path: Path, text: str) -> tuple[mujoco.MjSpec, list[Path]]:
     files = _with_includes(path)
-    if path.suffix == ".xml":
-        spec = mujoco.MjSpec.from_file(str(path))
-    else:  # MuJoCo opens no other suffix, such as .mjcf, but it includes any
-        spec = mujoco.MjSpec.from_string(f"<mujoco><include file={quoteattr(str(path))}/></mujoco>")
+    spec = _parsed(path, text)
     for asset in (*spec.meshes, *spec.textures):
         if asset.file:
             is_mesh = isinstance(asset, mujoco.MjsMesh)
@@ -151,15 +145,28 @@ def _read_mjcf(path: Path) -> tuple[mujoco.MjSpec, list[Path]]:
     return spec, files
 
 
+def _parsed(path: Path, text: str) -> mujoco.MjSpec:
+    """MuJoCo opens only UTF-8, and only the suffix .xml. So it gets a stand-in beside the file."""
+    stand_in = f"{path}.decoded.xml"
+    with mujoco.MjVfs() as files:
+        files[stand_in] = text.encode()
+        try:
+            return mujoco.MjSpec.from_file(stand_in, vfs=files)
+        except ValueError as error:
+            if "XML_ERROR_" in str(error):  # every file has been parsed here already
+                raise InputError(f"{path}: save the files that it includes as UTF-8") from None
+            raise
+
+
 def _with_includes(path: Path) -> list[Path]:
     """An MJCF file and those that it includes, each checked for its size."""
     files = [path]
     for file in files:
-        root = read_xml(file)
+        root = read_model_xml(file, LARGEST_XML).root
         if file == path and root.tag != "mujoco":
             raise InputError(f"{path}: is neither MJCF nor URDF: its root is <{root.tag[:40]}>")
         for element in (*root.iter("include"), *root.iter("model")):
-            name = element.get("file", "")
+            name = element.get("file", "").replace("\\", "/")
             beside_main = path.parent / name
             included = beside_main if os.path.isfile(beside_main) else file.parent / name
             included = Path(os.path.abspath(included))

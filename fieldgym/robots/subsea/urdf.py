@@ -4,15 +4,21 @@ import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import mujoco
 
 from fieldgym.io.errors import InputError
+from fieldgym.io.meshes import SUFFIXES, read_mesh
 from fieldgym.robots.subsea.xml_files import check_asset, check_count
 
-_MESH_FORMATS = (".stl", ".obj", ".ply", ".off", ".glb")
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+
+_MESH_FORMATS = (*SUFFIXES, ".ply", ".off", ".glb")
 _PACKAGE = "package://"
 # Keep every link and visual, and mend the inertias that exporters often leave impossible or zero.
 _COMPILER = {
@@ -94,6 +100,8 @@ def _find(robot: Element, mesh: Element, path: Path) -> Path:
         places = [folder / inside for folder in _package_folders(package, path)]
     else:
         places = [path.parent / name.removeprefix("file://")]
+    if "://" in name:  # a URL may spell a space as %20
+        places += [Path(unquote(str(place))) for place in places]
     for compiler in robot.findall("mujoco/compiler[@meshdir]"):
         places.append(path.parent / compiler.attrib["meshdir"] / Path(name).name)
 
@@ -124,6 +132,16 @@ def _package_folders(package: str, urdf: Path) -> list[Path]:
 
 
 def _fill(asset: mujoco.MjsMesh, file: Path) -> None:
+    mesh = read_mesh(file) if file.suffix.lower() in SUFFIXES else _other_mesh(file)
+    mesh.merge_vertices()  # an exporter may round a shared corner in two ways
+    asset.file = ""
+    asset.uservert = mesh.vertices.ravel().tolist()
+    asset.userface = mesh.faces.ravel().tolist()
+    if not mesh.is_volume:
+        asset.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+
+
+def _other_mesh(file: Path) -> "Trimesh":
     import trimesh
 
     try:
@@ -132,8 +150,4 @@ def _fill(asset: mujoco.MjsMesh, file: Path) -> None:
         raise InputError(f"{file}: not a readable mesh: {str(error)[:200]}") from None
     if len(mesh.faces) == 0:
         raise InputError(f"{file}: not a readable mesh: it has no faces")
-    asset.file = ""
-    asset.uservert = mesh.vertices.ravel().tolist()
-    asset.userface = mesh.faces.ravel().tolist()
-    if not mesh.is_volume:
-        asset.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+    return mesh

@@ -1,24 +1,14 @@
-"""Reading a model's XML, and the limits on the files of a model."""
+"""The limits on the files of a model."""
 
 import os
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException, ElementTree
 
 from fieldgym.io.errors import InputError
-from fieldgym.io.text import MEGABYTE, check_size, read_bytes
+from fieldgym.io.text import MEGABYTE, check_size
 
 LARGEST_XML = 10 * MEGABYTE
 LARGEST_ASSET = 50 * MEGABYTE
 MOST_FILES = 500
-
-
-def read_xml(path: Path) -> Element:
-    try:
-        return ElementTree.fromstring(read_bytes(path, LARGEST_XML))
-    except (ParseError, DefusedXmlException, LookupError) as error:
-        raise InputError(f"{path}: not valid XML: {str(error)[:200]}") from None
 
 
 def check_asset(asset: Path, model: Path) -> None:

@@ -98,7 +98,7 @@ def test_a_users_mjcf_is_among_the_files(tmp_path):
     for text, message in (
         ('<mujoco><include file="x.xml"/></mujoco>', "<include> names another file"),
         ("<mujoco/>", "needs a body 'connector'"),
-        ("<mujoco", "mine.xml: unclosed token"),
+        ("<mujoco", "mine.xml: not valid XML: unclosed token"),
     ):
         plug.write_text(text)
         with pytest.raises(InputError, match=message):

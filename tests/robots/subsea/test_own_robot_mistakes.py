@@ -124,7 +124,7 @@ def test_a_circle_of_bases_is_spelt_out(tmp_path):
 def test_a_broken_mesh_is_named(tmp_path):
     path = write_urdf(tmp_path)
     (tmp_path / "my_arm/meshes/link.stl").write_bytes(b"version https://git-lfs.github.com/spec")
-    with pytest.raises(InputError, match="link.stl: not a readable mesh"):
+    with pytest.raises(InputError, match="link.stl: holds no triangles"):
         load_robot(path)
 
 

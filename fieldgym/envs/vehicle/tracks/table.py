@@ -9,7 +9,7 @@ from fieldgym.sim.arrays import Floats
 
 # The further columns of a race line, which follow from its points or belong to another car.
 _EXPECTED = r"(s|psi|kappa|vx|ax|heading|curvature|distance)( .*)?"
-_HEIGHT_NAMES = ("z", "elevation", "ele", "altitude", "alt", "height", "z_ref")
+_HEIGHT_NAMES = ("z", "elevation", "elev", "ele", "altitude", "alt", "height", "z_ref")
 _SMOOTHING = 4.0  # m, so that the rounding of heights makes no bumps
 
 
