@@ -29,6 +29,7 @@ pytest: setup
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 docs: setup
+	$(BIN)/python docs/make_reference.py --check
 	$(BIN)/python docs/make_site.py
 
 demo: setup

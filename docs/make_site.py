@@ -47,6 +47,8 @@ def as_markdown(path: Path) -> str:
         return title + "".join(f"- [`{name}`]({path.name}/{name})\n" for name in names)
     text = path.read_text(encoding="utf-8")
     if path.suffix == ".md":
+        # In a table, a forge needs a bar in code to be escaped, and the site shows the backslash.
+        text = re.sub(r"`[^`\n]+`", lambda code: code[0].replace(r"\|", "|"), text)
         return text.replace("<details>", '<details class="note" markdown="1">')
     lexer = find_lexer_class_for_filename(path.name)
     return f"{title}`````{lexer.aliases[0] if lexer else 'text'}\n{text.rstrip()}\n`````\n"

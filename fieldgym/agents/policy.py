@@ -56,7 +56,12 @@ class Policy:
 
     @classmethod
     def completed(cls, policy: "Policy", engine: Engine) -> "Policy":
-        """In a task's scripted policy, what `load` makes of any policy for that task."""
+        """In a task's scripted policy, what `load` makes of any policy for that task.
+
+        Args:
+            policy: the one that was asked for.
+            engine: that of the task's environment.
+        """
         return policy
 
     def setup(self) -> None:
@@ -75,7 +80,11 @@ class Policy:
         raise NotImplementedError
 
     def borrows(self, observation: Floats) -> Bools:
-        """(rows,): where `act` hands over to a policy of another task, as a clone of it may too."""
+        """(rows,): where `act` hands over to a policy of another task, as a clone of it may too.
+
+        Args:
+            observation: (rows, observation size).
+        """
         return np.zeros(len(observation), bool)
 
     def memory(
@@ -93,7 +102,7 @@ class Policy:
         return values
 
     def named(self, observation: Floats) -> dict[str, Floats]:
-        """The channels of (rows, observation size), by name, in double precision."""
+        """The channels of an `observation` of (rows, size), by name, in double precision."""
         values = observation.astype(float)
         return {name: values[:, where] for name, where in self.observation_slices.items()}
 

@@ -22,7 +22,7 @@ def command(
         str | None, typer.Option(help="[default: scripted, or random if there is none]")
     ] = None,
     worlds: Annotated[int, typer.Option(min=1, help="1 measures what gym.make gives.")] = 256,
-    threads: Annotated[int, typer.Option(min=1)] = 2,
+    threads: Annotated[int, typer.Option(min=1, help="How many cores step the worlds.")] = 2,
     seconds: Annotated[float, typer.Option(min=0, help="The least time to measure for.")] = 10.0,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,

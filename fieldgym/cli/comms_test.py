@@ -25,8 +25,8 @@ def command(
     seconds: Annotated[
         float | None, typer.Option(help="Simulated time.  [default: 20; live, until q]")
     ] = None,
-    robots: Annotated[int, typer.Option(min=2, max=8)] = 3,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    robots: Annotated[int, typer.Option(min=2, max=8, help="How many there are in the team.")] = 3,
+    seed: Annotated[int, typer.Option(min=0, help="Decides all that is random.")] = 0,
     rate: Annotated[float, typer.Option(help="Packets a second for each pair.")] = 5.0,
     size: Annotated[int, typer.Option(help="Bytes in a packet.")] = 1024,
     keys: Annotated[str, typer.Option(help="Keys to press at the start, such as jB.")] = "",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def command(
     id: options.Id,
     policy: policies.Policy,
-    episodes: Annotated[int, typer.Option(min=1)] = 200,
+    episodes: Annotated[int, typer.Option(min=1, help="How many to run.")] = 200,
     seed: Annotated[
         int, typer.Option(min=0, help="Chooses the episodes, none of which training uses.")
     ] = 0,

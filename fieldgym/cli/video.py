@@ -29,9 +29,9 @@ def command(
     vec_normalize: policies.VecNormalize = None,
     camera: pictures.Camera = None,
     size: pictures.Size = "960x540",
-    fps: float = 20.0,
+    fps: Annotated[float, typer.Option(help="Frames per second of video.")] = 20.0,
     speed: Annotated[float, typer.Option(help="Simulated seconds per second of video.")] = 1.0,
-    overlay: bool = True,
+    overlay: Annotated[bool, typer.Option(help="Draw gauges and plots over the picture.")] = True,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an existing file.")
     ] = False,

@@ -185,7 +185,7 @@ class Mailbox(Inbox):
         self._cursors = worlds.array("mail_cursors", (count, 2), np.int64)
 
     def tune(self, ids: ArrayLike, radios: Sequence[Radio]) -> None:
-        """As `BatchLink.tune`. The radios' `queue` must be as it was."""
+        """As `BatchLink.tune`. The `queue` of each of the `radios` must be as it was."""
         require_radios(radios, len(self._queue_limits))
         if [radio.queue for radio in radios] != self._queue_limits.tolist():
             raise InputError(

@@ -277,6 +277,7 @@ class Client:
         self._next_beacon = 0.0
 
     def stop_beacons(self) -> None:
+        """Send no more beacons."""
         self._beacon_period = None
 
     def close(self) -> None:

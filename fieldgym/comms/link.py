@@ -53,7 +53,7 @@ class Link:
         self._waiting: list[Packet] = []
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget waiting packets and counts. Without a seed, the random stream runs on."""
+        """Forget waiting packets and counts. Without a `seed`, the random stream runs on."""
         self._memory.reset(seed=seed)
         self._waiting.clear()
         self.counts.clear()

@@ -49,7 +49,14 @@ class Arrays:
     def array(
         self, name: str, shape: tuple[int, ...] = (), dtype: DTypeLike = float, fill: ArrayLike = 0
     ) -> NDArray[Any]:
-        """A new array of (worlds, *shape), which each reset refills with `fill`."""
+        """A new array, which each reset refills.
+
+        Args:
+            name: is not used: it is there to match `Worlds.array`.
+            shape: that of one world's part, after the axis of worlds.
+            dtype: the type of its entries.
+            fill: their value after a reset.
+        """
         values = np.full((self.count, *shape), fill, dtype)
         self._arrays.append((values, fill))
         return values

@@ -38,6 +38,9 @@ class Station:
     """A radio at a place.
 
     Attributes:
+        position: (x, y, z) in metres.
+        radio: its settings.
+        address: that of its client.
         memory: where a link model may keep what it needs to know about this radio.
     """
 
@@ -59,7 +62,13 @@ class Packet(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """A link model's word that a packet has arrived. A relayed packet has no `rssi`."""
+    """A link model's word that a packet has arrived.
+
+    Attributes:
+        packet: one of those that it was given.
+        receiver: the address at which it has arrived.
+        rssi: the received power in dBm. A relayed packet has none.
+    """
 
     packet: Packet
     receiver: str
@@ -70,6 +79,10 @@ class Datagram(NamedTuple):
     """What a callback gets.
 
     Attributes:
+        source: the address of its sender.
+        destination: the address that it was sent to, `BROADCAST` or `MULTICAST`.
+        port: the one that it was sent to.
+        data: its payload.
         rssi: the received power in dBm, or `None` if the packet was relayed.
         sent, received: simulated seconds.
     """

@@ -174,10 +174,11 @@ class Visibility(PowerLaw):
             self._tile_ids = list(tiles.tiles)
 
     def add_relay(self, position: ArrayLike) -> bool:
-        """Start a breadcrumb. Only the first in a tile counts: returns whether this was it."""
+        """Start a relay at `position` (m). Returns whether it counts, as the first in its tile."""
         return self.maps.add_relay(0, as_position("a relay", position))
 
     def clear_relays(self) -> None:
+        """Remove all relays."""
         self.maps.clear_relays(0)
 
     def tile_at(self, position: ArrayLike) -> int:
@@ -185,7 +186,7 @@ class Visibility(PowerLaw):
         return self._tile_ids[self.maps.tile_at(0, as_position("a radio", position))]
 
     def route(self, start: ArrayLike, end: ArrayLike) -> Route:
-        """The best route between two positions, as `TileMaps.route` chooses it."""
+        """The best route from `start` to `end` (m), as `TileMaps.route` chooses it."""
         route = self.maps.route(0, as_position("a radio", start), as_position("a radio", end))
         relays = tuple(self._tile_ids[tile] for tile in route.relays)
         return Route(route.cost, route.range, relays)
@@ -232,7 +233,7 @@ class BatchRF:
         self._antennas[chosen] = _antennas_of(radios)
 
     def signal(self, positions: ArrayLike) -> Signal:
-        """The signals between all radios at (worlds, radios, 2 or 3), in metres."""
+        """The signals between all radios at `positions` (worlds, radios, 2 or 3), in metres."""
         places = points("positions", positions, self._antennas.shape[:2])
         return self._model._signals(self._laws, self._antennas, places)
 

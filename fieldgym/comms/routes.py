@@ -90,7 +90,7 @@ class TileMaps:
         return int(_nearest_tile(self.centres[world], points("position", position, ())))
 
     def add_relay(self, world: int, position: ArrayLike) -> bool:
-        """Start a relay. Only the first in a tile counts: returns whether this was it."""
+        """Start a relay at `position` (m). Returns whether it counts, as the first in its tile."""
         tile = self.tile_at(world, position)
         count = self.relay_count[world]
         if tile in self.relay_tiles[world, :count]:
@@ -106,7 +106,7 @@ class TileMaps:
         return True
 
     def route(self, world: int, start: ArrayLike, end: ArrayLike) -> Route:
-        """The route with the cheapest worst leg between two positions, in metres.
+        """The route with the cheapest worst leg from `start` to `end`, positions in metres.
 
         Ties go to the fewest relays, and then to the shortest longest leg.
         """

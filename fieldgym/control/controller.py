@@ -131,7 +131,11 @@ class Controller:
         self._state = "running"
 
     def stop(self, reason: str = "stop() was called") -> None:
-        """Stop the arm, and hold station here. Call it once the plug is mated."""
+        """Stop the arm, and hold station here. Call it once the plug is mated.
+
+        Args:
+            reason: what later commands give as theirs.
+        """
         if self._state in ("holding", "running"):
             self._state = "stopped"
             self._reason = reason

@@ -59,6 +59,7 @@ class Episode:
 
     @property
     def succeeded(self) -> bool:
+        """Whether its outcome is "success"."""
         return self.outcome == "success"
 
     def figures(self) -> dict[str, float | None]:
@@ -92,14 +93,17 @@ class Evaluation:
 
     @property
     def successes(self) -> list[Episode]:
+        """The episodes that succeeded."""
         return [episode for episode in self.episodes if episode.succeeded]
 
     @property
     def failures(self) -> list[Episode]:
+        """All other episodes, those that ran out of time included."""
         return [episode for episode in self.episodes if not episode.succeeded]
 
     @property
     def success_rate(self) -> float:
+        """The share of episodes that succeeded, from 0 to 1."""
         return len(self.successes) / len(self.episodes)
 
     @property

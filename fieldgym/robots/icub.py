@@ -16,6 +16,7 @@ __all__ = ["ARM_JOINTS", "FINGER_JOINTS", "MOTORS", "arm_spec", "hand_skin", "ta
 
 #: The prefix of every name in an arm.
 PREFIXES = {"right": "r_", "left": "l_"}
+#: The names of an arm's joints, from the shoulder to the wrist, without their prefix.
 ARM_JOINTS = (
     "shoulder_pitch",
     "shoulder_roll",
@@ -25,6 +26,7 @@ ARM_JOINTS = (
     "wrist_pitch",
     "wrist_yaw",
 )
+#: The names of a hand's motors, without their prefix.
 MOTORS = (
     "hand_finger",
     "thumb_oppose",

@@ -23,6 +23,8 @@ __all__ = ["Navigation", "NavigationConfig"]
 
 @dataclasses.dataclass(frozen=True)
 class NavigationConfig(Config):
+    """The settings of the four instruments, and of the filter."""
+
     imu: ImuConfig = setting(ImuConfig())
     depth: DepthConfig = setting(DepthConfig())
     dvl: DvlConfig = setting(DvlConfig())
@@ -71,7 +73,7 @@ class Navigation(Part):
         self.filter.reset(ids)
 
     def configure(self, config: NavigationConfig, ids: ArrayLike | None = None) -> None:
-        """Give some worlds, by default all, new settings. Later resets keep them."""
+        """Give some worlds, by default all, the settings in `config`. Later resets keep them."""
         self.imu.configure(config.imu, ids)
         self.depth.configure(config.depth, ids)
         self.dvl.configure(config.dvl, ids)

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats
 
+__all__ = ["Pose"]
+
 
 @dataclasses.dataclass(frozen=True, init=False, eq=False, slots=True)
 class Pose:
@@ -30,7 +32,7 @@ class Pose:
 
     @classmethod
     def from_array(cls, rows: Floats) -> "Pose":
-        """A live view of (..., 7) rows that are laid out as a free joint's `qpos`."""
+        """A live view of (..., 7) `rows` that are laid out as a free joint's `qpos`."""
         return cls(rows[..., :3], rows[..., 3:])
 
     def to_array(self) -> Floats:
@@ -54,11 +56,11 @@ class Pose:
         return Pose(position, rotations.conjugate(self.attitude))
 
     def apply(self, points: ArrayLike) -> Floats:
-        """Points (..., 3) of this frame, in the parent frame."""
+        """`points` (..., 3) of this frame, in the parent frame."""
         return self.position + rotations.rotate(self.attitude, points)
 
     def locate(self, points: ArrayLike) -> Floats:
-        """Points (..., 3) of the parent frame, in this frame."""
+        """`points` (..., 3) of the parent frame, in this frame."""
         return rotations.unrotate(self.attitude, np.subtract(points, self.position))
 
     def shifted(self, offset: ArrayLike) -> "Pose":
@@ -66,6 +68,6 @@ class Pose:
         return Pose(self.apply(offset), self.attitude)
 
     def relative_to(self, other: "Pose") -> "Pose":
-        """This frame as seen from another of the same parent: `other.inverse() @ self`."""
+        """This frame as seen from an `other` of the same parent: `other.inverse() @ self`."""
         attitude = rotations.multiply(rotations.conjugate(other.attitude), self.attitude)
         return Pose(other.locate(self.position), attitude)

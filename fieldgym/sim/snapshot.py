@@ -33,13 +33,13 @@ class Snapshot:
         return len(self.arrays["state"])
 
     def save(self, path: PathLike) -> None:
-        """Write an `.npz` file, which holds no pickle."""
+        """Write an `.npz` file at `path`. It holds no pickle."""
         header = {"format": FORMAT, "task": self.task, "settings": self.settings}
         write_arrays(path, "snapshot", header, self.arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Snapshot":
-        """Read a file that `save` wrote, in this release or an earlier one."""
+        """Read the file at `path`, which `save` wrote in this release or an earlier one."""
         header, arrays = read_arrays(path, "snapshot", FORMAT, _LIMIT)
         is_described = type(header.get("task")) is str and type(header.get("settings")) is dict
         if "state" not in arrays or not is_described:

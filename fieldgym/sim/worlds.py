@@ -27,7 +27,7 @@ class Part:
     """
 
     def attach(self, spec: mujoco.MjSpec) -> None:
-        """Check the names that the part was given, and add its elements to the spec."""
+        """Check the names that the part was given, and add its elements to `spec`."""
 
     def bind(self, worlds: "Worlds") -> None:
         """Look up ids, and take fields and state arrays from `worlds`."""
@@ -81,10 +81,16 @@ class Dependence(NamedTuple):
 
 
 class Worlds:
-    """N worlds of one model with their parts.
+    """N worlds of one model with their parts, as `bind` gives them.
 
     Every array has the worlds on its first axis. All that shapes a world's future comes from
     `field`, `model_field` or `array`, which is what lets `reset` and snapshots be complete.
+
+    Args:
+        model: the compiled model.
+        count: N.
+        parts: those that were attached to its spec, in the order in which they act.
+        seed: of the random streams.
 
     Attributes:
         model: the nominal model, from which a world's own `model_field` values may differ.
@@ -118,11 +124,15 @@ class Worlds:
             part.reset(self.all)
 
     def field(self, name: str) -> np.ndarray:
-        """A live `MjData` field. Derived fields describe the start of the last physics step."""
+        """A live `MjData` field. Derived fields describe the start of the last physics step.
+
+        Args:
+            name: MuJoCo's name for it, such as "qpos".
+        """
         raise NotImplementedError
 
     def model_field(self, name: str) -> np.ndarray:
-        """A live `MjModel` field with a value for each world."""
+        """The live `MjModel` field of this `name`, with a value for each world."""
         raise NotImplementedError
 
     def own_values(self, name: str) -> np.ndarray | None:
@@ -185,14 +195,18 @@ class Worlds:
         self.dependences.append(Dependence(field, rows, reason))
 
     def forces_on(self, *bodies: int) -> Floats:
-        """`xfrc_applied`, whose rows for these bodies are cleared before each update."""
+        """`xfrc_applied`, whose rows for these bodies are cleared before each update.
+
+        Args:
+            bodies: the bodies' ids in the model.
+        """
         self._pushed_bodies = np.union1d(self._pushed_bodies, np.array(bodies, np.int64))
         forces = self.field("xfrc_applied")
         self._clear = prepare(_copy_wrenches, self._pushed_bodies, self.external_forces, forces)
         return forces
 
     def sensor(self, name: str) -> Floats:
-        """One sensor's live slice of `sensordata`."""
+        """The live slice of `sensordata` that belongs to the sensor of this `name`."""
         sensor = self.model.sensor(name)
         start = sensor.adr[0]
         return self.field("sensordata")[:, start : start + sensor.dim[0]]

@@ -302,6 +302,8 @@ def starts_in_bulk_use_each_worlds_settings(id: str, **settings: Any) -> None:
             assert_same(lone.get_state().arrays, batch.get_state([world]).arrays)
 
 
+#: The checks, as functions of a registered id, and of top-level settings as keywords. Each raises
+#: if the task fails it.
 CHECKS: tuple[Callable[..., None], ...] = (
     seeds_decide_everything,
     worlds_are_independent,

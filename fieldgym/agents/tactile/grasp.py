@@ -126,7 +126,8 @@ class TactileGraspPolicy(Policy):
 class FixedGrip(TactileGraspPolicy):
     """The same motion with one grip for every object: `newtons`, as the skin reads them."""
 
-    newtons = 1.5  # the best of nine from 0.9 to 5.5 N on standard episodes
+    #: N of grip: the best of nine from 0.9 to 5.5 N on standard episodes.
+    newtons = 1.5
 
     def grip(self, load: Floats) -> Floats:
         return np.full_like(load, self.newtons)

@@ -16,6 +16,8 @@ from fieldgym.io.errors import InputError
 from fieldgym.io.text import PathLike
 from fieldgym.sim.arrays import Floats
 
+__all__ = ["SearchPolicy"]
+
 _WEIGHTS = Path(__file__).parents[1] / "weights"
 _SURE = 0.99  # the probability at which it answers before the motion is over
 

@@ -78,7 +78,7 @@ class AcousticLink:
         self._memory = Arrays(1, seed)
 
     def reset(self, seed: int | None = None) -> None:
-        """Forget the counts. Without a seed, the random stream runs on."""
+        """Forget the counts. Without a `seed`, the random stream runs on."""
         self._memory.reset(seed=seed)
         self.counts.clear()
 

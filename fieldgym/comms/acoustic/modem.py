@@ -55,11 +55,11 @@ class Modem(Config):
         return 8 * size / self.bitrate_bps
 
     def level(self, range_m: float) -> float:
-        """The mean received level in dB re 1 µPa."""
+        """The mean received level at `range_m`, in dB re 1 µPa."""
         return _level_db(sonar_law(self), float(range_m))
 
     def delivery_rate(self, range_m: float, size: int) -> float:
-        """The share of packets of `size` bytes that arrive when none collides."""
+        """The share of packets of `size` bytes that arrive over `range_m` when none collides."""
         check_size(size)
         if not range_m <= self.max_range_m:
             return 0.0

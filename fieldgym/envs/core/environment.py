@@ -44,6 +44,10 @@ class Environment:
         overlay: whether pictures have gauges and plots over them.
         pixels: the side of a square camera image that is added to the observation.
         settings: top-level settings, laid over `config`.
+
+    Attributes:
+        engine: what a `Policy` is made with. Its own members are private.
+        metadata: Gymnasium's, with "render_modes" and "render_fps".
     """
 
     metadata: dict[str, Any] = {"render_modes": RENDER_MODES}

@@ -42,6 +42,7 @@ class ImageChannel(NamedTuple):
     doc: str
 
     def space(self) -> gym.spaces.Box:
+        """The box of this picture's values."""
         dtype: np.dtype[Any] = np.dtype(self.dtype)
         return gym.spaces.Box(0, self.high, self.shape, dtype)
 

@@ -15,7 +15,7 @@ from fieldgym.sim.arrays import Floats
 
 
 class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
-    """One world. `Environment` has the keywords."""
+    """One world, as `gym.make` gives it. `Environment` has the keywords, and more members."""
 
     _spec: EnvSpec | None = None
 
@@ -41,12 +41,23 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
+        """Start an episode, and return its first observation and `info`.
+
+        Args:
+            seed: decides the whole episode, as `info["episode_seed"]` of an earlier one does.
+            options: is not used.
+        """
         step = self.engine.reset(seed=seed)
         gym.Env.reset(self, seed=None if seed is None else int(seed))
         self._show()
         return self._present(step.observation, step.pictures), world_info(step.info, 0)
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        """Act for `dt` s. Returns the observation, reward, terminated, truncated and `info`.
+
+        Args:
+            action: (action size,), finite. It is clipped to [-1, 1].
+        """
         one_row = as_action(action, (self.engine.actions.size,))[None]
         step = self.engine.step(one_row)
         self._show()
@@ -59,9 +70,11 @@ class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
         )
 
     def render(self) -> Any:
+        """A (height, width, 3) `uint8` picture in the mode "rgb_array", and otherwise `None`."""
         return self._render()
 
     def close(self) -> None:
+        """Close the window, and free the renderer."""
         self.screen.close()
 
     def _present(self, observation: Floats, pictures: Pictures) -> Any:

@@ -103,6 +103,7 @@ class Task(Generic[ConfigT]):
             actions are (N, agents, size).
     """
 
+    #: The dataclass of its settings.
     config_class: ClassVar[type[TaskConfig]] = TaskConfig
     #: Changes to the default config for "easy" and "hard".
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
@@ -204,7 +205,7 @@ class Task(Generic[ConfigT]):
         raise NotImplementedError
 
     def goal_reached(self, achieved: Floats, desired: Floats) -> Bools:
-        """(rows,), whether each achieved goal meets the desired one. Both are (rows, size).
+        """(rows,), whether each `achieved` goal meets the `desired` one. Both are (rows, size).
 
         The rows are any past steps, not the worlds, so it may read only constants of the task.
         """
@@ -234,9 +235,18 @@ class Task(Generic[ConfigT]):
         return {}
 
     def timeline(self, saved: Mapping[str, np.ndarray]) -> Sequence[Span]:
-        """For reports, the course of an episode so far, from the arrays of its world's snapshot."""
+        """For reports, the course of an episode so far.
+
+        Args:
+            saved: the arrays of its world's snapshot, by name.
+        """
         return ()
 
     def view(self, world: int, scene: Any) -> Any:
-        """The name of the camera for pictures, for a task that has no `View` of its own."""
+        """The name of the camera for pictures, for a task that has no `View` of its own.
+
+        Args:
+            world: the one that is drawn.
+            scene: the picture that is being made of it.
+        """
         return None

@@ -17,7 +17,7 @@ _STATE_BOUND = np.float32(1e6)
 
 
 class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
-    """All agents start and end an episode together.
+    """A team, as `pettingzoo.make` gives it. All agents start and end an episode together.
 
     Args:
         task_id: the registered id.
@@ -53,19 +53,32 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
         self.engine.max_steps = steps
 
     def observation_space(self, agent: str) -> gym.Space[np.ndarray]:
+        """What the `agent` of this name observes."""
         return self.observation_spaces[self._known(agent)]
 
     def action_space(self, agent: str) -> gym.Space[np.ndarray]:
+        """What the `agent` of this name can do: a box from -1 to 1."""
         return self.action_spaces[self._known(agent)]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
+        """Start an episode, and return the first observations and infos, by agent.
+
+        Args:
+            seed: decides the whole episode.
+            options: is not used.
+        """
         step = self.engine.reset(seed=seed)
         self._show()
         return self._present(step.observation, step.pictures), self._infos(step.info)
 
     def step(self, actions: Mapping[str, np.ndarray]) -> tuple[Any, Any, Any, Any, Any]:
+        """Act for `dt` s. Returns PettingZoo's five dicts, by agent.
+
+        Args:
+            actions: (action size,) for every agent, by its name. They are clipped to [-1, 1].
+        """
         step = self.engine.step(self._stacked(actions))
         self._show()
         everyone = self.possible_agents
@@ -85,9 +98,11 @@ class TeamEnv(Environment, ParallelEnv[str, np.ndarray, np.ndarray]):
         return np.clip(state, -_STATE_BOUND, _STATE_BOUND).astype(np.float32)
 
     def render(self) -> Any:
+        """A (height, width, 3) `uint8` picture in the mode "rgb_array", and otherwise `None`."""
         return self._render()
 
     def close(self) -> None:
+        """Close the window, and free the renderer."""
         self.screen.close()
 
     def _known(self, agent: str) -> str:

@@ -23,6 +23,10 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         num_envs: N.
         autoreset_mode: "next_step", "same_step" or "disabled", as in Gymnasium.
         keywords: those of `Environment`.
+
+    Attributes:
+        possible_agents: the names of a team's agents, in the order of their axis; otherwise empty.
+        closed: whether `close` has been called, which frees its threads or processes.
     """
 
     closed = True  # until it is whole: Gymnasium closes what is left of a failed construction
@@ -70,6 +74,12 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         return self._present(step.observation, step.pictures), _masked(step.info, mask)
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Act for `dt` s in every world. Returns Gymnasium's five values, each for all worlds.
+
+        Args:
+            actions: (N, action size), or for a team (N, agents, action size), all finite. They are
+                clipped to [-1, 1].
+        """
         mode = self.autoreset_mode
         ended_before = self.engine.ended.copy()
         if mode == AutoresetMode.DISABLED and ended_before.any():
@@ -95,6 +105,7 @@ class TaskVectorEnv(Environment, gym.vector.VectorEnv[Any, Any, Any]):
         return observation, step.reward, step.terminated, step.truncated, info
 
     def render(self) -> Any:
+        """In the mode "rgb_array", a (height, width, 3) `uint8` picture of each world."""
         if self.render_mode == "rgb_array":
             return tuple(self._render(world) for world in range(self.num_envs))
         return self._render()

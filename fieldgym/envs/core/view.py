@@ -22,6 +22,9 @@ class View(Generic[TaskT]):
     `fieldgym.register_view` gives a subclass to an id. It is made at the first picture, and must
     change nothing in its task.
 
+    Args:
+        task: the one to draw.
+
     Attributes:
         task: the running task.
         fog: whether pictures fade into the model's fog colour with distance.
@@ -54,6 +57,11 @@ class View(Generic[TaskT]):
     def inset_source(self, label: str, world: int, scene: Scene) -> str | Orbit:
         """What an inset shows. By default it is the camera that its label names.
 
+        Args:
+            label: one of those that `insets` gave.
+            world: the one that is drawn.
+            scene: the picture that is being made of it.
+
         Returns:
             The name of one of the model's cameras, a free camera, or the name of one of the
             observation's image channels that has red, green and blue as bytes.
@@ -61,4 +69,10 @@ class View(Generic[TaskT]):
         return label
 
     def annotate(self, world: int, overlay: Overlay, history: History) -> None:
-        """Draw text, gauges and plots over the picture of a world."""
+        """Draw text, gauges and plots over the picture of a world.
+
+        Args:
+            world: the one that is drawn.
+            overlay: what to draw on.
+            history: the task's `signals` over that world's episode so far.
+        """

@@ -234,6 +234,7 @@ _TABLE: dict[str, tuple[float, list[Piece]]] = {
     "077_rubiks_cube": (94, _rubiks_cube()),
 }
 
+#: The names that `ycb_object` takes.
 NAMES = tuple(_TABLE)
 
 

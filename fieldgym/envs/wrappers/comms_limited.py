@@ -103,14 +103,22 @@ class CommsLimited(BaseParallelWrapper[Any, Any, Any]):
         self.action_spaces = {agent: self._action_space(agent) for agent in team}
 
     def observation_space(self, agent: Any) -> spaces.Space[Any]:
+        """What this `agent` observes, with what it has heard."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: Any) -> spaces.Space[Any]:
+        """What this `agent` can do, with its message and whether to send it."""
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, Any]:
+        """Start an episode, with nothing heard and nothing on its way.
+
+        Args:
+            seed: for the wrapped environment, and for the link.
+            options: for the wrapped environment.
+        """
         observations, infos = self.env.reset(seed=seed, options=options)
         self.broker.reset(None if seed is None else news.link_seed(seed))
         for inbox in self._inboxes.values():
@@ -118,6 +126,11 @@ class CommsLimited(BaseParallelWrapper[Any, Any, Any]):
         return self._observe_all(observations), self._with_masks(infos)
 
     def step(self, actions: Mapping[Any, Any]) -> tuple[Any, Any, Any, Any, Any]:
+        """Step the wrapped environment, and carry the messages over the link.
+
+        Args:
+            actions: by agent, each from its `action_space`.
+        """
         # Every action is checked before anything changes.
         own_actions = {}
         payloads = {}

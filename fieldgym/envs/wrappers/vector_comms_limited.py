@@ -135,6 +135,11 @@ class VectorCommsLimited(VectorWrapper):
         return self._observe(observations, self._link.news(self._max_age)), info
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Step the wrapped worlds, and carry each one's messages over its link.
+
+        Args:
+            actions: those of all worlds and agents, from `action_space`.
+        """
         # What is added to the actions is checked before anything changes.
         own_actions, messages, send = self._actions.take_apart(actions, self.num_envs)
         payloads = self._codec.encode_all(messages, self._team)

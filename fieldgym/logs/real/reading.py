@@ -28,7 +28,7 @@ def read_logs(path: PathLike, robot: Robot) -> list[Log]:
 
 
 def read_log(path: PathLike, robot: Robot) -> Log:
-    """The first of `read_logs`, with a warning if there are more."""
+    """The first of `read_logs` for this `path` and `robot`, with a warning if there are more."""
     first, *others = read_logs(path, robot)
     if others:
         advice = "Choose another with --episode, or in Python with read_logs."

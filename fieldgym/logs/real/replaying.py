@@ -38,7 +38,12 @@ class Trace:
 
 @dataclasses.dataclass(frozen=True)
 class Replay:
-    """A log, and the model's `traces` by quantity: of the vehicle's motion, then of the joints."""
+    """A log, and what the model made of it.
+
+    Attributes:
+        log: The one that was replayed.
+        traces: The model's, by quantity: of the vehicle's motion, then of the joints.
+    """
 
     log: Log
     traces: Mapping[str, Trace]

@@ -24,6 +24,8 @@ _DECAY, _MAX_SPEED = 3, 4
 
 @dataclasses.dataclass(frozen=True)
 class CurrentConfig(Config):
+    """The mean of a current, and how it wanders about that."""
+
     speed: float = setting(0.0, "m/s, mean", least=0)
     heading: float = setting(0.0, "rad from +x towards +y, mean")
     elevation: float = setting(0.0, "rad above the horizontal, mean")

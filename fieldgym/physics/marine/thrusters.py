@@ -31,6 +31,8 @@ _MOST_REVERSE, _MOST_FORWARD, _LEAST_REVERSE, _LEAST_FORWARD, _COEFFICIENT, _DEC
 
 @dataclasses.dataclass(frozen=True)
 class ThrusterLayout(Config):
+    """Where a body's thrusters are, and what each can give."""
+
     positions: tuple[tuple[float, float, float], ...] = setting(doc="m, in the body's frame")
     directions: tuple[tuple[float, float, float], ...] = setting(doc="in which each pushes")
     max_thrust: float = setting(2000.0, "N of each, either way", above=0)

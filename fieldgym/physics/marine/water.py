@@ -114,7 +114,13 @@ class Water(KernelPart):
         self.reset(np.array([world]))
 
     def scale(self, ids: Ints, added_mass: Floats, drag: Floats) -> None:
-        """Give some worlds these multiples, each (len(ids),), of the body's own coefficients."""
+        """Give some worlds multiples of the body's own coefficients.
+
+        Args:
+            ids: Their indices.
+            added_mass: (len(ids),), the factor on added mass.
+            drag: (len(ids),), the factor on linear and quadratic drag.
+        """
         coefficients = np.tile(_packed(self.hydrodynamics), (len(ids), 1, 1))
         coefficients[:, :6] *= added_mass[:, None, None]
         coefficients[:, [fossen.LINEAR_DRAG, fossen.QUADRATIC_DRAG]] *= drag[:, None, None]

@@ -45,6 +45,8 @@ _NOW, _SAMPLED = range(2)
 
 @dataclasses.dataclass(frozen=True)
 class WaveConfig(Config):
+    """A sea with a JONSWAP spectrum. At a height of 0 it is calm."""
+
     height: float = setting(0.0, "m, significant: the mean of the highest third", least=0)
     period: float = setting(8.0, "s at the spectrum's peak", least=2, most=30)
     peakedness: float = setting(3.3, "JONSWAP's gamma; 1 is a fully developed sea", least=1, most=7)
@@ -54,7 +56,7 @@ class WaveConfig(Config):
 
     @classmethod
     def of_sea_state(cls, sea_state: int, water_depth: float = 30.0) -> Self:
-        """The typical waves of sea state 0, or 2 to 6, in `water_depth` m of water."""
+        """The typical waves of `sea_state` 0, or 2 to 6, in `water_depth` m of water."""
         if sea_state not in SEA_STATES:
             raise InputError(f"the sea state must be 0, or 2 to 6, got {sea_state!r}")
         height, period = SEA_STATES[sea_state]

@@ -28,8 +28,11 @@ _ON_THE_AXIS = (0, 0, 0, 1, 0, 0, 0)  # a plug's pose in its carriage's frame
 class State(enum.IntEnum):
     """How a socket holds its plug."""
 
+    #: The socket holds no plug.
     FREE = columns.FREE
+    #: It has captured a plug, which can still slide along its axis.
     JOINED = columns.JOINED
+    #: The plug is locked in its seat.
     FIXED = columns.FIXED
 
 
@@ -175,7 +178,7 @@ class Mating(KernelPart):
             self._settings[chosen, number] = _settings_row(latch, self.sockets[number].seat)
 
     def setting(self, name: str) -> Floats:
-        """A live (worlds, sockets) view of one setting, such as "mating_force"."""
+        """A live (worlds, sockets) view of the setting of this `name`, such as "mating_force"."""
         if name not in columns.SETTINGS:
             raise unknown("latch setting", name, columns.SETTINGS)
         return self._settings[..., columns.SETTINGS.index(name)]

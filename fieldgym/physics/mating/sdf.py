@@ -77,7 +77,11 @@ class PluginBlock:
 
 
 def read_sdf(path: PathLike) -> list[PluginBlock]:
-    """Every mating plugin in an SDF or URDF file, or in a file of bare blocks, of up to 8 MB."""
+    """Every mating plugin in a file.
+
+    Args:
+        path: an SDF or URDF file, or a file of bare blocks, of up to 8 MB.
+    """
     text = read_xml_text(path, _LIMIT)
     try:
         blocks = [_block(plugin) for plugin in _mating_plugins(_parsed(text))]

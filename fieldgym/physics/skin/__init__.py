@@ -20,10 +20,12 @@ from fieldgym.physics.skin.patches import Link, Patch
 from fieldgym.physics.skin.positions import read_positions
 
 __all__ = [
+    #: The `Spread` of the iCub's fingertips, with the values of its Gazebo plugin.
     "FINGERTIP",
     "ICUB_FAULTS",
     "ICUB_RAW_READOUT",
     "ICUB_READOUT",
+    #: The `Spread` of its palm, which is wider.
     "PALM",
     "ContactStream",
     "Events",

@@ -307,7 +307,12 @@ class Skin(Part):
         return spikes_in(self.burst_stream(world, since))
 
     def burst_stream(self, world: int = 0, since: float | None = None) -> NDArray[np.void]:
-        """As `spike_stream`, with one record for each taxel and sample, whose `count` is signed."""
+        """As `spike_stream`, with one record for each taxel and sample, whose `count` is signed.
+
+        Args:
+            world: the index of a world.
+            since: as in `spike_stream`.
+        """
         if self.events is None:
             raise InputError("this skin makes no spikes: give it events=Events()")
         self.worlds.require_index(world)

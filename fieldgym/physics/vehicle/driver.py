@@ -26,9 +26,11 @@ class Driver:
         duration: s after which `step` returns -1.
     """
 
-    # Control modes.
+    #: The control mode before any throttle or cruising speed is set.
     UNDEFINED_CONTROL_MODE = -1
+    #: The control mode after `setCruisingSpeed`.
     SPEED = 0
+    #: The control mode after `setThrottle`.
     TORQUE = 1
     # Transmissions, and the engine.
     TRACTION = 0
@@ -87,7 +89,7 @@ class Driver:
         return 1000 * self.worlds.timestep
 
     def setSteeringAngle(self, angle: float) -> None:
-        """Radians, positive to the right."""
+        """Steer by `angle`, in rad, positive to the right."""
         self._steering = _finite("the steering angle", angle)
 
     def getSteeringAngle(self) -> float:
@@ -95,22 +97,24 @@ class Driver:
         return -(self._angle(0, "steering") + self._angle(1, "steering")) / 2
 
     def setThrottle(self, throttle: float) -> None:
-        """From 0 to 1. It ends cruise control."""
+        """Set the `throttle`, from 0 to 1. It ends cruise control."""
         self._throttle = _unit("throttle", throttle)
         self._mode = self.TORQUE
 
     def getThrottle(self) -> float:
+        """The throttle as it was set, from 0 to 1."""
         return self._throttle
 
     def setBrakeIntensity(self, intensity: float) -> None:
-        """From 0 to 1."""
+        """Brake with an `intensity` from 0 to 1."""
         self._brake = _unit("brake intensity", intensity)
 
     def getBrakeIntensity(self) -> float:
+        """The brake as it was set, from 0 to 1."""
         return self._brake
 
     def setGear(self, gear: int) -> None:
-        """-1 for reverse, 0 for neutral, or 1."""
+        """Select a `gear`: -1 for reverse, 0 for neutral, or 1."""
         if gear not in (-1, 0, 1):
             raise InputError(
                 f"this car has the gears -1 (reverse), 0 (neutral) and 1, got {gear!r}"
@@ -118,6 +122,7 @@ class Driver:
         self._gear = int(gear)
 
     def getGear(self) -> int:
+        """-1 for reverse, 0 for neutral, or 1."""
         return self._gear
 
     def getGearNumber(self) -> int:
@@ -125,11 +130,12 @@ class Driver:
         return 2
 
     def setCruisingSpeed(self, speed: float) -> None:
-        """km/h, negative to reverse. It works in any gear, until the next `setThrottle`."""
+        """Hold a `speed` in km/h, negative to reverse, in any gear, until `setThrottle`."""
         self._cruising_kmh = _finite("the cruising speed", speed)
         self._mode = self.SPEED
 
     def getTargetCruisingSpeed(self) -> float:
+        """km/h, as it was set."""
         return self._cruising_kmh
 
     def getCurrentSpeed(self) -> float:
@@ -148,34 +154,40 @@ class Driver:
         return abs(float(self.car.motor_speed[0])) / RPM
 
     def getControlMode(self) -> int:
+        """`SPEED`, `TORQUE` or `UNDEFINED_CONTROL_MODE`."""
         return self._mode
 
     def getWheelSpeed(self, wheel: int) -> float:
-        """rad/s of wheel 0 (front right), 1 (front left), 2 (rear right) or 3 (rear left)."""
+        """rad/s of `wheel` 0 (front right), 1 (front left), 2 (rear right) or 3 (rear left)."""
         joint = self.worlds.model.joint(self._joint_name(wheel, "spin"))
         return float(self.worlds.field("qvel")[0, joint.dofadr[0]])
 
     def getWheelEncoder(self, wheel: int) -> float:
-        """rad through which that wheel has turned."""
+        """rad through which that `wheel` has turned."""
         return self._angle(wheel, "spin")
 
     def getWheelbase(self) -> float:
+        """m between the axles."""
         return self.car.spec.body.wheelbase
 
     def getTrackFront(self) -> float:
+        """m between the wheels of an axle."""
         return self.car.spec.body.track
 
     def getFrontWheelRadius(self) -> float:
+        """m. All four wheels are alike."""
         return self.car.spec.wheels.radius
 
     getTrackRear = getTrackFront
     getRearWheelRadius = getFrontWheelRadius
 
     def getType(self) -> int:
+        """Which wheels are driven, by Webots' numbers: 0 for the front, 1 the rear, and 2 all."""
         types = {"front": self.TRACTION, "rear": self.PROPULSION, "all": self.FOUR_BY_FOUR}
         return types[self.car.spec.drivetrain.driven]
 
     def getEngineType(self) -> int:
+        """Always 1, Webots' number for an electric engine."""
         return self.ELECTRIC_ENGINE
 
     def _angle(self, wheel: int, kind: str) -> float:

@@ -21,7 +21,7 @@ class Surface(NamedTuple):
     curvature: float
 
 
-# Typical values, assumed: they are no measurement of one tyre.
+#: Each `Surface` by name. The values are typical, and assumed: they are no measurement of one tyre.
 SURFACES = {
     "dry": Surface(10.0, 1.9, 1.0, 0.97),
     "wet": Surface(12.0, 2.3, 0.82, 1.0),

@@ -48,12 +48,12 @@ class Connector:
     female: Kind
 
     def kind(self, gender: str = "male") -> Kind:
-        """The numbers of the plug of this gender, and of the socket that takes it."""
+        """The numbers of the plug of this `gender`, and of the socket that takes it."""
         require_gender(gender)
         return self.male if gender == "male" else self.female
 
     def set_options(self, spec: mujoco.MjSpec) -> None:
-        """Give a model the time step and the integrator that this connector's contacts need.
+        """Give `spec` the time step and the integrator that this connector's contacts need.
 
         A shorter step stays. A connector with a bore takes the `discrete` integrator: the others
         solve contacts without the joints' damping, and a servoed arm then drives the plug a

@@ -23,7 +23,10 @@ Table = dict[str, Any]
 
 
 def load_connector(name_or_path: PathLike) -> Connector:
-    """A shipped connector ("dave", "wetmate" or "light"), or that of a TOML file of up to 1 MB.
+    """Read a connector.
+
+    Args:
+        name_or_path: "dave", "wetmate", "light", or the path of a TOML file of up to 1 MB.
 
     Raises:
         InputError: with the file, the key and the cause.
@@ -36,7 +39,11 @@ def load_connector(name_or_path: PathLike) -> Connector:
 
 
 def connector_files(value: PathLike) -> list[Path]:
-    """The user's files that a connector depends on, its own first. A shipped name has none."""
+    """The user's files that a connector depends on, its own first. A shipped name has none.
+
+    Args:
+        value: a shipped name, or the path of a TOML file.
+    """
     _, files = _read(value)
     assets = ASSETS.resolve()
     return [file for file in dict.fromkeys(files) if not file.resolve().is_relative_to(assets)]

@@ -46,7 +46,11 @@ def shipped_names() -> list[str]:
 
 
 def robot_files(robot: PathLike) -> list[Path]:
-    """The user's files that a robot depends on, its own first. A shipped robot has none."""
+    """The user's files that a robot depends on, its own first. A shipped robot has none.
+
+    Args:
+        robot: A shipped name, or the path of a TOML file.
+    """
     tables, sources = read_tables(robot)
     files = list(sources)
     for section in _WITH_MODELS:

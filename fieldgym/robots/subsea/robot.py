@@ -66,6 +66,10 @@ class Robot:
     Poses are in the hull's frame: x forward, y left and z up. The tool frame is at the centre of a
     held bar, with x out between the jaws, which close along z.
 
+    Args:
+        name: What messages call it.
+        tables: Those of its file, with all that it inherits.
+
     Attributes:
         name: The shipped name, or the file's.
         description: What its files say, checked.
@@ -129,11 +133,11 @@ class Robot:
         return Robot, (self.name, self._tables)
 
     def table(self, name: str) -> dict[str, Any]:
-        """A copy of a table of its file as written, with all it inherits: "log", for one."""
+        """A copy of its file's table of this `name`, such as "log", with all that it inherits."""
         return copy.deepcopy(self._tables.get(name, {}))
 
     def changed(self, changes: Mapping[str, Any]) -> "Robot":
-        """The robot of a file that has this one as its base, and these nested or dotted keys."""
+        """The robot of a file with this one as its base, and `changes` as nested or dotted keys."""
         return Robot(self.name, files.laid_over(self._tables, nested(changes), Path()))
 
     def camera(self, name: str, *, water: optics.Water, surface: float) -> Camera:
@@ -179,11 +183,11 @@ class Robot:
         return self._postures[pitch]
 
     def slides(self, joint: str) -> bool:
-        """Whether a joint of the arm or the gripper is a slide, in m, and not a hinge, in rad."""
+        """Whether a `joint` of the arm or gripper is a slide, in m, and not a hinge, in rad."""
         return bool(self._model.joint(joint).type[0] == mujoco.mjtJoint.mjJNT_SLIDE)
 
     def tool_pose(self, posture: Floats) -> Pose:
-        """The tool on the hull, for joint positions (joints,)."""
+        """The tool on the hull, for a `posture` of (joints,) positions, in rad or m."""
         return Pose.from_array(self.chain.tool_pose(np.asarray(posture)[None])[0])
 
     def wrist_position(self, posture: Floats) -> Floats:
@@ -191,11 +195,11 @@ class Robot:
         return self.tool_pose(posture).apply((-self.arm.wrist_to_grip, 0, 0))
 
     def hull(self, density: float = SEA_WATER) -> Hull:
-        """The floating body with its ballast and trim, in water of this many kg/m^3."""
+        """The floating body with its ballast and trim, in water of this `density` in kg/m^3."""
         return self.immersed(self._trimmed_hull, density)
 
     def immersed(self, hull: Hull, density: float) -> Hull:
-        """A hull that is ballasted as this robot's is, in water of this many kg/m^3."""
+        """A `hull` that is ballasted as this robot's is, in water of this `density` in kg/m^3."""
         table = self.description.hull
         if table.ballasted_in is not None and density != table.ballasted_in:
             return hull.reballasted(density, self._ready_arm_volume)
@@ -207,7 +211,12 @@ class Robot:
         return volume * density - mass
 
     def spec(self, density: float = SEA_WATER, arm: bool = True) -> mujoco.MjSpec:
-        """A new spec of the robot alone, in water of this many kg/m^3, with or without its arm."""
+        """A new spec of the robot alone.
+
+        Args:
+            density: kg/m^3 of the water.
+            arm: Whether it has its arm.
+        """
         spec = self._spec.copy()
         hull = self.hull(density)
         shapes.set_inertia(spec.body(HULL), hull.mass, hull.centre, hull.inertia)
@@ -324,7 +333,11 @@ class Robot:
 
 
 def load_robot(robot: PathLike) -> Robot:
-    """A shipped robot by its name, or the one of a TOML file. Unchanged files are derived once."""
+    """Read a robot. Unchanged files are derived once.
+
+    Args:
+        robot: A shipped name, "rexrov" or "bluerov2", or the path of a TOML file.
+    """
     tables, sources = files.read_tables(robot)
     with blaming(os.fspath(robot)):
         used = files.robot_files(robot)
