@@ -51,7 +51,12 @@ class Policy:
 
     @classmethod
     def from_mission(cls, engine: Engine, path: PathLike) -> Self:
-        """A policy that carries out a mission file. Unless a subclass can, the file is refused."""
+        """A policy that carries out a mission file. Unless a subclass can, the file is refused.
+
+        Args:
+            engine: that of the environment.
+            path: the mission's TOML file.
+        """
         raise InputError(f"{engine.entry.id} does not run mission files such as {path}")
 
     @classmethod

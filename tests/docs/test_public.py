@@ -60,7 +60,7 @@ def names_used(program):
             imported |= {each.asname or each.name: prefix + each.name for each in node.names}
     used = list(imported.values())
     for node in nodes:
-        if isinstance(node, ast.Attribute):
+        if isinstance(node, ast.Attribute) and re.fullmatch(r"[\w.]+", ast.unparse(node)):
             head, _, rest = ast.unparse(node).partition(".")
             used.append(f"{imported.get(head)}.{rest}")
     return {name for name in used if name.partition(".")[0] == "fieldgym"}

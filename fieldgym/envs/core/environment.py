@@ -28,7 +28,7 @@ _WHITE = 255
 
 
 class Environment:
-    """The keywords, and the attributes of `env.unwrapped`, that every environment has.
+    """What `env.unwrapped`, a vector environment and a team all have, and their keywords.
 
     Args:
         task_id: the registered id.
@@ -146,7 +146,7 @@ class Environment:
         self.engine.warn_of_obstacles()
 
     def get_state(self, worlds: ArrayLike | None = None) -> Snapshot:
-        """A snapshot.
+        """A snapshot, from which `set_state` continues bit for bit.
 
         Args:
             worlds: an index, several of them or a mask; by default all.

@@ -31,7 +31,7 @@ class Camera(Part):
     Args:
         name: the camera's in the model, which gives its pose and field of view.
         config: its resolution, lamps and noise.
-        water: "air", a Jerlov type such as "II", or whatever else `optics.medium` takes.
+        water: "air", a Jerlov type such as "II", or a place among those, from 0 (I) to 9 (9C).
         surface: m, the z of the water's surface, from which daylight dims with depth.
         daylight: lx on a level plane there. The default is an overcast day.
         caster: a new `RayCaster`, to choose the geoms that are seen.
@@ -94,7 +94,7 @@ class Camera(Part):
         """Put some worlds in other water, which later resets keep.
 
         Args:
-            water: as for `optics.medium`: one for all of these worlds, or a number for each.
+            water: as when it is made: one for all of these worlds, or a number for each.
             ids: the worlds, or `None` for all.
         """
         chosen = self._worlds.indices(ids)
