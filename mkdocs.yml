@@ -97,22 +97,6 @@ nav:
           - parts/comms-limited.md
           - parts/comms-test.md
           - parts/acoustic.md
-  - API:
-      - reference/index.md
-      - reference/command-line.md
-      - reference/environments.md
-      - reference/policies.md
-      - reference/training.md
-      - reference/tasks.md
-      - reference/parts.md
-      - reference/subsea.md
-      - reference/marine.md
-      - reference/mating.md
-      - reference/sensors.md
-      - reference/touch.md
-      - reference/cars.md
-      - reference/comms.md
-      - reference/real-robots.md
   - Reference:
       - api.md
       - formats.md
@@ -121,3 +105,19 @@ nav:
       - reliability.md
       - validation.md
       - architecture.md
+      - API:
+          - reference/index.md
+          - reference/command-line.md
+          - reference/environments.md
+          - reference/policies.md
+          - reference/training.md
+          - reference/tasks.md
+          - reference/parts.md
+          - reference/subsea.md
+          - reference/marine.md
+          - reference/mating.md
+          - reference/sensors.md
+          - reference/touch.md
+          - reference/cars.md
+          - reference/comms.md
+          - reference/real-robots.md

@@ -46,7 +46,13 @@ Members = Sequence[str]
 class Writer:
     """Gives the blocks of Markdown for each name, and notes what the source leaves unexplained."""
 
-    def __init__(self) -> None:
+    def __init__(self, public: Mapping[str, Any]) -> None:
+        self.links = {
+            pkgutil.resolve_name(path): f"[`{name}`]({stem}.md#{name.lower()})"
+            for stem, page in public.items()
+            for name, path in paths(page)
+            if inspect.isclass(pkgutil.resolve_name(path))
+        }
         self.faults: list[str] = []
 
     def page(self, page: Mapping[str, Any]) -> Iterator[str]:
@@ -107,6 +113,8 @@ class Writer:
         else:
             yield self.required(where(kind), said.text)
             yield table("Keyword", said.arguments)
+        if bases := [self.links[base] for base in kind.__mro__[1:] if base in self.links]:
+            yield f"It also has the members of {bases[0]}."
         if issubclass(kind, Config):
             yield self.settings(kind)
         elif is_made_by_users and fields:
@@ -139,9 +147,13 @@ class Writer:
         return Table(["Setting", "Default", "Meaning"], rows).markdown() if rows else ""
 
     def fields(self, kind: type, fields: Mapping[str, inspect.Parameter]) -> str:
+        defaults = {name: field.default for name, field in fields.items()}
+        for field in getattr(kind, "__dataclass_fields__", {}).values():
+            if field.name in defaults and callable(field.default_factory):
+                defaults[field.name] = field.default_factory()
         rows = [
-            [f"`{name}`", default(field.default), self.attribute(kind, name)]
-            for name, field in fields.items()
+            [f"`{name}`", default(value), self.attribute(kind, name)]
+            for name, value in defaults.items()
         ]
         if all(row[1] == "required" for row in rows):
             return Table(["Field", "Meaning"], [row[::2] for row in rows]).markdown()
@@ -187,16 +199,22 @@ class Writer:
             yield f"## `fieldgym {name}`"
             yield code(" ".join(["fieldgym", name, *map(usage, arguments), "[OPTIONS]"]), "text")
             yield self.required(f"fieldgym {name}", verb.help)
-            rows = [
-                [
-                    f"`{usage(each)}`",
-                    flag_default(each),
-                    self.required(f"fieldgym {name} {usage(each)}", each.help),
-                ]
-                for each in verb.params
-                if not each.hidden
-            ]
+            rows = [self.flag(name, each) for each in verb.params if not each.hidden]
             yield Table(["Argument", "Default", "Meaning"], rows).markdown() if rows else ""
+
+    def flag(self, verb: str, parameter: Any) -> list[str]:
+        """The row of an argument or a flag. Its help may end with its default in words."""
+        meaning, _, in_words = (parameter.help or "").partition("[default: ")
+        self.required(f"fieldgym {verb} {usage(parameter)}", meaning.strip())
+        default = in_words.removesuffix("]") or flag_default(parameter)
+        return [f"`{usage(parameter)}`", default, meaning.strip()]
+
+
+def paths(page: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each name on a page of the list, with its dotted path."""
+    for module, names in page["modules"].items():
+        yield from ((name, f"{module}.{name}") for name in names)
+    yield from ((path.rpartition(".")[2], path) for path in page.get(HANDED_OUT, {}))
 
 
 def usage(parameter: Any) -> str:
@@ -207,7 +225,7 @@ def usage(parameter: Any) -> str:
     flags = ", ".join([*parameter.opts, *parameter.secondary_opts])
     if parameter.is_flag:
         return flags
-    return f"{flags} {parameter.metavar or parameter.opts[0].lstrip('-').upper()}"
+    return f"{flags} {parameter.metavar or parameter.opts[0].split('-')[-1].upper()}"
 
 
 def flag_default(parameter: Any) -> str:
@@ -229,7 +247,7 @@ def is_record(kind: type) -> bool:
 def default(value: object) -> str:
     if value is dataclasses.MISSING or value is inspect.Parameter.empty:
         return "required"
-    if repr(value) == "<factory>":
+    if isinstance(value, dict) and not value:
         return "empty"
     if isinstance(value, Config):
         return f"a `{type(value).__name__}`"
@@ -271,7 +289,7 @@ def index(public: Mapping[str, Any]) -> Iterator[str]:
 
 def main(check: bool) -> None:
     public = tomllib.loads((DOCS / "public.toml").read_text(encoding="utf-8"))
-    writer = Writer()
+    writer = Writer(public)
     pages = {stem: writer.page(page) for stem, page in public.items()}
     pages |= {"index": index(public), "command-line": writer.command_line()}
     for stem, blocks in pages.items():

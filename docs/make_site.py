@@ -47,11 +47,19 @@ def as_markdown(path: Path) -> str:
         return title + "".join(f"- [`{name}`]({path.name}/{name})\n" for name in names)
     text = path.read_text(encoding="utf-8")
     if path.suffix == ".md":
-        # In a table, a forge needs a bar in code to be escaped, and the site shows the backslash.
-        text = re.sub(r"`[^`\n]+`", lambda code: code[0].replace(r"\|", "|"), text)
-        return text.replace("<details>", '<details class="note" markdown="1">')
+        return in_the_sites_dialect(text)
     lexer = find_lexer_class_for_filename(path.name)
     return f"{title}`````{lexer.aliases[0] if lexer else 'text'}\n{text.rstrip()}\n`````\n"
+
+
+def in_the_sites_dialect(markdown: str) -> str:
+    def folded(details: re.Match[str]) -> str:
+        inside = details[1].replace("\n## ", "\n#### ")  # which keeps it out of the contents
+        return f'<details class="note" markdown="1">{inside}</details>'
+
+    # In a table, a forge needs a bar in code to be escaped, and the site shows the backslash.
+    markdown = re.sub(r"`[^`\n]+`", lambda code: code[0].replace(r"\|", "|"), markdown)
+    return re.sub(r"<details>(.*?)</details>", folded, markdown, flags=re.DOTALL)
 
 
 def is_shown(path: Path) -> bool:

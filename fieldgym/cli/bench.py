@@ -19,7 +19,8 @@ _TEXT = (
 def command(
     id: options.Id,
     policy: Annotated[
-        str | None, typer.Option(help="[default: scripted, or random if there is none]")
+        str | None,
+        typer.Option(help="The one that acts.  [default: scripted, or random if there is none]"),
     ] = None,
     worlds: Annotated[int, typer.Option(min=1, help="1 measures what gym.make gives.")] = 256,
     threads: Annotated[int, typer.Option(min=1, help="How many cores step the worlds.")] = 2,

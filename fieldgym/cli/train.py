@@ -50,7 +50,9 @@ def command(
     steps: Annotated[
         int | None, typer.Option(min=0, help="Agent steps in all.  [default: the task's]")
     ] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="[default: 0]")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Decides all that is random.  [default: 0]")
+    ] = None,
     difficulty: Annotated[
         str | None,
         typer.Option(

@@ -26,7 +26,9 @@ def command(
     seed: Annotated[
         int, typer.Option(min=0, help="The first episode's seed, as in `info` and in reports.")
     ] = 0,
-    episodes: Annotated[int | None, typer.Option(min=1, help="[default: until closed]")] = None,
+    episodes: Annotated[
+        int | None, typer.Option(min=1, help="How many to show.  [default: until closed]")
+    ] = None,
     difficulty: options.Difficulty = "standard",
     config: options.ConfigFile = None,
     settings: options.Settings = None,
@@ -38,7 +40,10 @@ def command(
         bool, typer.Option("--web", help="Serve a browser viewer, to this machine only.")
     ] = False,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="[default: the first free from 8080]")
+        int | None,
+        typer.Option(
+            min=1, max=65535, help="Of the web viewer.  [default: the first free from 8080]"
+        ),
     ] = None,
     public: Annotated[
         bool, typer.Option("--public", help="Serve on every interface. There is no password.")

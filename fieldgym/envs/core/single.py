@@ -15,7 +15,7 @@ from fieldgym.sim.arrays import Floats
 
 
 class TaskEnv(Environment, gym.Env[np.ndarray, np.ndarray]):
-    """One world, as `gym.make` gives it. `Environment` has the keywords, and more members."""
+    """One world, as `gym.make` gives it. `Environment` has the keywords."""
 
     _spec: EnvSpec | None = None
 

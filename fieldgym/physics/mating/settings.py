@@ -9,7 +9,10 @@ from fieldgym.io.errors import InputError
 
 @dataclasses.dataclass(frozen=True)
 class LatchConfig(Config):
-    """The defaults are those of DAVE's source, except where a setting is marked as ours."""
+    """When a socket captures, locks and frees a plug.
+
+    The defaults are those of DAVE's source, except where a setting is marked as ours.
+    """
 
     roll_tolerance: float = setting(
         0.15, "rad about the socket's x, for capture", least=0, most=math.pi

@@ -78,7 +78,7 @@ class ContactStream:
 
     Args:
         skin: a bound skin.
-        name: the port's name, by default "/<the skin's name>/skinManager/skin_events:o".
+        name: the port's name, by default "/NAME/skinManager/skin_events:o" with the skin's name.
         world: the world's index.
         neighbour_distance: m within which touched taxels join.
     """
