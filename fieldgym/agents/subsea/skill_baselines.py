@@ -17,6 +17,10 @@ from fieldgym.sim import rotations
 from fieldgym.sim.arrays import Floats, Ints
 from fieldgym.sim.pose import Pose
 
+# The oracle's retreat from a plug that has locked. Pushes are in shares of the skills' pull.
+_HARMLESS_PUSH = 0.25
+_RETREAT_SPEED = 0.032  # m/s for a whole share beyond that
+
 
 class Simple(SkillPolicy):
     """Inserts with a law that has no memory of its contacts."""
@@ -95,6 +99,13 @@ class Oracle(SkillPolicy):
             "target_rotation": np.where(is_aiming, rotation, seen["target_rotation"]),
             "nose": tool.locate(nose) * seen["held"],
         }
+
+    def _release(self, seen: Seen, plug: Ints, yielding: Floats) -> tuple[Floats, Floats]:
+        """It takes the push off faster, before a wave can add to it."""
+        twist, jaws = super()._release(seen, plug, yielding)
+        push = -seen["force"][:, :1] / self._pulls[plug]
+        twist[:, :1] -= _RETREAT_SPEED * np.maximum(push - _HARMLESS_PUSH, 0)
+        return twist, jaws
 
     def _seat_meant(self, target: Floats, plug: Ints) -> Pose:
         """Each row's plug as it would sit in the socket at which the executive aims the tool.
