@@ -86,4 +86,9 @@ def _task_of(step: Step, engine: Engine) -> str:
         )
     if made_for == INSERT_ID and step.do != "mate":
         raise InputError(f"{step.policy} is a policy for {INSERT_ID}, which can only mate")
+    if made_for == INSERT_ID and step.policy == "blind":
+        raise InputError(
+            f"the blind policy of {INSERT_ID} must follow every command from the start: leave out "
+            "made_for, and the step has this task's own"
+        )
     return made_for

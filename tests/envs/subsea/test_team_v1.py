@@ -29,6 +29,7 @@ def watch(steps, worlds=4, **keywords):
     ("policy", "config", "least"),
     [
         ("scripted", {"time_limit": 25}, 0.7),
+        ("simple", {"time_limit": 30}, 0.5),
         ("pretrained", {}, 0.5),
         ("oracle", {"time_limit": 20, **CUT}, 0.8),
         ("blind", {"time_limit": 40, **CUT, **NEAR_CHART}, 0.15),
