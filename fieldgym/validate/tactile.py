@@ -16,7 +16,7 @@ from fieldgym.physics import bind, skin
 from fieldgym.robots.icub import arm_spec
 from fieldgym.sim.pose import Pose
 from fieldgym.validate import Check, holds, within
-from fieldgym.validate.soft_layer import layer_checks
+from fieldgym.validate._soft_layer import layer_checks
 
 _TIMESTEP = 0.01  # s, the tasks' own
 _GRAVITY = 9.81  # m/s^2

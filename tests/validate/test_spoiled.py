@@ -18,9 +18,9 @@ from fieldgym.physics.vehicle import SURFACES
 from fieldgym.robots.subsea import files as robot_files
 from fieldgym.sensors import optics
 from fieldgym.validate import vehicle
+from fieldgym.validate._soft_layer import layer_checks
 from fieldgym.validate.comms import acoustic, radio
 from fieldgym.validate.sensors import camera, imu, navigation
-from fieldgym.validate.soft_layer import layer_checks
 from fieldgym.validate.subsea import bluerov2, latch
 from fieldgym.validate.subsea import vehicle as rexrov
 
