@@ -39,18 +39,22 @@ markdown_extensions:
 # Every page under docs/ must stand here.
 nav:
   - Home: index.md
+  - Tutorial: tutorial.md
   - How-tos:
       - your-robot.md
+      - your-connector.md
+      - your-mission.md
+      - your-task.md
+      - your-trainer.md
       - to-the-pool.md
       - comparing.md
-      - Training and evaluating: training.md
-      - Exporting and extending: extending.md
       - teleop.md
       - datasets.md
       - sweeps.md
       - logs.md
       - bags.md
       - porting.md
+      - upgrading.md
   - Baselines: baselines.md
   - Tasks:
       - Subsea:
@@ -99,6 +103,8 @@ nav:
           - parts/acoustic.md
   - Reference:
       - api.md
+      - training.md
+      - extending.md
       - formats.md
       - missions.md
       - speed.md

@@ -50,10 +50,11 @@ def act(seen: dict) -> dict:
     return {"action": velocity, "message": place, "send": np.ones((WORLDS, AGENTS))}
 
 
-for reach in (500, 100, 30):
-    link = comms.Link(comms.LogNormal(comms.PathLoss(max_range_m=reach)))
-    envs = VectorCommsLimited(Rendezvous(), lambda env: env.places, message=2, link=link)
-    observations, _ = envs.reset(seed=0)
-    for _ in range(STEPS):
-        observations, rewards, *_ = envs.step(act(observations))
-    print(f"radios that reach {reach:3} m: agents end {-rewards.mean():.1f} m from their middle")
+if __name__ == "__main__":
+    for reach in (500, 100, 30):
+        link = comms.Link(comms.LogNormal(comms.PathLoss(max_range_m=reach)))
+        envs = VectorCommsLimited(Rendezvous(), lambda env: env.places, message=2, link=link)
+        observations, _ = envs.reset(seed=0)
+        for _ in range(STEPS):
+            observations, rewards, *_ = envs.step(act(observations))
+        print(f"radios that reach {reach:3} m: agents end {-rewards.mean():.1f} m from the middle")

@@ -24,7 +24,7 @@ STAGES = (
     {"contract/test_batch.py"},
     {"vehicle", "tunnel", "comms", "tactile", "skin"},
     # Long files come early, so that no worker is left alone with one at the end.
-    {"contract", "cli", "train", "examples", "validate", "test_docs.py", "test_examples.py"},
+    {"contract", "cli", "train", "examples", "validate", "docs"},
     {"agents", "benchmark", "envs", "logs", "control", "evaluation", "released"},
 )
 

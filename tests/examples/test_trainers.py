@@ -17,9 +17,7 @@ def example(tmp_path, monkeypatch):
     return lambda name: runpy.run_path(str(EXAMPLES / f"{name}.py"), run_name="__main__")
 
 
-@pytest.mark.parametrize(
-    ("name", "rows"), [("sb3_plain", 2), ("sb3_batch", 16), ("supersuit_team", 6)]
-)
+@pytest.mark.parametrize(("name", "rows"), [("sb3_plain", 2), ("supersuit_team", 6)])
 def test_stable_baselines_updates_a_policy(example, name, rows):
     model = example(name)["model"]
     assert model.n_envs == rows and model.policy.log_std.abs().max() > 0

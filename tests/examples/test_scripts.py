@@ -6,11 +6,10 @@ import pytest
 
 from fieldgym.envs.core import registry
 
-TESTS = Path(__file__).parent
-CHECKED_CLOSELY = "".join(path.read_text(encoding="utf-8") for path in TESTS.glob("examples/*.py"))
-EXAMPLES = [
-    path for path in sorted(TESTS.parent.glob("examples/*.py")) if path.stem not in CHECKED_CLOSELY
-]
+HERE = Path(__file__).parent
+CHECKED_CLOSELY = (HERE / "test_trainers.py").read_text(encoding="utf-8")
+SCRIPTS = sorted(HERE.parents[1].glob("examples/*.py"))
+EXAMPLES = [path for path in SCRIPTS if f'"{path.stem}"' not in CHECKED_CLOSELY]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)

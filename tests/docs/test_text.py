@@ -1,15 +1,11 @@
+"""What the pages say outside their blocks of code."""
+
 import re
 import runpy
-import subprocess
-import sys
-from pathlib import Path
-
-import pytest
 
 from fieldgym.envs.core.registry import entries
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from .pages import PAGES, ROOT
 
 
 def test_the_tables_are_those_of_the_code():
@@ -32,14 +28,3 @@ def test_links_lead_somewhere():
     assert [
         f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()
     ] == []
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/training.md"])
-def test_the_code_on_a_page_runs(page, tmp_path):
-    code = "\n".join(
-        re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-    )
-    result = subprocess.run(
-        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=False
-    )
-    assert code and result.returncode == 0, result.stderr
