@@ -15,7 +15,7 @@ from fieldgym.physics.vehicle.spec import GRAVITY
 from fieldgym.sim.arrays import Floats
 
 
-class _Tuning(NamedTuple):
+class Tuning(NamedTuple):
     """The path and the gains for one surface, or for each row."""
 
     knots: Floats  # from x = 5 to 60 m, in units of the side lane's offset
@@ -27,7 +27,7 @@ class _Tuning(NamedTuple):
 
 
 # Found with CMA-ES, on the Leaf.
-_DRY = _Tuning(
+_DRY = Tuning(
     knots=np.array([0, 0.01, -0.01, 0.59, 1.11, 1.01, 1.05, 0.84, 0.29, 0.02, 0.16, 0.08]),
     preview=1.27,
     offset_gain=0.021,
@@ -35,7 +35,7 @@ _DRY = _Tuning(
     yaw_gain=1.74,
     braking=0.92,
 )
-_ICE = _Tuning(
+_ICE = Tuning(
     knots=np.array([0, 0.02, -0.07, 0.58, 1.18, 0.94, 1.07, 0.92, 0.25, -0.03, 0.15, 0.07]),
     preview=1.52,
     offset_gain=0.038,
@@ -74,7 +74,7 @@ class LaneChangePolicy(Policy):
         tuning = _tuning_for(seen["grip"][:, 0])
         return np.column_stack([self._pedal(seen, tuning), self._steering(seen, tuning)])
 
-    def _steering(self, seen: Mapping[str, Floats], tuning: _Tuning) -> Floats:
+    def _steering(self, seen: Mapping[str, Floats], tuning: Tuning) -> Floats:
         x, y = seen["position"].T
         speed, sideways, _ = seen["velocity"].T
         knots = np.pad(tuning.knots, ((0, 0), (_KNOTS_BEFORE, 0)))
@@ -88,7 +88,7 @@ class LaneChangePolicy(Policy):
         yaw_gain = tuning.yaw_gain / np.maximum(speed, 1.0)
         return steer_for(self._car, seen, bend_ahead + to_path + along_path, yaw_gain)
 
-    def _pedal(self, seen: Mapping[str, Floats], tuning: _Tuning) -> Floats:
+    def _pedal(self, seen: Mapping[str, Floats], tuning: Tuning) -> Floats:
         speed, _, _ = seen["velocity"].T
         grip = seen["grip"][:, 0]
         entry_speed = speed / np.maximum(seen["speed_kept"][:, 0], 0.01)
@@ -100,14 +100,14 @@ class LaneChangePolicy(Policy):
         return pedal_for(self._car, speed, wanted)
 
 
-def _tuning_for(grip: Floats) -> _Tuning:
+def _tuning_for(grip: Floats) -> Tuning:
     """For each row, a blend of the two tunings by the square root of its grip."""
     iciness = (1 - np.sqrt(grip)) / (1 - np.sqrt(SURFACES["ice"].grip))
 
     def blend(dry: ArrayLike, ice: ArrayLike) -> Floats:
         return np.add(dry, np.multiply.outer(iciness, np.subtract(ice, dry)))
 
-    return _Tuning(*map(blend, _DRY, _ICE))
+    return Tuning(*map(blend, _DRY, _ICE))
 
 
 def _spline(knots: Floats, x: Floats) -> tuple[Floats, Floats, Floats]:

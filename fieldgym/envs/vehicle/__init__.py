@@ -13,6 +13,7 @@ register_baselines(
     "fieldgym/EVDriveCycle-v0",
     {
         "simple": "fieldgym.agents.vehicle.simple:SpeedFeedback",
+        "oracle": "fieldgym.agents.vehicle.drive_cycle_oracle:Oracle",
     },
 )
 
@@ -42,6 +43,7 @@ register_baselines(
     "fieldgym/EVLaneChange-v0",
     {
         "simple": "fieldgym.agents.vehicle.simple:LanePursuit",
+        "oracle": "fieldgym.agents.vehicle.lane_change_oracle:Oracle",
     },
 )
 

@@ -37,3 +37,23 @@ def test_the_scripted_swerve_keeps_the_speed_that_any_episode_may_ask_for():
     assert (
         evaluate("EVLaneChange-v0", "scripted", 8, config=config, num_threads=1).success_rate == 1
     )
+
+
+def test_the_lane_change_oracle_wins_the_fastest_entries_which_the_script_loses():
+    config = {"entry_kmh": (78, 80)}
+    scripted, oracle = (
+        evaluate("EVLaneChange-v0", policy, 8, 2, "hard", config, num_threads=1).success_rate
+        for policy in ("scripted", "oracle")
+    )
+    assert scripted <= 0.25 and oracle == 1
+
+
+def test_the_drive_cycle_oracle_stays_in_the_band_on_less_energy():
+    config = {"duration": 60, "hills": 0.05, "wind": 8}
+    pretrained, oracle = (
+        evaluate("EVDriveCycle-v0", policy, 2, 2, config=config, num_threads=1).summary()
+        for policy in ("pretrained", "oracle")
+    )
+    assert oracle["success_rate"] == 1
+    for name in ("battery_wh", "battery_wh_per_km"):
+        assert oracle["metrics"][name] < 0.98 * pretrained["metrics"][name]
