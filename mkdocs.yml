@@ -54,7 +54,6 @@ nav:
       - logs.md
       - bags.md
       - porting.md
-      - upgrading.md
   - Baselines: baselines.md
   - Tasks:
       - Subsea:
@@ -127,3 +126,4 @@ nav:
           - reference/cars.md
           - reference/comms.md
           - reference/real-robots.md
+  - Upgrading: upgrading.md
