@@ -24,10 +24,10 @@ def build(folder, home):
 
 
 def test_links_out_of_docs_details_and_tables_work(tmp_path):
-    (tmp_path / "examples").mkdir()
-    (tmp_path / "examples/dive.py").write_text("depth = 30")
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/dive.py").write_text("depth = 30")
     table = "| a |\n|---|\n| `b\\|c` |"
-    home = f"[All](../examples)\n\n<details><summary>More</summary>\n\n{table}\n\n</details>"
+    home = f"[All](../scripts)\n\n<details><summary>More</summary>\n\n{table}\n\n</details>"
     result = build(tmp_path, home)
     assert result.returncode == 0, result.stderr
 
