@@ -45,9 +45,10 @@ def read_table_log(path: PathLike, robot: Robot) -> Log:
         is_of_bags = (mapped.column or "").startswith("/")
         if mapped.column and not is_of_bags and mapped.name not in found:
             table.warn(f"has no column {mapped.column!r}, which [log.columns] gives {mapped.name}.")
+    unread = [*settings.ignore, *(each.name for each in settings.columns if each.column == "")]
     table.warn_of_unused(
         "Map a column under [log.columns] in the robot's file, or list it in [log] under `ignore`.",
-        expected="|".join(re.escape(" ".join(words(name))) for name in settings.ignore),
+        expected="|".join(re.escape(" ".join(words(name))) for name in unread),
     )
     return make_log(table.path, columns, robot, settings)
 
