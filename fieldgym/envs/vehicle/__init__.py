@@ -28,6 +28,7 @@ register_baselines(
     {
         "simple": "fieldgym.agents.vehicle.simple:CentrePursuit",
         "oracle": "fieldgym.agents.vehicle.track:Oracle",
+        "racing": "fieldgym.agents.vehicle.racing:Racing",
     },
 )
 register_view("fieldgym/EVTrack-v0", "fieldgym.envs.vehicle.view.track:LapView")
