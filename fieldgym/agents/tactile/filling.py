@@ -14,7 +14,7 @@ from fieldgym.sim.arrays import Floats
 Seen = Mapping[str, Floats]
 
 _ARRIVING = 6.0  # m/s for each metre that is left to rise
-_SLACK = 0.12  # N of the commanded grip that the soft fingertips take up
+SLACK = 0.12  # N of the commanded grip that the soft fingertips take up
 _ALONG_FINGER = slice(0, None, 3)  # of `pad_shear`: the direction in which the weight pulls
 
 
@@ -124,5 +124,5 @@ class Oracle(_Lifter):
         needed = commanded / np.exp(true["margin"] - true["to_come"])
         limit = commanded * np.exp(true["room"])
         lost = GRIP_LOST * np.exp(true["weight"]) * (true["height"] > 0)
-        wanted = np.sqrt(needed * limit) + _SLACK + lost
+        wanted = np.sqrt(needed * limit) + SLACK + lost
         return np.log(wanted / commanded)

@@ -43,6 +43,7 @@ register_view("fieldgym/TactileGrasp-v1", "fieldgym.envs.tactile.filling_view:Fi
 register_baselines(
     "fieldgym/TactileGrasp-v1",
     {
+        "blind": "fieldgym.agents.tactile.encoder_grip:EncoderGrip",
         "fixed": "fieldgym.agents.tactile.filling:FixedGrip",
         "weighing": "fieldgym.agents.tactile.filling:WeighingGrip",
         "oracle": "fieldgym.agents.tactile.filling:Oracle",

@@ -1,5 +1,6 @@
 import pytest
 
+from fieldgym.io.errors import InputError
 from fieldgym.train import evaluate
 
 
@@ -20,3 +21,12 @@ def test_feeling_wins(policy):
 def test_blind_policies_win_only_some(policy):
     config = {"tactile": "none", "force_sensor": policy == "weighing"}
     assert 0.1 < success(policy, config=config) < 0.7
+
+
+def test_the_encoders_alone_win_more_than_any_fixed_grip_can():
+    assert success("blind", 40, seed=2, config={"tactile": "none"}) >= 0.55
+
+
+def test_the_encoder_grip_refuses_a_step_that_it_was_not_calibrated_for():
+    with pytest.raises(InputError, match="calibrated for dt"):
+        success("blind", 2, config={"dt": 0.1})
