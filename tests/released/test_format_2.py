@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 from fieldgym import InputError, Snapshot, agents
+from fieldgym.agents.tactile.search import SearchPolicy
 from fieldgym.cli import run
 from fieldgym.envs.core.vector import TaskVectorEnv
 from fieldgym.logs.real import read_log, read_logs, replay
@@ -129,6 +130,14 @@ def test_a_users_files_give_the_pinned_rollout_and_its_snapshot_goes_on(name):
 def test_a_policy_gives_the_same_actions(name):
     actions = actions_of(STORED / name, *POLICIES[name])
     np.testing.assert_allclose(actions, expected(name), rtol=1e-4, atol=1e-6)
+
+
+def test_a_classifier_gives_the_same_answers():
+    env = make("HapticExplore-v1", {})
+    act = SearchPolicy(env.engine, STORED / "policies/classifier.npz")
+    actions = np.array([act(made_up(env.observation_space, step)) for step in range(6)])
+    answers = actions[:, 0, env.action_slices["answer"]]
+    np.testing.assert_allclose(answers, np.load(STORED / "policies/answers.npy"), atol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["policies/plain.npz", "policies/lstm.npz"])
