@@ -39,7 +39,8 @@ _QUIET = 0.05  # mating forces, below which nothing is taken to be
 class LoadObserver:
     """Follows one arm in each row. It reads the observation, the settings and the robot's file.
 
-    It takes the commands to arrive after the middle of any range of `latency`.
+    It takes the commands to arrive after the middle of any range of `latency`. An arm of under
+    six joints feels only a part of the load: BlueROV2's misses much of a push along the plug.
 
     Args:
         engine: that of a -v1 task with `control="tool"`.

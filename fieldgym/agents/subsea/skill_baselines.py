@@ -29,7 +29,10 @@ class Simple(SkillPolicy):
 
 
 class Blind(SkillPolicy):
-    """Feels by the joints' lag behind their commands, and never reads `force` or `torque`."""
+    """Feels by the joints' lag behind their commands, and never reads `force` or `torque`.
+
+    The executive knows a landing only by the wrist's sensor, so without that no `stow` ends.
+    """
 
     insertion = OnEstimatedLoads
 
