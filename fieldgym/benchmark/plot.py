@@ -123,7 +123,7 @@ def _typical(curves: Sequence[Sequence[Point]]) -> Sequence[Point]:
     rates = np.array([np.interp(steps, own, rate) for own, rate, _ in columns])
     eased = np.array([np.interp(steps, own, is_eased) for own, _, is_eased in columns])
     means = estimates.interquartile_mean(rates, axis=0)
-    return list(map(Point, steps.tolist(), means.tolist(), eased.any(axis=0).tolist()))
+    return list(map(Point, steps.tolist(), means.tolist(), (eased.max(axis=0) > 0).tolist()))
 
 
 def _draw_curve(axes: Axes, curve: Sequence[Point], colour: str, alpha: float) -> None:
