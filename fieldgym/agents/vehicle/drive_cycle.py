@@ -9,6 +9,7 @@ from fieldgym.sim.arrays import Floats
 
 _HORIZON = 1.0  # s within which it means to be on the schedule
 _STOPPED = 0.01  # m/s of the schedule
+_CRAWL = 0.2  # m/s
 _HOLD = -0.5  # m/s2 asked of the brakes at a stop
 
 
@@ -25,4 +26,7 @@ class DriveCyclePolicy(Policy):
         wanted = shortfall / _HORIZON
         stopping = speed + shortfall < _STOPPED
         wanted = np.where(stopping, np.minimum(wanted, _HOLD), wanted)
-        return pedal_for(self._car, speed, wanted, seen["grade"][:, 0])[:, None]
+        # A hill that has helped to stop the car would then roll it back.
+        grade = seen["grade"][:, 0]
+        grade = np.where(stopping & (speed < _CRAWL), -np.abs(grade), grade)
+        return pedal_for(self._car, speed, wanted, grade)[:, None]

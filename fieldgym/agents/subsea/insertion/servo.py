@@ -108,7 +108,7 @@ class Proportional(SubseaPolicy):
         """From the channels of the observation."""
         robot = self.equipment.robot
         grip = Pose.from_array(robot.chain.tool_pose(seen["joint_position"]))
-        nose = robot.arm.mount + grip.apply((self.kind.bar - self.kind.nose, 0, 0))
+        nose = grip.apply((self.kind.bar - self.kind.nose, 0, 0))  # in the hull's frame
         velocity, spin = np.hsplit(seen["vehicle_velocity"], 2)
         carried = velocity + rotations.cross(spin, nose)
         return Senses(
