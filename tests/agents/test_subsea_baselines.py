@@ -98,3 +98,15 @@ def test_a_mission_refuses_to_borrow_the_blind_insertion_alone(tmp_path):
     mission.write_text(f'step = [{{do="grasp", plug="male"}}, {mate}]', encoding="utf-8")
     with pytest.raises(InputError, match="step 2 .*every command"):
         agents.load("scripted", gym.make("fieldgym/PlugMission-v1", mission=str(mission)))
+
+
+@pytest.mark.parametrize("equipment", [{}, SMALL])
+def test_the_servo_knows_how_the_vehicles_spin_carries_the_nose(equipment):
+    env = gym.make("fieldgym/PlugInsert-v1", config=equipment).unwrapped
+    policy = agents.load("proportional", env)
+    seen = policy.named(env.reset(seed=0)[0][None].astype(float))
+    seen["vehicle_velocity"] = np.array([[0, 0, 0, 0, 0, 1.0]])
+    rov = env.engine.task.rov
+    x, y, _ = rov.pose[0].locate(rov.tool[0].position)
+    speed = np.linalg.norm(policy.senses(seen).drift)
+    assert speed == pytest.approx(np.hypot(x, y), abs=0.02)
