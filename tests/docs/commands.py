@@ -49,8 +49,9 @@ _SHORT = "--set time_limit=1"
 #: What is added to a command that has these words. The last of two like options counts.
 SMALL = {
     "train": f"--steps 16 {_TUNED} --threads 1",
-    "eval": "--episodes 2 --threads 1",
+    "eval": "--episodes 2 --threads 1 --set time_limit=5",
     "eval --report": _SHORT,  # a report has videos
+    "eval --record": _SHORT,
     "compare": "--episodes 2 --threads 1",
     "collect": "--episodes 2 --threads 1",
     "video": f"--size 160x90 --fps 2 {_SHORT}",

@@ -18,12 +18,13 @@ def test_the_code_on_a_page_runs(page):
     run_page(page)
 
 
+@pytest.mark.filterwarnings("error:.*Robot mine cannot")
 def test_a_urdf_leads_to_a_video_and_the_run_carries_the_robot(tmp_path, monkeypatch, capsys):
     shutil.copytree("examples", "lab/examples")
     monkeypatch.chdir("lab")
     run_page(YOUR_ROBOT)
     said = capsys.readouterr()
-    assert "Nothing is wrong with it" in said.out and "cannot push" not in said.out + said.err
+    assert "Nothing is wrong with it" in said.out and "cannot push" not in said.out
     assert imageio_ffmpeg.count_frames_and_secs("mine.mp4")[0] >= 2
 
     monkeypatch.chdir(tmp_path)

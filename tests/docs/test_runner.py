@@ -52,7 +52,7 @@ def test_blocks_share_their_files_and_names_and_are_cut_down(capsys):
         (block("", "fieldgym list"), "say python, sh"),
         (block("py", "1 / 0"), "say python, sh"),
         ("    fieldgym list\n", "say python, sh"),
-        (block("sh", "fieldgym eval PlugInsert-v1 --policy runs/none"), "exited with 2"),
+        (block("sh", "fieldgym export runs/none --out none.npz"), "exited with 2"),
         (block("sh", "pip install ."), "mark its block"),
         (block("sh", "make everything"), "no such target"),
         (block("sh", "python examples/none.py"), "No such file"),
