@@ -28,3 +28,9 @@ def test_links_lead_somewhere():
     assert [
         f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()
     ] == []
+
+
+def test_the_scripts_that_the_pages_name_exist():
+    script = re.compile(r"\b(?:benchmarks|examples)/[\w/]+\.py")
+    named = [(page, name) for page in PAGES for name in script.findall(page.read_text("utf-8"))]
+    assert [f"{page.name}: {name}" for page, name in named if not (ROOT / name).exists()] == []
