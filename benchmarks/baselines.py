@@ -111,6 +111,8 @@ class Measurer:
         if not all((run.folder / "curve.png").exists() for run in runs):  # written at the end
             return None
         training = training_of(runs)
+        if training is None:
+            return None
         steps = baseline.steps or training.steps
         curve = [point for point in training.curve if point.steps <= steps]
         return Training(training.seed, steps, baseline.minutes, curve)

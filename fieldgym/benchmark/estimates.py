@@ -30,13 +30,16 @@ def interquartile_mean(values: Floats, axis: int = -1) -> Floats:
 def success(seeds: Sequence[Result]) -> Estimate:
     """The share of episodes won.
 
-    One policy has Wilson's interval. Several have the interquartile mean and the bootstrap's.
+    One policy has Wilson's interval. Several have the interquartile mean and the bootstrap's, which
+    is widened to Wilson's where that reaches further: near 0 and 1, resampling shows no doubt.
     """
     won = _won(seeds)
-    if len(seeds) == 1 or won.min() == won.max():  # where resampling would show no doubt at all
-        rate = float(won.mean())
-        return Estimate(rate, *wilson_interval(rate, won.shape[1]))
-    return _bootstrap(won, np.ones_like(won))
+    rate = float(interquartile_mean(won.mean(axis=1)))
+    low, high = wilson_interval(rate, won.shape[1])
+    if len(seeds) == 1:
+        return Estimate(rate, low, high)
+    resampled = _bootstrap(won, np.ones_like(won))
+    return Estimate(rate, min(low, resampled.low), max(high, resampled.high))
 
 
 def success_gap(seeds: Sequence[Result], reference: Result) -> Estimate:

@@ -17,7 +17,10 @@ from fieldgym.benchmark.training import Point
 from fieldgym.evaluation.plots import PLAIN_TEXT
 from fieldgym.io.atomic import atomic_path
 
-_OWN_COLOURS = ("#d9730d", "#c0392b", "#b5489a", "#8c6d1f")
+_OWN_COLOURS = (
+    *("#d9730d", "#c0392b", "#b5489a", "#8c6d1f"),
+    *("#111111", "#8aa812", "#f06c8f", "#c9a100"),
+)
 _LEARNED_COLOURS = ("#1f6fb5", "#16855b", "#7d4fb5", "#17a2b8", "#24365e")
 _GREY = "#6b7780"
 _ROW_HEIGHT = 0.36  # inches

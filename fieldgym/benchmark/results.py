@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -136,4 +137,7 @@ def _training(path: Path, stored: Any, place: str) -> Training:
         named = dict(zip(Point._fields, point, strict=False))
         check_shape(path, named, {"steps": int, "success_rate": float}, f"{place}.curve")
         curve.append(Point(named["steps"], named["success_rate"], bool(named.get("eased"))))
+    are_rates = all(0 <= point.success_rate <= 1 for point in curve)
+    if not (are_rates and 0 <= (minutes or 0) < math.inf):
+        raise InputError(f"{path}: damaged ({place} has a rate or minutes out of range)")
     return Training(stored["seed"], stored["steps"], minutes, curve)

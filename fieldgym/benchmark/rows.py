@@ -49,9 +49,10 @@ class Row:
         return [each.training for each in self.at(self.results[0].difficulty) if each.training]
 
     @property
-    def steps(self) -> float | None:
+    def steps(self) -> int | None:
         """Agent steps of training: the median over the seeds."""
-        return self.baseline.steps or _median(each.steps for each in self.trainings)
+        steps = self.baseline.steps or _median(each.steps for each in self.trainings)
+        return None if steps is None else round(steps)
 
     @property
     def minutes(self) -> float | None:
@@ -87,10 +88,18 @@ def results_of(baseline: Baseline, results: Iterable[Result]) -> list[Result]:
     ]
 
 
-def oracle_result(rows: Iterable[Row], difficulty: str) -> Result | None:
-    """The result that scores are measured against: the first oracle's."""
-    oracles = (row.at(difficulty) for row in rows if row.baseline.role == "oracle")
-    return next((results[0] for results in oracles if results), None)
+def oracle_result(
+    rows: Sequence[Row], difficulty: str, settings: Mapping[str, Any] | None = None
+) -> Result | None:
+    """The oracle's result under some settings. It is published, or a user has measured it."""
+    names = {row.baseline.policy for row in rows if row.baseline.role == "oracle"} or {"oracle"}
+    found = (
+        result
+        for row in rows
+        for result in row.at(difficulty)
+        if result.policy in names and result.settings == (settings or {})
+    )
+    return next(found, None)
 
 
 def settings_text(settings: Mapping[str, Any]) -> str:

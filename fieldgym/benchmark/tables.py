@@ -1,7 +1,7 @@
 """A comparison as a table: Markdown and LaTeX to read, and CSV to compute with."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,25 +46,33 @@ class Table(NamedTuple):
         filled = [[title, *cells] for title, cells in columns.items() if any(cells)]
         return cls([list(row) for row in zip(*filled, strict=True)])
 
-    def markdown(self) -> str:
-        """A pipe table whose columns line up, so that it reads as it is too."""
-        header, *body = [[_for_markdown(cell) for cell in row] for row in self.cells]
-        widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
-        rule = ["-" * width for width in widths]
-        lines = [" | ".join(map(str.ljust, row, widths)) for row in (header, rule, *body)]
-        return "".join(f"| {line} |\n" for line in lines)
+    def text(self) -> str:
+        """For a terminal: a pipe table, with every cell as it is."""
+        return self._piped(_in_one_line)
 
-    def latex(self) -> str:
-        """A `tabular`, with the rules of the package booktabs."""
+    def markdown(self) -> str:
+        """A pipe table, in which no cell is read as markup."""
+        return self._piped(_for_markdown)
+
+    def latex(self, notes: Sequence[str] = ()) -> str:
+        """A `tabular`, with the rules of the package booktabs, and with notes as comments."""
         header, *body = [" & ".join(map(_for_latex, row)) + r" \\" for row in self.cells]
         alignment = "l" * _TEXT_COLUMNS + "r" * (len(self.cells[0]) - _TEXT_COLUMNS)
         lines = [
             r"% Needs \usepackage{booktabs}.",
+            *(f"% {note}" for note in notes),
             rf"\begin{{tabular}}{{{alignment}}}",
             *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
             r"\end{tabular}",
         ]
         return "\n".join(lines) + "\n"
+
+    def _piped(self, written: Callable[[str], str]) -> str:
+        header, *body = [[written(cell) for cell in row] for row in self.cells]
+        widths = [max(map(len, column)) for column in zip(header, *body, strict=True)]
+        rule = ["-" * width for width in widths]
+        lines = [" | ".join(map(str.ljust, row, widths)) for row in (header, rule, *body)]
+        return "".join(f"| {line} |\n" for line in lines)
 
 
 def comparison(rows: Sequence[Row], score: Score | None) -> Table:
@@ -109,9 +117,9 @@ def success_cell(row: Row, difficulty: str) -> str:
 
 
 def excess(row: Row, rows: Sequence[Row], difficulty: str) -> Estimate | None:
-    """A row's score above that of the oracle among `rows`, where both have one."""
+    """A row's score above that of the oracle with its settings, if `rows` have that."""
     seeds = row.at(difficulty)
-    oracle = oracle_result(rows, difficulty)
+    oracle = oracle_result(rows, difficulty, row.baseline.settings)
     if not seeds or oracle is None or seeds[0] is oracle:
         return None
     return estimates.score_excess(seeds, oracle)
@@ -137,9 +145,13 @@ def _steps(steps: float | None) -> str:
     return f"{steps / 1e3:.0f} k" if steps >= 1e4 else f"{steps:.0f}"
 
 
+def _in_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _for_markdown(text: str) -> str:
-    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(text.split())).translate(_HTML_SIGNS)
+    return _MARKDOWN_SIGNS.sub(r"\\\g<0>", _in_one_line(text)).translate(_HTML_SIGNS)
 
 
 def _for_latex(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX_SIGNS)
+    return _in_one_line(text).translate(_LATEX_SIGNS)

@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from fieldgym.io.errors import InputError, warn_of
 from fieldgym.io.tables import Table, read_table
 from fieldgym.train.curve import LEVEL
 from fieldgym.train.run import Run
@@ -43,39 +43,44 @@ class Training:
     curve: list[Point]
 
 
-def training_of(runs: Sequence[Run]) -> Training:
+def training_of(runs: Sequence[Run]) -> Training | None:
     """The training that went through these runs, each of which started from the one before.
 
-    Of runs before the first, only the steps of RL are known.
+    Of runs before the first, only the steps of RL are known. A run's policy outlasts its curve:
+    if that is lost or damaged, there is a warning and no training.
     """
+    try:
+        return _training(runs)
+    except InputError as error:
+        warn_of(runs[-1].folder, f"is shown without its training, since {error}")
+        return None
+
+
+def _training(runs: Sequence[Run]) -> Training:
     descriptions = [run.read_description() for run in runs]
     unseen = descriptions[0].started_from
     steps = sum(each.get("steps", 0) for each in unseen)
     curve = []
     seconds = []
     for run, description in zip(runs, descriptions, strict=True):
-        rounds = _table(run.cloning / "rounds.csv")
-        if rounds:
-            samples = description.recipe.clone.samples
-            curve += _cloning_curve(rounds, steps, samples)
-            steps += len(rounds) * samples
-        progress = _table(run.folder / "progress.csv")
-        if progress:
+        cloning = description.recipe.clone
+        rounds = progress = None
+        if cloning.teacher and cloning.rounds and not cloning.dataset:
+            rounds = read_table(run.cloning / "rounds.csv")
+            if len(rounds) < cloning.rounds:
+                raise rounds.error(f"has {len(rounds)} of {cloning.rounds} rounds")
+            curve += _cloning_curve(rounds, steps, cloning.samples)
+            steps += len(rounds) * cloning.samples
+        if rl_steps := run.saved_steps():
+            progress = read_table(run.folder / "progress.csv")
             curve += _rl_curve(progress, steps)
-        steps += run.saved_steps() or (int(progress.numbers("steps")[-1]) if progress else 0)
+            steps += rl_steps
         seconds.append(_last_seconds(progress or rounds))
 
     known = [each for each in seconds if each is not None]
     is_timed = len(known) == len(runs) and not unseen
     minutes = round(sum(known) / 60, 2) if is_timed else None
     return Training(descriptions[-1].seed, steps, minutes, curve)
-
-
-def _table(path: Path) -> Table | None:
-    """A run that never cloned has no rounds, and one that only cloned has a bare header."""
-    if not path.is_file() or len(path.read_bytes().strip().splitlines()) < 2:
-        return None
-    return read_table(path)
 
 
 def _last_seconds(table: Table | None) -> float | None:

@@ -39,6 +39,13 @@ def test_seeds_that_never_fail_leave_some_doubt():
     assert estimates.success([winning(100)] * 3) == pytest.approx((1, 0.963, 1), abs=1e-3)
 
 
+def test_a_lost_episode_does_not_raise_the_lower_end():
+    flawless = [winning(20, 20)] * 20
+    assert (
+        estimates.success([*flawless[1:], winning(19, 20)]).low <= estimates.success(flawless).low
+    )
+
+
 def test_the_interval_holds_the_true_interquartile_mean_nineteen_times_in_twenty():
     generator = np.random.default_rng(0)
     covered = []

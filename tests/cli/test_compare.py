@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 from fieldgym.benchmark.results import Results
 from fieldgym.benchmark.suite import results_path
 from fieldgym.benchmark.training import training_of
 from fieldgym.cli import run
 from fieldgym.envs.core.registry import lookup
-from fieldgym.train import evaluate
+from fieldgym.train import evaluate, make_vec_env
 from fieldgym.train.run import Run
 
 ID = "EVLaneChange-v0"
@@ -66,7 +68,8 @@ def test_runs_stand_beside_the_baselines_and_seeds_share_a_row(capsys):
         "runs/clone": ("1", 1200),
     }
     assert all(float(row["minutes"]) >= 0 for row in rows.values())
-    assert capsys.readouterr().out == Path("out/table.md").read_text("utf-8")
+    assert "| runs/ppo-* " in capsys.readouterr().out
+    assert r"| runs/ppo-\* " in Path("out/table.md").read_text("utf-8")
     assert Image.open("out/plot.png").width > 1000  # two panels
     assert Path("out/plot.pdf").read_bytes().startswith(b"%PDF")
 
@@ -119,8 +122,73 @@ def test_settings_of_ones_own_are_shown(capsys):
 
 def test_a_folder_may_have_an_equals_sign_in_its_name():
     Path("runs/ppo-0").rename("runs/lr=0.1")
-    assert compare("runs/lr=0.1", "--out", "out") == 0
-    assert list(own()) == ["runs/lr=0.1"]
+    assert compare("runs/lr=0.1", "PPO (a=1)=runs/lr=0.1", "b=2=idle", "--out", "out") == 0
+    assert list(own()) == ["runs/lr=0.1", "PPO (a=1)", "b=2"]
+
+
+def test_a_colleagues_rows_join_ours_only_with_a_warning():
+    assert compare("PPO=runs/ppo-0", "--out", "ours") == 0
+    assert compare("PPO=runs/ppo-1", "--out", "theirs") == 0
+    with pytest.warns(UserWarning, match="adds seeds to the row PPO"):
+        assert compare("ours/results.json", "theirs/results.json") == 0
+    assert compare("ours/results.json", "Bo=theirs/results.json", "--out", "out") == 0
+    assert list(own()) == ["PPO", "Bo: PPO"]
+
+
+def test_a_run_that_has_gone_on_replaces_its_earlier_result():
+    assert compare("runs/ppo-0", "--out", "first") == 0
+    assert run(["train", ID, "--out", "runs/ppo-0", "--resume", "--steps", "512"]) == 0
+    assert compare("first/results.json", "runs/ppo-0", "--out", "out") == 0
+    assert (own()["runs/ppo-0"]["seeds"], own()["runs/ppo-0"]["steps"]) == ("1", "512")
+
+
+def test_results_that_are_not_shown_are_kept():
+    assert run(["compare", ID, "runs/ppo-0", "--episodes", "8", "--out", "out"]) == 0
+    before = Results.load(Path("out/results.json")).results
+    assert compare("out/results.json", "idle", "--out", "out", "--overwrite") == 0
+    assert Results.load(Path("out/results.json")).results[:2] == before
+
+
+def test_a_policy_that_fails_is_named_and_what_was_finished_is_kept(monkeypatch, capsys):
+    Path("broken.py").write_text("def act(observation):\n    return [float('nan'), 0.0]\n")
+    monkeypatch.syspath_prepend(".")
+    assert compare("runs/ppo-0", "broken:act", "--out", "out") == 2
+    assert "fieldgym: broken:act: " in capsys.readouterr().err
+    assert compare("out/unfinished.json", "--out", "out") == 0
+    assert list(own()) == ["runs/ppo-0"]
+
+
+def test_doubtful_runs_are_warned_of_and_still_measured():
+    Path("runs/ppo-0/progress.csv").write_bytes(b"steps,seconds\n12")
+    shutil.rmtree(max(Path("runs/ppo-1/checkpoints").glob("0*")))
+    assert compare("--out", "runs/table") == 0
+    with pytest.warns(UserWarning) as warned:
+        assert compare("all=runs/*", "--out", "out") == 0
+    text = "\n".join(str(each.message) for each in warned)
+    assert "runs/ppo-0: is shown without its training" in text
+    assert "runs/ppo-1: is unfinished, at 0 of 256 steps" in text
+    assert "runs/table: is a comparison, and is left out" in text
+    assert "all: its runs differ in more than their seeds" in text
+    assert own()["all"]["seeds"] == "3"
+
+
+def test_models_that_share_their_statistics_are_warned_of():
+    Path("logs").mkdir()
+    venv = VecNormalize(make_vec_env(ID, 2))
+    for seed in range(2):
+        PPO("MlpPolicy", venv, n_steps=4, batch_size=8, seed=seed).learn(8).save(f"logs/{seed}")
+    venv.save("logs/vecnormalize.pkl")
+    with pytest.warns(UserWarning, match="logs/0.zip, logs/1.zip: are given the same VecNorm"):
+        assert compare("SB3=logs/*.zip", "--out", "out") == 0
+    assert own()["SB3"]["seeds"] == "2"
+
+
+def test_a_score_is_set_against_the_oracle_with_the_same_settings():
+    command = "compare EVEcoDrive-v0 --set point_mass=true --episodes 6 --difficulty standard"
+    assert run([*command.split(), "cruise", "--out", "alone"]) == 0
+    assert own("alone")["cruise"]["above_oracle"] == ""
+    assert run([*command.split(), "cruise", "oracle", "--out", "out"]) == 0
+    assert 0.05 < float(own()["cruise"]["above_oracle"]) < 0.4
 
 
 def test_a_name_stays_text():
@@ -149,6 +217,7 @@ def test_an_earlier_comparison_is_replaced_only_when_asked(capsys):
         (f"{ID} runs/sac-*", "nothing matches runs/sac-*"),
         (f"{ID} =runs/ppo-0", "POLICY or NAME=POLICY"),
         (f"{ID} a=runs/ppo-0 a=runs/ppo-0/policy.npz", "one policy, not two seeds"),
+        (f"{ID} a=runs/ppo-0/checkpoints/*", "checkpoints of one run are not seeds"),
         (f"{ID} runs", "not a run folder"),
         (f"{ID} idle --difficulty easy", "standard, hard"),
         (f"{ID} --set car=bolt", "name at least one"),
@@ -172,6 +241,7 @@ def test_a_mistake_is_named_before_anything_is_written(arguments, cause, capsys)
         (["conditions"], {}, "no conditions for 'hard'"),
         (["results", 0, "won"], "10x1", "zeros and ones"),
         (["results", 0, "scores"], [1.0], "one score for each episode"),
+        (["results", 0, "training", "minutes"], float("nan"), "out of range"),
         (["results", 0, "first_seed"], "7", "not of the benchmark's episodes"),
         (["results", 0, "training", "curve"], [["many"]], "curve.steps must be a whole number"),
     ],
