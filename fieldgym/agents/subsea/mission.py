@@ -4,10 +4,10 @@ import dataclasses
 
 from fieldgym.envs.subsea import site
 from fieldgym.envs.subsea.job_config import JobConfig
-from fieldgym.envs.subsea.planning.file import MissionFile, blaming, read_mission_file
+from fieldgym.envs.subsea.planning.file import MissionFile, read_mission_file
 from fieldgym.envs.subsea.planning.steps import Step, rehearse
 from fieldgym.envs.subsea.worksite import Worksite
-from fieldgym.io.errors import InputError
+from fieldgym.io.errors import InputError, blaming
 from fieldgym.io.text import PathLike
 from fieldgym.robots.connectors import load_connector
 

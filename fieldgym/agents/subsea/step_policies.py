@@ -16,10 +16,9 @@ from fieldgym.agents.subsea.lent_insertion import (
 )
 from fieldgym.envs.core.engine import Engine
 from fieldgym.envs.core.registry import lookup
-from fieldgym.envs.subsea.planning.file import blaming
 from fieldgym.envs.subsea.planning.steps import Step
 from fieldgym.envs.subsea.supervised.task import SupervisedJob
-from fieldgym.io.errors import InputError, unknown
+from fieldgym.io.errors import InputError, blaming, unknown
 from fieldgym.sim.arrays import Floats
 
 
