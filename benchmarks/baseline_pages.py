@@ -20,7 +20,8 @@ OPEN_FROM = 0.1  # the gap in success, from which a problem counts as open
 NAMED_FAILURES = 3
 #: The README's rows.
 HEADLINES = (
-    *("PlugInsert-v1", "PlugPanel-v1", "PlugTeam-v1", "HapticExplore-v1", "BrailleRead-v0"),
+    *("PlugInsert-v1", "PlugMission-v1", "PlugTeam-v1"),
+    *("HapticExplore-v1", "TactileGrasp-v1", "BrailleRead-v0"),
     *("TunnelSearch-v1", "EVConvoy-v1", "EVEcoDrive-v0"),
 )
 
@@ -118,7 +119,7 @@ def open_problems(tasks: Sequence[Task]) -> str:
         learned = gap(task, "hard", ("learned",))
         cells = [f"{percent(behind)}, `{row.baseline.name}`" for row, behind in (standard, hard)]
         lines.append([task.link(), verdict(hard[1]), *cells, percent(learned[1])])
-    header = ["Task", "Hard is", "Gap at standard", "Gap at hard", "Of learned ones, at hard"]
+    header = ["Task", "Success at hard is", "Gap at standard", "Gap at hard", "Of learned ones, at hard"]
     return linked_table([header, *lines])
 
 
@@ -138,13 +139,14 @@ def open_scores(tasks: Sequence[Task]) -> str:
 
 
 def least_excess(task: Task, difficulty: str) -> str:
+    """With the policy's success, since a score says nothing of the episodes that it lost."""
     found = [
-        (excess, row.baseline.name)
+        (excess, row.baseline.name, estimates.success(row.at(difficulty)).value)
         for row in task.rows
         if row.baseline.role != "oracle" and (excess := tables.excess(row, task.rows, difficulty))
     ]
-    excess, name = min(found)
-    return f"{percent(excess, '+')}, `{name}`"
+    excess, name, rate = min(found)
+    return f"{percent(excess, '+')}, `{name}`, which wins {rate:.0%}"
 
 
 def section(task: Task) -> str:
@@ -157,7 +159,7 @@ def section(task: Task) -> str:
             f"### {name}\n",
             f"[{task.entry.summary}]({page}).\n",
             tables.comparison(task.rows, task.suite.score).markdown(),
-            f"![{name}: success, and learning curves](images/baselines/{name}.png)\n",
+            f"![{name}: success, and any learning curves](images/baselines/{name}.png)\n",
             *made,
             "\n",
         ]

@@ -43,9 +43,20 @@ def success(seeds: Sequence[Result]) -> Estimate:
 
 
 def success_gap(seeds: Sequence[Result], reference: Result) -> Estimate:
-    """By what share of the same episodes the reference wins more."""
+    """By what share of the same episodes the reference wins more.
+
+    Where few episodes tell the two apart, resampling shows too little doubt. So the interval is
+    widened to a normal one, for which each side is given one more episode that it alone won.
+    """
     won = _won([reference, *seeds])
-    return _bootstrap(won[0] - won[1:], np.ones_like(won[1:]))
+    differences = won[0] - won[1:]
+    resampled = _bootstrap(differences, np.ones_like(differences))
+
+    padded = np.append(differences.mean(axis=0), (1, -1))
+    low, high = stats.norm.interval(0.95, padded.mean(), stats.sem(padded, ddof=0))
+    low = max(min(float(low), resampled.low), -1.0)
+    high = min(max(float(high), resampled.high), 1.0)
+    return Estimate(resampled.value, low, high)
 
 
 def score_excess(seeds: Sequence[Result], reference: Result) -> Estimate | None:

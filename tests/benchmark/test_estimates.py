@@ -59,7 +59,27 @@ def test_the_interval_holds_the_true_interquartile_mean_nineteen_times_in_twenty
 def test_a_gap_is_over_the_episodes_that_both_have_and_pairs_them():
     gap = estimates.success_gap([winning(48, 100)], winning(50, 200))
     assert gap.value == pytest.approx(0.02)
-    assert gap.low == 0 and gap.high <= 0.06  # unpaired, it would reach 0.16
+    assert gap.low < 0  # two episodes are no proof
+    assert gap.high <= 0.06  # unpaired, it would reach 0.16
+
+
+def test_policies_that_always_agree_or_never_do_leave_some_doubt():
+    # Of 100 episodes, none shows what happens in 3% of them about one time in twenty.
+    assert estimates.success_gap([winning(70)], winning(70)) == pytest.approx(
+        (0, -0.03, 0.03), abs=0.005
+    )
+    assert estimates.success_gap([winning(0)], winning(100)) == pytest.approx(
+        (1, 0.94, 1), abs=0.005
+    )
+
+
+def test_the_interval_of_a_small_gap_holds_it_nineteen_times_in_twenty():
+    generator = np.random.default_rng(0)
+    gaps = [
+        estimates.success_gap([seed(generator.random(64) > 0.02)], winning(64, 64))
+        for _ in range(60)
+    ]
+    assert np.mean([gap.low <= 0.02 <= gap.high for gap in gaps]) >= 0.92
 
 
 def test_a_score_is_compared_where_both_won():
