@@ -261,3 +261,25 @@ def test_eval_reports_where_and_why_a_mission_fails(write, tmp_path, capsys):
 
     assert run(["eval", "PlugExtract-v0", *arguments[1:]]) == 2
     assert "PlugExtract-v1" in capsys.readouterr().err
+
+
+def test_a_searching_robot_is_not_moved_by_another_worlds_change_of_skill(write):
+    grasp = '{do="grasp", plug="male", time_limit=6, retries=3}'
+    mission = write(f'step = [{grasp}, {{do="mate", socket="socket"}}]')
+    config = {**NEAR_START, "sea.turbidity": 9}  # too turbid to see the plug
+
+    def first_world(head_start):
+        """Its observations, beside a world that runs out of time so many steps later."""
+        envs = gym.make_vec("fieldgym/PlugPanel-v1", 2, mission=mission, config=config)
+        policy = agents.load("scripted", envs)
+        observation, _ = envs.reset(seed=0)
+        seen = []
+        for step in range(100):
+            if step == head_start:
+                observation, _ = envs.reset(options={"reset_mask": np.array([False, True])})
+            observation, _, _, _, info = envs.step(policy(observation))
+            seen.append(observation[0])
+        assert info["retries"].tolist() == [1, 1]
+        return np.array(seen)
+
+    np.testing.assert_array_equal(first_world(head_start=0), first_world(head_start=30))

@@ -143,7 +143,7 @@ class Executive:
         hovers = self.guidance.hovers(self.errands, senses, to) & to.located
         self._hovered_for[ids] = ((self._hovered_for + dt) * hovers)[ids]
         is_there = rotations.length(to.station - senses.level.position) < _SEARCHING
-        self.errands.searched_for[ids] += dt * (is_there & ~to.located)[ids]
+        searches = is_there & ~to.located
         finished = self._finished(senses, grips, clearance)
         trouble = self._troubles(senses, to)
         changed = ids[(finished | (trouble != Trouble.NONE) | ~self._has_begun)[ids]]
@@ -162,6 +162,9 @@ class Executive:
             for world in changed[self.errands.skill[changed] == Skill.TRAVEL].tolist():
                 self._plan_flight(world, senses, to)
             to = self.guidance.destination(self.errands, senses)
+        # This moves a destination, so it comes last: one world's change must not move another's.
+        searches[changed] = False
+        self.errands.searched_for[ids] += dt * searches[ids]
         return self.guidance.aim(self.errands, senses, to, clearance)
 
     # How each skill stands
