@@ -5,7 +5,8 @@ the results in fieldgym/benchmark/published/. That runs no episode.
 
 `--measure` first measures the rows that are missing or out of date. A row of trained seeds, and a
 learning curve, need their run folders as RUNS/ID/NAME. `--check` instead replays the first
-episodes of every row, and exits with status 1 if one has changed.
+episodes of every row, and exits with status 1 if one has changed. The tasks that insert a plug
+replay alike only on the kind of processor that measured them.
 """
 
 import argparse

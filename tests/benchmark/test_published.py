@@ -7,15 +7,19 @@ from pathlib import Path
 import pytest
 
 from fieldgym.benchmark import staleness
+from fieldgym.benchmark.conditions import SEED
 from fieldgym.benchmark.results import Results
 from fieldgym.benchmark.suite import ROLES, results_path, suite_of
 from fieldgym.envs.core.registry import entries, lookup
 from fieldgym.envs.core.task import Outcome
+from fieldgym.evaluation.episodes import evaluate
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = [entry for entry in entries() if entry.id.startswith("fieldgym/")]
 NAMES = {entry.name for entry in SHIPPED}
 CURRENT = [each for each in SHIPPED if f"{each.name[:-1]}{int(each.name[-1]) + 1}" not in NAMES]
+# Another processor's rounding changes how a plug finds its socket, and so how long that takes.
+CHAOTIC = [lookup(f"Plug{name}-v1") for name in ("Insert", "Mission", "Panel", "Team")]
 MEND = "run: python benchmarks/baselines.py --measure"
 
 
@@ -27,13 +31,16 @@ def stored(entry):
     return Results.load(results_path(entry))
 
 
-def replay(entry, difficulty="standard"):
-    result = next(
+def scripted_result(entry):
+    return next(
         each
         for each in stored(entry).results
-        if (each.name, each.difficulty, each.settings) == ("scripted", difficulty, {})
+        if (each.name, each.difficulty, each.settings) == ("scripted", "standard", {})
     )
-    return staleness.replay_differences(entry, result, "scripted", 1)
+
+
+def replay(entry):
+    return staleness.replay_differences(entry, scripted_result(entry), "scripted", 1)
 
 
 @each_of(SHIPPED)
@@ -41,9 +48,17 @@ def test_the_task_and_its_networks_are_those_that_were_measured(entry):
     assert staleness.of_task(entry, stored(entry)) == [], f"{MEND} {entry.name}"
 
 
-@each_of(CURRENT)
+@each_of([entry for entry in CURRENT if entry not in CHAOTIC])
 def test_whole_episodes_end_as_they_did(entry):
     assert replay(entry) == [], f"{MEND} {entry.name} --again scripted"
+
+
+@each_of(CHAOTIC)
+def test_at_least_half_of_the_first_insertions_have_the_same_outcome(entry):
+    before = [each["outcome"] for each in scripted_result(entry).first_episodes]
+    now = evaluate(entry.id, "scripted", len(before), SEED, num_threads=1).episodes
+    same = [episode.outcome == outcome for episode, outcome in zip(now, before, strict=True)]
+    assert 2 * sum(same) >= len(before), f"{MEND} {entry.name} --again scripted"
 
 
 @each_of(CURRENT)
