@@ -119,7 +119,7 @@ def open_problems(tasks: Sequence[Task]) -> str:
         learned = gap(task, "hard", ("learned",))
         cells = [f"{percent(behind)}, `{row.baseline.name}`" for row, behind in (standard, hard)]
         lines.append([task.link(), verdict(hard[1]), *cells, percent(learned[1])])
-    header = ["Task", "Success at hard is", "Gap at standard", "Gap at hard", "Of learned ones, at hard"]
+    header = ["Task", "Success at hard is", "Gap at standard", "Gap at hard", "Gap of the best network at hard"]
     return linked_table([header, *lines])
 
 
@@ -152,7 +152,7 @@ def least_excess(task: Task, difficulty: str) -> str:
 def section(task: Task) -> str:
     name = task.entry.name
     page = task.page.relative_to(ROOT / "docs").as_posix()
-    made = [f"- `{row.label}`: {row.baseline.how}." for row in task.rows if row.baseline.how]
+    made = [how_made(row) for row in task.rows if row.baseline.how]
     made += [f"- No {role} policy: {reason}." for role, reason in task.suite.absent.items()]
     return "\n".join(
         [
@@ -164,6 +164,11 @@ def section(task: Task) -> str:
             "\n",
         ]
     )
+
+
+def how_made(row: Row) -> str:
+    line = f"- `{row.label}`: {row.baseline.how}."
+    return line if row.baseline.policy else f"{line} Not shipped."
 
 
 def earlier_versions(tasks: Sequence[Task]) -> str:

@@ -108,9 +108,10 @@ def _draw_curves(axes: Axes, rows: Sequence[Row], colours: Sequence[str]) -> Non
 
     axes.set(xlabel="million agent steps", ylabel="success while training, %", ylim=(-3, 103))
     axes.set_xlim(left=0)
+    axes.plot([], [], _LINES[False], color=_GREY, label="coloured as on the left")
     if is_any_eased:
         axes.plot([], [], _LINES[True], color=_GREY, label="at a curriculum's easier settings")
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False, fontsize=8)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize=8)
 
 
 def _typical(curves: Sequence[Sequence[Point]]) -> Sequence[Point]:

@@ -14,7 +14,7 @@ register(
     "fieldgym/HapticExplore-v1",
     "fieldgym.envs.tactile.finishes:HapticExploreV1",
     scripted="fieldgym.agents.tactile.search:SearchPolicy",
-    summary="Search an object with the skin for what tells it from its like, then name it",
+    summary="Search an object with the skin for the feature that sets it apart, then name it",
 )
 register_view("fieldgym/HapticExplore-v1", "fieldgym.envs.tactile.view:HapticExploreV1View")
 register_baselines(
