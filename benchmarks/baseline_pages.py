@@ -119,7 +119,13 @@ def open_problems(tasks: Sequence[Task]) -> str:
         learned = gap(task, "hard", ("learned",))
         cells = [f"{percent(behind)}, `{row.baseline.name}`" for row, behind in (standard, hard)]
         lines.append([task.link(), verdict(hard[1]), *cells, percent(learned[1])])
-    header = ["Task", "Success at hard is", "Gap at standard", "Gap at hard", "Gap of the best network at hard"]
+    header = [
+        "Task",
+        "Success at hard is",
+        "Gap at standard",
+        "Gap at hard",
+        "Gap of the best network at hard",
+    ]
     return linked_table([header, *lines])
 
 
