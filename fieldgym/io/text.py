@@ -54,7 +54,9 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     return content
 
 
-def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
+def read_text(
+    path: PathLike, limit: int, lines: int | None = None, *, may_be_cut: bool = False
+) -> str:
     """A file's text, with `\\n` line ends, plain spaces and no byte order mark.
 
     Args:
@@ -62,6 +64,8 @@ def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
         limit: the most bytes that it may have.
         lines: the most lines that it may have, each of up to 100,000 characters. By default,
             neither is bounded.
+        may_be_cut: whether to drop zeros at the end, which a loss of power leaves in place of the
+            last block. A log is of use without its end, but settings or a model would be wrong.
     """
     from charset_normalizer import from_bytes
 
@@ -75,7 +79,7 @@ def read_text(path: PathLike, limit: int, lines: int | None = None) -> str:
         cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
     ).best()
-    text = str(match).rstrip("\0")  # a logger that loses power leaves its last block as zeros
+    text = str(match).rstrip("\0") if may_be_cut else str(match)
     if match is None or "\0" in text:
         raise InputError(
             f"{path}: not a text file. Unpack it if it is an archive, save it as CSV if it is a "

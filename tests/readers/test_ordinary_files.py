@@ -29,7 +29,6 @@ TEXT_FORMS = {
     "blank lines and trailing spaces": lambda text: text.replace("\n", "  \n\n"),
     "pasted from a web page": lambda text: text.replace(" ", "\xa0").encode("cp1252"),
     "DOS end of file": lambda text: text + "\x1a",
-    "zeros after a power cut": lambda text: text + "\0" * 512,
 }
 TABLE_FORMS = {
     "German Excel": lambda text: (
@@ -41,6 +40,7 @@ TABLE_FORMS = {
     "empty columns": cells(lambda row: "," + ",".join(row) + ",,"),
     "a title": lambda text: "Messung März\n\n" + text,
     "capitals": str.upper,
+    "zeros after a power cut": lambda text: text + "\0" * 512,
     "typeset minus": lambda text: text.replace(",-", ",\N{MINUS SIGN}"),
     "notes over two lines": cells(lambda row: ",".join(row) + ',"checked,\nby ""AB"""'),
     "stray quotes": cells(lambda row: ",".join(row) + ',"note'),

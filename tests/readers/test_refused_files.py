@@ -26,6 +26,8 @@ from .reader_files import (
     POLICY,
     POLICY_HEADER,
     READERS,
+    TABLES,
+    TEXTS,
     archive,
     policy,
     read,
@@ -52,6 +54,13 @@ def test_what_is_no_file_of_the_kind_is_refused(tmp_path, name):
     with path.open("wb") as file:
         file.truncate(reader.megabytes * MEGABYTE + 1)
     refused(f"larger than the limit of {reader.megabytes} MB")
+
+
+@pytest.mark.parametrize("name", [name for name in TEXTS if name not in TABLES])
+def test_only_a_table_may_have_lost_its_end_to_zeros(tmp_path, name):
+    for content in (READERS[name].clean + "\0" * 512, "\0" * 512):
+        with pytest.raises(InputError, match=name):
+            read(tmp_path, name, content)
 
 
 def promising(shape):

@@ -186,7 +186,7 @@ def read_table(path: PathLike, limit: int = LIMIT, wide_rows: bool = False) -> T
         wide_rows: whether the rows may have more cells than the header has names. The caller
             must then make sense of the further columns, or refuse them.
     """
-    layout = find_layout(path, read_text(path, limit, _MOST_LINES))
+    layout = find_layout(path, read_text(path, limit, _MOST_LINES, may_be_cut=True))
     names = [
         _with_unit(name, unit)
         for name, unit in itertools.zip_longest(layout.names, layout.units, fillvalue="")
